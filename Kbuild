@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+jstack-sources := $(wildcard $(src)/module/*.c $(src)/module/unwind/*.c)
+
+obj-m := jstack.o
+jstack-y := $(patsubst $(src)/%.c,%.o,$(sort $(jstack-sources)))
+
+ccflags-y := -I$(src) -std=gnu11 -Wno-declaration-after-statement
+ccflags-y += $(if $(WERROR),-Werror)

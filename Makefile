@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make            the module and the reader, for the running kernel
+# make help       the other targets
+#
+# O=DIR           where to build (default: build)
+# KDIR=DIR        the kernel to build for
+# CROSS_COMPILE=  the toolchain's prefix
+# WERROR=1        make warnings errors
+# V=1             show commands
+
+O ?= build
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+Q := $(if $(V),,@)
+# Starts a recipe: says what it makes, and makes room for it.
+step = @$(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),, \
+	printf '  %-7s %s\n' $(1) $(@:$(O)/%=%);) mkdir -p $(@D)
+
+.PHONY: all module clean
+all: module kjstack
+
+# Kbuild writes beside its sources, so it is given a tree of links to them.
+MODULE_DIR ?= $(O)/kmod
+
+module: | $(KDIR)/Makefile
+	$(Q)mkdir -p $(MODULE_DIR)
+	$(Q)find $(MODULE_DIR)/ -type l -delete
+	$(Q)cp -rs $(addprefix $(CURDIR)/,Kbuild module uapi) $(MODULE_DIR)
+	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) O= modules
+
+$(KDIR)/Makefile:
+	@echo "There are no kernel headers in $(KDIR). Install them with one of"
+	@echo "    apt install linux-headers-$(KVER)"
+	@echo "    dnf install kernel-devel-$(KVER)"
+	@echo "or name others with KDIR=. 'make kjstack' builds the reader alone, and"
+	@echo "'make demo' tries both in a virtual machine."
+	@false
+
+clean:
+	$(Q)rm -rf $(O)
+
+include userspace/build.mk
+include tests/build.mk

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+# Test programs: those that run on the host, then those for a guest.
+
+objects_of = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)))
+programs_of = $(patsubst %.c,$(O)/%,$(wildcard $(1)))
+
+support_objects := $(call objects_of,tests/unit/support/*.c)
+unit_tests := $(call programs_of,tests/unit/*_test.c)
+fuzzers := $(call programs_of,tests/fuzz/*_fuzz.c)
+
+$(O)/libsupport.a: $(support_objects)
+	$(call step,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(unit_tests): %: %.o $(O)/libsupport.a $(O)/libkjstack.a
+	$(call step,LD)
+	$(Q)$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lcmocka
+
+$(fuzzers): %: %.o $(O)/libsupport.a $(O)/libkjstack.a
+	$(call step,LD)
+	$(Q)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) -lcmocka
+
+.PHONY: unit unit-tests fuzzers fuzz-programs
+unit-tests: $(unit_tests)
+unit: $(unit_tests)
+	$(Q)status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+# Fuzzers need all of the reader instrumented, hence a build of their own.
+FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
+	-fno-sanitize-recover=all
+FUZZ_MAKE = $(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)'
+
+fuzz-programs: $(fuzzers)
+fuzzers:
+	$(Q)+$(FUZZ_MAKE) fuzz-programs
+
+$(O)/fuzz/tests/fuzz/%_fuzz: FORCE
+	$(Q)+$(FUZZ_MAKE) $@
+
+# What tests/vm/run puts on a guest's PATH.
+guest_tools := $(call programs_of,tests/jvm/*.c tests/bench/*.c)
+step_objects := $(call objects_of,tests/step/*.c)
+selftests := $(call programs_of,tests/selftests/*.c)
+guest_programs := $(guest_tools) $(if $(step_objects),$(O)/tests/step/jstack-step) \
+	$(selftests) $(examples)
+
+$(guest_tools): %: %.o $(O)/libkjstack.a
+	$(call step,LD)
+	$(Q)$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+
+$(O)/tests/step/jstack-step: $(step_objects) $(O)/libkjstack.a
+	$(call step,LD)
+	$(Q)$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+
+# KSELFTEST is a directory that holds kselftest_harness.h.
+$(selftests): $(O)/%: %.c
+	$(call step,CCLD)
+	$(Q)$(LINK) $(BASE_CFLAGS) $(addprefix -isystem ,$(KSELFTEST)) -MMD -MP -o $@ $<
+
+.PHONY: guest-programs
+guest-programs: $(guest_programs)
+
+-include $(support_objects:.o=.d) $(step_objects:.o=.d)
+-include $(addsuffix .d,$(unit_tests) $(fuzzers) $(guest_tools) $(selftests))
