@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The unwinder, as its hosts see it: the module, the reader and the tests.
+ *
+ * It is freestanding. It takes no locks, allocates nothing, does not recurse,
+ * and touches the target only through walk_fetch(), a bounded number of times.
+ */
+#ifndef JSTACK_UNWIND_WALK_H
+#define JSTACK_UNWIND_WALK_H
+
+#include "env.h"
+
+/* The smallest page of either architecture. */
+#define WALK_PAGE_SIZE 4096
+
+/* Tables, ranges and layouts have passed the checks in check.h. */
+struct walk_table {
+	const struct jstack_row *rows;
+	const struct jstack_rule *rules;
+	u32 nr_rows;
+	u32 nr_rules;
+};
+
+struct walk_range {
+	u64 start;
+	u64 end;
+	u64 base;
+	const struct walk_table *table; /* or NULL */
+	u32 flags;
+};
+
+struct walk_map {
+	const struct walk_range *ranges;
+	const struct jstack_hotspot *hotspot; /* or NULL */
+	u32 nr_ranges;
+	u32 flags;
+	/* Not 0, and never the same for two maps that one walk may meet. */
+	u64 serial;
+};
+
+struct walk_regs {
+	u64 pc;
+	u64 regs[JSTACK_NR_REGS]; /* by DWARF number */
+	u32 known; /* bit n: regs[n] is valid */
+};
+
+struct walk_request {
+	struct walk_regs regs;
+	/* NULL: follow frame pointers and the link register, unchecked. */
+	const struct walk_map *map;
+	const struct jstack_thread *thread; /* or NULL, if not known */
+	struct jstack_frame *frames;
+	u32 max_frames;
+	/* Optional: gets the fp of each interpreted frame, at its index. */
+	u64 *frame_pointers;
+	/* Clears tag and signature bits from a code address. */
+	u64 code_mask;
+	void *host; /* for walk_fetch() */
+};
+
+struct walk_result {
+	u32 nr_frames;
+	enum jstack_end end;
+	/* It met a method for the first time, or code that is not described. */
+	bool novel;
+};
+
+/* Caches and scratch space. One walk at a time may use it. */
+struct walk;
+
+/* A host allocates walk_size() zeroed bytes and calls walk_init() once. */
+size_t walk_size(void);
+void walk_init(struct walk *w, enum jstack_arch arch);
+
+/* The request lives in the walk, off the stack. Fill it, then walk_stack(). */
+struct walk_request *walk_request(struct walk *w);
+struct walk_result walk_stack(struct walk *w);
+
+/*
+ * Provided by the host: copies @words words from @addr in the target, which
+ * may be any number at all. It is 8-byte aligned and the words lie in one page.
+ */
+bool walk_fetch(void *host, u64 *to, u64 addr, u32 words);
+
+#endif

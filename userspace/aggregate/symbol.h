@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A frame once it has a name. */
+#ifndef KJSTACK_AGGREGATE_SYMBOL_H
+#define KJSTACK_AGGREGATE_SYMBOL_H
+
+#include <stdint.h>
+
+enum symbol_kind {
+	SYMBOL_NATIVE,
+	SYMBOL_KERNEL,
+	SYMBOL_STUB,
+	SYMBOL_INTERPRETED,
+	SYMBOL_C1,
+	SYMBOL_COMPILED, /* by C2 or JVMCI, or a native method's wrapper */
+	SYMBOL_INLINED,
+	SYMBOL_MARKER, /* [unknown], [truncated], [broken:...], [gap:...] */
+};
+
+#define SYMBOL_NO_BCI (-1)
+
+/* Strings are valid UTF-8, but may hold any character except NUL. */
+struct symbol {
+	const char *name; /* "java/lang/Thread.run", "deflate" */
+	const char *file; /* "Thread.java", "libz.so.1", or NULL */
+	const char *descriptor; /* "(I)V", or NULL */
+	uint32_t line; /* 0: not known */
+	int32_t bci;
+	enum symbol_kind kind;
+};
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names the frames that lie in a JVM's generated code. */
+#ifndef KJSTACK_NAME_JAVA_H
+#define KJSTACK_NAME_JAVA_H
+
+#include "aggregate/symbol.h"
+#include "describe/hotspot/jvm.h"
+
+struct java_names;
+
+/* Borrows @jvm. Its caches stay bounded, and serve on after the JVM's exit. */
+struct java_names *java_names_new(struct jvm *jvm);
+void java_names_free(struct java_names *names);
+
+/*
+ * Appends to @symbols (struct symbol) what a compiled, interpreted or stub
+ * frame stands for, innermost first. The strings last until the next call.
+ * Returns false, and appends nothing, if the name is not certain.
+ */
+bool java_name_frame(struct java_names *names, const struct jstack_frame *frame, GArray *symbols);
+
+#endif
