@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "util/text.h"
+
 bool fail(GError **error, const char *format, ...)
 {
 	va_list args;
@@ -16,21 +18,12 @@ bool fail(GError **error, const char *format, ...)
 void notice(const char *format, ...)
 {
 	g_autofree char *raw = NULL, *text = NULL;
-	g_autoptr(GString) line = g_string_new("kjstack: ");
 	va_list args;
 
 	va_start(args, format);
 	raw = g_strdup_vprintf(format, args);
 	va_end(args);
 
-	text = g_utf8_make_valid(raw, -1);
-	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-
-		if (g_unichar_iscntrl(c))
-			g_string_append_printf(line, "\\x%02x", c);
-		else
-			g_string_append_unichar(line, c);
-	}
-	fprintf(stderr, "%s\n", line->str);
+	text = text_for_terminal(raw);
+	fprintf(stderr, "kjstack: %s\n", text);
 }
