@@ -36,11 +36,19 @@ bool process_is_current(struct process *process);
 const char *process_name(const struct process *process);
 
 /* All of @size bytes or false, and never from a later exec's memory. */
-bool process_read(struct process *process, uint64_t addr, void *to, size_t size);
+bool process_read(struct process *process, uint64_t addr, void *to,
+		  size_t size);
 
 /* struct mapping, by address, as they are now; NULL if the process is gone. */
 GArray *process_mappings(struct process *process);
 /* The regular file behind @mapping, deleted or not, through /proc; or -1. */
-int process_open_mapping(struct process *process, const struct mapping *mapping);
+int process_open_mapping(struct process *process,
+			 const struct mapping *mapping);
+
+/* At most @limit bytes of a file in its /proc directory, or NULL. */
+GString *process_file(struct process *process, const char *name, size_t limit);
+
+/* Parses the text of /proc/PID/maps, skipping any line that is not a mapping. */
+GArray *mappings_parse(const char *text);
 
 #endif

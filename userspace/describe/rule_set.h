@@ -8,10 +8,13 @@
 
 #include "uapi/jstack.h"
 
+#define RULE_HINT_BITS 10
+
 struct rule_set {
-	GArray *rows; /* struct jstack_row */
-	GArray *rules; /* struct jstack_rule */
-	GHashTable *index; /* finds a rule in @rules */
+	GArray *rows;			     /* struct jstack_row */
+	GArray *rules;			     /* struct jstack_rule */
+	GHashTable *index;		     /* finds a rule in @rules */
+	uint32_t hints[1 << RULE_HINT_BITS]; /* by hash; spares most lookups */
 };
 
 struct rule_set *rule_set_new(void);
@@ -21,6 +24,11 @@ void rule_set_free(struct rule_set *set);
  * @rule holds from @start on. Starts do not decrease; a second rule for one
  * start replaces the first, and one equal to its predecessor adds no row.
  */
-void rule_set_add(struct rule_set *set, uint32_t start, const struct jstack_rule *rule);
+void rule_set_add(struct rule_set *set, uint32_t start,
+		  const struct jstack_rule *rule);
+
+/* The rule that holds @at; JSTACK_RULE_NONE before the first row. */
+const struct jstack_rule *rule_set_find(const struct rule_set *set,
+					uint32_t at);
 
 #endif

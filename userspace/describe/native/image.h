@@ -12,7 +12,8 @@
 struct image;
 
 /* Every process that maps one file gets the same image, with a reference. */
-struct image *image_for_mapping(struct process *process, const struct mapping *mapping);
+struct image *image_for_mapping(struct process *process,
+				const struct mapping *mapping);
 /* The same for a file of the reader's own choice. Both give NULL if no ELF. */
 struct image *image_for_path(const char *path);
 struct image *image_ref(struct image *image);
@@ -20,7 +21,8 @@ void image_unref(struct image *image);
 
 /* "libz.so.1.2.13" or "[vdso]", as valid UTF-8. */
 const char *image_name(const struct image *image);
-bool image_bias(const struct image *image, const struct mapping *mapping, uint64_t *bias);
+bool image_bias(const struct image *image, const struct mapping *mapping,
+		uint64_t *bias);
 
 /*
  * Derives the file's rules, or gives NULL if it has none. Row starts count

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs DWARF call frame programs, following only sp, fp and the return address. */
+#ifndef KJSTACK_DESCRIBE_NATIVE_CFA_H
+#define KJSTACK_DESCRIBE_NATIVE_CFA_H
+
+#include "describe/native/dwarf_bytes.h"
+#include "describe/native/rows.h"
+
+/* Where the caller's values are. A base may also be one that cfa.c defines. */
+struct cfa_state {
+	struct jstack_value cfa;
+	struct jstack_value pc;
+	struct jstack_value fp;
+	struct jstack_value sp;
+};
+
+/* What one CIE says of all its functions. */
+struct cfa_common {
+	uint16_t machine;
+	bool signal_frame;
+	uint64_t code_alignment;
+	uint64_t data_alignment;
+	uint64_t return_register;
+	struct cfa_state initial;
+};
+
+/* Fills @common->initial, given the rest. False if @program makes no sense. */
+bool cfa_prepare(struct cfa_common *common, struct cursor program);
+
+/*
+ * Adds rows from @start up to @end, which the caller closes with a row of its
+ * own. No row of @set starts after @start.
+ */
+void cfa_add_rows(const struct cfa_common *common, struct cursor program,
+		  uint32_t start, uint32_t end, struct rule_set *set);
+
+#endif

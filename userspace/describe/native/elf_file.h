@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A 64-bit little-endian ELF file for x86-64 or aarch64, which may lie about
+ * anything and change at any time. So it is copied from, never mapped, and no
+ * size that it claims is allocated unchecked, as libelf would.
+ */
+#ifndef KJSTACK_DESCRIBE_NATIVE_ELF_FILE_H
+#define KJSTACK_DESCRIBE_NATIVE_ELF_FILE_H
+
+#include <elf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct elf_file {
+	int fd;
+	uint64_t size;
+	Elf64_Ehdr header;
+	GBytes *segments; /* Elf64_Phdr */
+	GBytes *sections; /* Elf64_Shdr */
+	GBytes *section_names;
+};
+
+/* Takes @fd, which may be -1. Gives NULL if it is no such file. */
+struct elf_file *elf_file_new(int fd);
+void elf_file_free(struct elf_file *file);
+
+/* These give no bytes, rather than some, for what cannot be had whole. */
+GBytes *elf_file_copy(const struct elf_file *file, uint64_t offset,
+		      uint64_t size);
+GBytes *elf_file_copy_section(const struct elf_file *file,
+			      const Elf64_Shdr *section);
+/* What is loaded from @addr to the end of its segment, up to @limit bytes. */
+GBytes *elf_file_copy_loaded(const struct elf_file *file, uint64_t addr,
+			     uint64_t limit);
+
+/* Each gives the first that fits, or NULL. */
+const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type,
+				   uint32_t flags);
+const Elf64_Shdr *elf_file_section_at(const struct elf_file *file,
+				      size_t index);
+const Elf64_Shdr *elf_file_section_typed(const struct elf_file *file,
+					 uint32_t type);
+const Elf64_Shdr *elf_file_section_named(const struct elf_file *file,
+					 const char *name);
+
+/* In hexadecimal, or NULL. */
+char *elf_file_build_id(const struct elf_file *file);
+bool elf_file_needs_libraries(const struct elf_file *file);
+
+/* The string at @offset in @table, or "" if there is none. */
+const char *elf_string(GBytes *table, size_t offset);
+
+/* Declares @item, and points it at each whole @type in @bytes. */
+#define for_each_in_bytes(type, item, bytes)                            \
+	for (const type *item = g_bytes_get_data(bytes, NULL),          \
+			*end_ = item ? item + g_bytes_get_size(bytes) / \
+							sizeof(type) :  \
+				       NULL;                            \
+	     item != end_; item++)
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A copy of one file's symbol tables. Its index is made when first needed. */
+#ifndef KJSTACK_DESCRIBE_NATIVE_SYMBOLS_H
+#define KJSTACK_DESCRIBE_NATIVE_SYMBOLS_H
+
+#include "describe/native/elf_file.h"
+
+struct symbols;
+
+/* @debug is NULL, or has the full table that was stripped from @file. */
+struct symbols *symbols_new(const struct elf_file *file,
+			    const struct elf_file *debug);
+void symbols_free(struct symbols *symbols);
+bool symbols_equal(const struct symbols *a, const struct symbols *b);
+
+/* As image_find_symbol() and image_function_at(). */
+bool symbols_find(const struct symbols *symbols, const char *name,
+		  uint64_t *addr);
+const char *symbols_function_at(struct symbols *symbols, uint64_t addr);
+
+#endif
