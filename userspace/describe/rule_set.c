@@ -7,7 +7,7 @@
 /* Random, so that a target cannot choose rules that collide. */
 static uint64_t multipliers[sizeof(struct jstack_rule) / sizeof(uint64_t)];
 
-static inline guint hash_rule(gconstpointer rule)
+static guint hash_rule(gconstpointer rule)
 {
 	uint64_t word[G_N_ELEMENTS(multipliers)];
 
@@ -17,7 +17,7 @@ static inline guint hash_rule(gconstpointer rule)
 	       32;
 }
 
-static inline gboolean same_rule(gconstpointer a, gconstpointer b)
+static gboolean same_rule(gconstpointer a, gconstpointer b)
 {
 	return !memcmp(a, b, sizeof(struct jstack_rule));
 }
@@ -47,8 +47,7 @@ void rule_set_free(struct rule_set *set)
 	g_free(set);
 }
 
-static uint32_t find_or_append(struct rule_set *set,
-			       const struct jstack_rule *rule)
+uint32_t rule_set_intern(struct rule_set *set, const struct jstack_rule *rule)
 {
 	gpointer found;
 
@@ -60,16 +59,6 @@ static uint32_t find_or_append(struct rule_set *set,
 	return set->rules->len - 1;
 }
 
-static uint32_t index_of(struct rule_set *set, const struct jstack_rule *rule)
-{
-	const struct jstack_rule *rules = (void *)set->rules->data;
-	uint32_t *hint = &set->hints[hash_rule(rule) >> (32 - RULE_HINT_BITS)];
-
-	if (*hint >= set->rules->len || !same_rule(&rules[*hint], rule))
-		*hint = find_or_append(set, rule);
-	return *hint;
-}
-
 static const struct jstack_row *last_row(const GArray *rows)
 {
 	return &g_array_index(rows, struct jstack_row, rows->len - 1);
@@ -78,7 +67,7 @@ static const struct jstack_row *last_row(const GArray *rows)
 void rule_set_add(struct rule_set *set, uint32_t start,
 		  const struct jstack_rule *rule)
 {
-	struct jstack_row row = { start, index_of(set, rule) };
+	struct jstack_row row = { start, rule_set_intern(set, rule) };
 	GArray *rows = set->rows;
 
 	if (rows->len && last_row(rows)->start == start)

@@ -8,13 +8,10 @@
 
 #include "uapi/jstack.h"
 
-#define RULE_HINT_BITS 10
-
 struct rule_set {
-	GArray *rows;			     /* struct jstack_row */
-	GArray *rules;			     /* struct jstack_rule */
-	GHashTable *index;		     /* finds a rule in @rules */
-	uint32_t hints[1 << RULE_HINT_BITS]; /* by hash; spares most lookups */
+	GArray *rows;	   /* struct jstack_row */
+	GArray *rules;	   /* struct jstack_rule */
+	GHashTable *index; /* finds a rule in @rules */
 };
 
 struct rule_set *rule_set_new(void);
@@ -26,6 +23,9 @@ void rule_set_free(struct rule_set *set);
  */
 void rule_set_add(struct rule_set *set, uint32_t start,
 		  const struct jstack_rule *rule);
+
+/* The index of @rule, which is added if new: for those who append rows. */
+uint32_t rule_set_intern(struct rule_set *set, const struct jstack_rule *rule);
 
 /* The rule that holds @at; JSTACK_RULE_NONE before the first row. */
 const struct jstack_rule *rule_set_find(const struct rule_set *set,

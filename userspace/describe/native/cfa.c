@@ -4,6 +4,9 @@
 #include <dwarf.h>
 
 #define MAX_REMEMBERED 16
+#define MEMO_BITS 10
+#define GOLDEN_RATIO 0x61c8864680b583ebULL
+#define BATCH_ROWS 1024
 #define PLT_ENTRY_BYTES 16
 /* Where Linux keeps rsp in an x86-64 signal frame. */
 #define UCONTEXT_RSP 160
@@ -15,9 +18,12 @@ enum {
 	BASE_UNDEFINED = JSTACK_BASE_LOST + 1,
 	/* The CFA in a PLT; the offset is where in an entry its push ends. */
 	BASE_PLT,
+	/* The CFA in a signal trampoline. */
+	BASE_SIGNAL,
 };
 
 static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };
+static const struct cfa_state unknown = { .cfa.base = JSTACK_BASE_LOST };
 
 struct run {
 	const struct cfa_common *common;
@@ -26,6 +32,19 @@ struct run {
 	unsigned int fp_register, sp_register, nr_registers;
 	unsigned int depth;
 	struct cfa_state remembered[MAX_REMEMBERED];
+};
+
+/* A large library has 200,000 rows, but only some hundreds of states. */
+struct cfa_writer {
+	struct rule_set *set;
+	uint32_t last_rule;
+	unsigned int nr_rows;
+	struct jstack_row rows[BATCH_ROWS];
+	struct memo {
+		struct cfa_state state;
+		uint32_t rule;
+		bool used;
+	} memos[1 << MEMO_BITS];
 };
 
 static bool fits_offset(uint64_t offset)
@@ -188,7 +207,8 @@ static void restore_state(struct run *run)
 }
 
 /* Returns how many code units the operation advances by. */
-static inline uint64_t execute_extended(struct run *run, uint8_t op)
+G_ALWAYS_INLINE static inline uint64_t execute_extended(struct run *run,
+							uint8_t op)
 {
 	uint64_t factor = run->common->data_alignment, reg;
 	struct jstack_value *cfa = &run->state.cfa;
@@ -244,7 +264,7 @@ static inline uint64_t execute_extended(struct run *run, uint8_t op)
 }
 
 /* Runs up to the next advance, and returns it in bytes; 0 at the end. */
-static uint64_t execute_row(struct run *run)
+G_ALWAYS_INLINE static inline uint64_t execute_row(struct run *run)
 {
 	struct cursor *in = &run->program;
 	uint64_t advance = 0;
@@ -306,10 +326,12 @@ bool cfa_prepare(struct cfa_common *common, struct cursor program)
 	return true;
 }
 
-static inline struct jstack_rule rule_of(const struct cfa_state *state)
+static struct jstack_rule rule_of(const struct cfa_state *state)
 {
 	static const struct jstack_value cfa = { .base = JSTACK_BASE_CFA };
 
+	if (state->cfa.base == BASE_SIGNAL)
+		return (struct jstack_rule){ .kind = JSTACK_RULE_SIGNAL };
 	if (state->pc.base == BASE_UNDEFINED)
 		return (struct jstack_rule){ .kind = JSTACK_RULE_ROOT };
 	/* In longjmp() and its kin, the caller's sp is not the CFA. */
@@ -325,24 +347,90 @@ static inline struct jstack_rule rule_of(const struct cfa_state *state)
 	};
 }
 
+struct cfa_writer *cfa_writer_new(struct rule_set *set)
+{
+	struct cfa_writer *writer = g_new0(struct cfa_writer, 1);
+
+	writer->set = set;
+	writer->last_rule = UINT32_MAX;
+	return writer;
+}
+
+static void flush_rows(struct cfa_writer *writer)
+{
+	g_array_append_vals(writer->set->rows, writer->rows, writer->nr_rows);
+	writer->nr_rows = 0;
+}
+
+void cfa_writer_free(struct cfa_writer *writer)
+{
+	flush_rows(writer);
+	g_free(writer);
+}
+
+static struct memo *memo_for(struct cfa_writer *writer,
+			     const struct cfa_state *state)
+{
+	uint64_t word[3];
+
+	memcpy(word, state, sizeof(word));
+	return &writer->memos[(word[0] + word[1] * 3 + (word[2] << 7)) *
+				      GOLDEN_RATIO >>
+			      (64 - MEMO_BITS)];
+}
+
+static void memorize(struct cfa_writer *writer, struct memo *memo,
+		     const struct cfa_state *state)
+{
+	struct jstack_rule rule = rule_of(state);
+
+	*memo = (struct memo){ *state, rule_set_intern(writer->set, &rule),
+			       true };
+}
+
+/* False once the set is full. */
+static inline bool write_row(struct cfa_writer *writer, uint32_t start,
+			     const struct cfa_state *state)
+{
+	struct memo *memo = memo_for(writer, state);
+
+	if (!memo->used || memcmp(&memo->state, state, sizeof(*state)) != 0)
+		memorize(writer, memo, state);
+	if (memo->rule == writer->last_rule)
+		return true;
+	writer->last_rule = memo->rule;
+	writer->rows[writer->nr_rows++] =
+		(struct jstack_row){ start, memo->rule };
+	if (writer->nr_rows < BATCH_ROWS)
+		return true;
+	flush_rows(writer);
+	return has_room(writer->set);
+}
+
+void cfa_write_gap(struct cfa_writer *writer, uint32_t start)
+{
+	write_row(writer, start, &unknown);
+}
+
 /* Row starts and addresses are alike in their low bits. */
-static void add_plt_rows(struct cfa_state state, uint64_t at, uint64_t end,
-			 struct rule_set *set)
+static bool write_plt(struct cfa_writer *writer, uint64_t at, uint64_t end,
+		      struct cfa_state state)
 {
 	unsigned int push_end = state.cfa.offset;
+	bool varies;
 
-	while (at < end && has_room(set)) {
+	state.cfa = frameless_rule(EM_X86_64, 0).sp;
+	varies = push_end && rule_of(&state).kind == JSTACK_RULE_FRAME;
+	do {
 		unsigned int into = at % PLT_ENTRY_BYTES;
 		bool pushed = into >= push_end;
-		struct jstack_rule rule;
 
 		state.cfa = frameless_rule(EM_X86_64, pushed ? 8 : 0).sp;
-		rule = rule_of(&state);
-		rule_set_add(set, at, &rule);
-		if (!push_end || rule.kind != JSTACK_RULE_FRAME)
-			break;
+		if (!write_row(writer, at, &state))
+			return false;
 		at += (pushed ? PLT_ENTRY_BYTES : push_end) - into;
-	}
+	} while (varies && at < end);
+	return true;
 }
 
 /* Coroutine libraries mark their frames 'S' too, with no ucontext in them. */
@@ -356,29 +444,29 @@ static bool is_trampoline(const struct run *run, uint32_t size)
 	       cfa->deref;
 }
 
-void cfa_add_rows(const struct cfa_common *common, struct cursor program,
-		  uint32_t start, uint32_t end, struct rule_set *set)
+void cfa_write_function(struct cfa_writer *writer,
+			const struct cfa_common *common, struct cursor program,
+			uint32_t start, uint32_t end)
 {
-	uint64_t at = start, advance;
-	struct jstack_rule rule;
+	uint64_t at = start, next;
 	struct run run;
+	bool room;
 
 	start_run(&run, common, program);
 	do {
-		advance = execute_row(&run);
-		if (run.program.spoilt)
-			run.state = (struct cfa_state){ .cfa = lost };
-		rule = rule_of(&run.state);
+		next = at + execute_row(&run);
+		if (next == at || next > end)
+			next = end;
 		/* By convention its FDE starts a byte early, for pc - 1. */
 		if (common->signal_frame && is_trampoline(&run, end - start))
-			rule = (struct jstack_rule){
-				.kind = JSTACK_RULE_SIGNAL
-			};
-		rule_set_add(set, at, &rule);
+			run.state.cfa =
+				(struct jstack_value){ .base = BASE_SIGNAL };
+		if (run.program.spoilt)
+			run.state = unknown;
 		if (run.state.cfa.base == BASE_PLT)
-			add_plt_rows(run.state, at,
-				     advance ? MIN(at + advance, end) : end,
-				     set);
-		at += advance;
-	} while (advance && at < end && has_room(set));
+			room = write_plt(writer, at, next, run.state);
+		else
+			room = write_row(writer, at, &run.state);
+		at = next;
+	} while (room && at < end);
 }

@@ -27,11 +27,18 @@ struct cfa_common {
 /* Fills @common->initial, given the rest. False if @program makes no sense. */
 bool cfa_prepare(struct cfa_common *common, struct cursor program);
 
-/*
- * Adds rows from @start up to @end, which the caller closes with a row of its
- * own. No row of @set starts after @start.
- */
-void cfa_add_rows(const struct cfa_common *common, struct cursor program,
-		  uint32_t start, uint32_t end, struct rule_set *set);
+/* Fills an empty rule set with the rows of one function after another. */
+struct cfa_writer;
+
+struct cfa_writer *cfa_writer_new(struct rule_set *set);
+/* The set is whole only after this. */
+void cfa_writer_free(struct cfa_writer *writer);
+
+/* Adds the rows from @start up to @end. Both exceed all earlier starts. */
+void cfa_write_function(struct cfa_writer *writer,
+			const struct cfa_common *common, struct cursor program,
+			uint32_t start, uint32_t end);
+/* Nothing is known from @start on. */
+void cfa_write_gap(struct cfa_writer *writer, uint32_t start);
 
 #endif

@@ -56,6 +56,8 @@ static inline uint64_t take_leb(struct cursor *cursor, bool is_signed)
 
 static inline uint64_t take_uleb(struct cursor *cursor)
 {
+	if (cursor->at < cursor->end && *cursor->at < 0x80)
+		return *cursor->at++;
 	return take_leb(cursor, false);
 }
 

@@ -224,7 +224,7 @@ static void parse_entries(struct parser *parser)
 /* Where functions overlap, the later one takes over, as in a binary search. */
 static void add_rows(const struct parser *parser, struct rule_set *set)
 {
-	static const struct jstack_rule none;
+	struct cfa_writer *writer = cfa_writer_new(set);
 
 	for (size_t i = 0; i < parser->count && has_room(set); i++) {
 		const struct placed *placed = &parser->order[i];
@@ -237,11 +237,13 @@ static void add_rows(const struct parser *parser, struct rule_set *set)
 							UINT64_MAX;
 		uint32_t end = MIN(placed->start + function->size, next);
 
-		cfa_add_rows(&function->cie->common, program, placed->start,
-			     end, set);
+		if (end > placed->start)
+			cfa_write_function(writer, &function->cie->common,
+					   program, placed->start, end);
 		if (end < next)
-			rule_set_add(set, end, &none);
+			cfa_write_gap(writer, end);
 	}
+	cfa_writer_free(writer);
 }
 
 struct rule_set *eh_frame_rules(const struct eh_frame *frame, uint64_t base)
