@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # cache.sh and run set the variables
+# Guest kernels. Each is a directory of: vmlinuz; modules/, to load in order at
+# boot; build/, to compile modules against; and suite, whose compiler that takes.
+
+# kernel NAME ARCH: prints the kernel's directory.
+kernel() {
+	local name=$1 arch=$2 flavour='' origin
+	[[ $name != *-rt ]] || flavour=-rt
+	case ${name%-rt} in
+	5.10) origin=(bullseye "$flavour") ;;
+	6.1) origin=(bookworm "$flavour") ;;
+	6.12) origin=(bookworm "-6.12$flavour") ;;
+	7 | 7.*) origin=(trixie "$flavour" -backports) ;;
+	esac
+	if [[ $name == debug ]]; then
+		cached "linux-debug-$arch" debug_kernel_recipe "$arch" "$(kernel_source)" \
+			"$(grep -h ^CONFIG "$vm/debug.config" "$vm/debug-$arch.config")"
+	elif [[ -v origin ]]; then
+		cached "linux-${name/#7.[0-9x]/7}-$arch" debian_kernel_recipe "$arch" "${origin[@]}"
+	else
+		die "no kernel '$name': choose debug, or 5.10, 6.1, 6.12 or 7.x with or without -rt"
+	fi
+}
+
+kernel_arch() {
+	echo "${1/aarch64/arm64}"
+}
+
+kernel_source() {
+	cached linux-source kernel_source_recipe
+}
+
+kernel_source_recipe() {
+	local package
+	package=$(depends "$host_suite" "$host_arch" ^linux-source- linux-source)
+	unpack "$host_suite" "$host_arch" deb "$package"
+	tar -x -f deb/usr/src/linux-source-*.tar.xz --strip-components=1 \
+		--exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts/*/*.dts*'
+	rm -r deb
+}
+
+debug_kernel_recipe() {
+	local arch=$1 source=$2 config=$3 image=bzImage make
+	make=(make -C "$source" O="$PWD/build" ARCH="$(kernel_arch "$arch")"
+		CROSS_COMPILE="$arch-linux-gnu-")
+	[[ $arch == x86_64 ]] || image=Image
+	echo "$config" >wanted.config
+	"${make[@]}" KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
+	if grep -v '=n$' wanted.config | grep -vxF -f build/.config; then
+		die "the kernel did not accept the options above"
+	fi
+	"${make[@]}" -j"${JOBS:-$(nproc)}" "$image" modules
+	cp "build/arch/$(kernel_arch "$arch")/boot/$image" vmlinuz
+	find build -maxdepth 1 \( -name '.tmp_vmlinux*' -o -name vmlinux.o \) -delete
+	mkdir modules
+	echo "$host_suite" >suite
+}
+
+# debian_kernel_recipe ARCH SUITE FLAVOUR [POCKET]
+debian_kernel_recipe() {
+	local arch=$1 suite=$2 meta packages
+	meta=$3-$(debian_arch "$arch")
+	packages=$(depends "$suite" "$arch" '^linux-[a-z]+-[0-9]' --recurse \
+		${4:+-t "$suite$4"} "linux-image$meta" "linux-headers$meta" |
+		grep -v -- -unsigned | sort -u)
+	# shellcheck disable=SC2046 # lists
+	{
+		unpack "$suite" "$arch" deb $(grep -v kbuild <<<"$packages")
+		unpack "$suite" "$host_arch" deb $(grep kbuild <<<"$packages")
+	}
+	find deb/ -type f -name 'vmlinuz*' -exec cp {} vmlinuz \;
+	boot_modules deb
+	rm -rf deb/boot deb/usr/lib/modules
+	ln -s deb/usr/src/linux-headers-*-"$(debian_arch "$arch")" build
+	sed -i "s| /usr/src/| $PWD/deb/usr/src/|" build/Makefile
+	echo "$suite" >suite
+}
+
+# Fills modules/ with what a guest needs of the kernel unpacked in $1.
+boot_modules() {
+	local release module number=10
+	release=$(ls "$1/lib/modules")
+	depmod -b "$1" "$release"
+	mkdir modules
+	modprobe -C /dev/null -d "$PWD/$1" -S "$release" --show-depends -a virtio_pci \
+		virtio_blk virtio_console 9pnet_virtio 9p ext4 overlay |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >modules.list
+	while read -r module; do
+		xz -dcf "$module" >"modules/$number-$(basename "$module" .xz)"
+		number=$((number + 1))
+	done <modules.list
+}
+
+# module_make KERNEL_DIR ARCH ARG...: runs make with a compiler fit for that kernel.
+module_make() {
+	local dir=$1 arch=$2 tools=() compiler
+	if [[ $(<"$dir/suite") == trixie && $host_suite != trixie ]]; then
+		compiler=$(toolchain trixie "gcc-${arch/_/-}-linux-gnu" make libelf1t64 libdw1t64)
+		tools=("$vm/with-toolchain" "$compiler")
+	fi
+	"${tools[@]}" make KDIR="$dir/build" ARCH="$(kernel_arch "$arch")" \
+		CROSS_COMPILE="$arch-linux-gnu-" CC="$arch-linux-gnu-gcc" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}"
+}
