@@ -26,9 +26,18 @@ struct code_piece {
 /* The live blob that holds @pc. */
 bool code_cache_find(struct jvm *jvm, uint64_t pc, struct code_blob *blob);
 
-/* The caller frees these arrays, which are sorted by address. */
-GArray *code_cache_runtime_blobs(struct jvm *jvm); /* code_blob: all but nmethods */
+/* The reserved range that holds @pc, or NULL. Reads nothing. */
+const struct jstack_code_heap *code_cache_heap(const struct jvm *jvm,
+					       uint64_t pc);
+
+/*
+ * The caller frees these arrays, which are sorted by address. The heaps of a
+ * segmented cache that are meant for nmethods are not searched for blobs.
+ */
+GArray *
+code_cache_runtime_blobs(struct jvm *jvm);    /* code_blob: all but nmethods */
 GArray *code_cache_codelets(struct jvm *jvm); /* code_piece */
-GArray *code_cache_stubs(struct jvm *jvm); /* code_piece: those that have a name */
+GArray *
+code_cache_stubs(struct jvm *jvm); /* code_piece: those that have a name */
 
 #endif

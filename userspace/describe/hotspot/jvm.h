@@ -9,16 +9,17 @@ struct jvm;
 
 /* A JVM that is starting comes into being step by step. */
 enum jvm_stage {
-	JVM_LOADING, /* libjvm is mapped, but there is no code heap yet */
+	JVM_LOADING,	/* libjvm is mapped, but there is no code heap yet */
 	JVM_GENERATING, /* the layout is usable; stubs are still being made */
-	JVM_RUNNING, /* the interpreter and all the start-up stubs exist */
+	JVM_RUNNING,	/* the interpreter and all the start-up stubs exist */
 };
 
 /* Does @image export vmStructs? */
 bool jvm_is_hotspot(struct image *image);
 
 /* Borrows @process. Reads nothing until jvm_refresh(). */
-struct jvm *jvm_new(struct process *process, struct image *libjvm, uint64_t bias);
+struct jvm *jvm_new(struct process *process, struct image *libjvm,
+		    uint64_t bias);
 void jvm_free(struct jvm *jvm);
 
 /*
