@@ -41,7 +41,7 @@ struct walk_map {
 struct walk_regs {
 	u64 pc;
 	u64 regs[JSTACK_NR_REGS]; /* by DWARF number */
-	u32 known; /* bit n: regs[n] is valid */
+	u32 known;		  /* bit n: regs[n] is valid */
 };
 
 struct walk_request {

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When Java calls into the VM or through JNI, it leaves a JavaFrameAnchor in
+ * its thread. A call back into Java moves it to the JavaCallWrapper (JDK 8+).
+ */
+#include "memory.h"
+#include "steps.h"
+
+/* No thread's stack is larger than -Xss allows. */
+#define MAX_JAVA_STACK (1 << 30)
+
+/* Either source may be stale, so the thread must own the stack we are on. */
+u64 walk_java_thread(struct walk *w)
+{
+	const struct jstack_thread *known = w->request.thread;
+	u64 thread = known ? known->java_thread : w->thread_register;
+	u64 base;
+
+	if (!w->vm || !thread ||
+	    !walk_read_field(w, thread, w->vm->thread_stack_base, &base))
+		return 0;
+	if (known)
+		return base == known->stack_high && base == w->stack.high ?
+			       thread :
+			       0;
+	return base - w->stack.low < MAX_JAVA_STACK ? thread : 0;
+}
+
+static u64 current_anchor(struct walk *w)
+{
+	u64 thread;
+
+	if (w->thread_anchor_spent)
+		return w->anchor;
+	thread = walk_java_thread(w);
+	return thread ? thread + w->vm->thread_anchor : 0;
+}
+
+bool walk_find_anchor(struct walk *w, u64 sp, struct walk_cursor *frame)
+{
+	u64 anchor = current_anchor(w);
+
+	if (!anchor ||
+	    !walk_read_field(w, anchor, w->vm->anchor_sp, &frame->sp) ||
+	    !walk_within(frame->sp, sp, w->stack.high) ||
+	    !walk_read_field(w, anchor, w->vm->anchor_pc, &frame->pc) ||
+	    !walk_read_field(w, anchor, w->vm->anchor_fp, &frame->fp))
+		return false;
+	/* x86-64 leaves pc to the call, which must then have been made. */
+	if (!frame->pc && (frame->sp == sp ||
+			   !walk_stack_word(w, frame->sp - WORD, &frame->pc)))
+		return false;
+	frame->pc &= w->request.code_mask;
+	return walk_find_heap(w, frame->pc);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Frames of nmethods. At a Java call, one has its nominal size and ends in a
+ * frame record (JDK 8+). Anywhere else it may be half built, gone already, or
+ * have temporaries below it, and the code itself must tell.
+ */
+#include "arch.h"
+#include "memory.h"
+#include "proof.h"
+#include "rule.h"
+#include "scan.h"
+#include "site.h"
+#include "steps.h"
+
+static enum walk_scan_result
+scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
+	     enum walk_arrival arrival, u32 patience, struct walk_shape *shape)
+{
+	const struct walk_scan scan = {
+		.pc = pc,
+		.start = blob->code_start,
+		.end = blob->stubs,
+		.patience = pc < blob->frame_complete ? SCAN_LONG : patience,
+		.after_call = arrival != ARRIVED_INTERRUPTED,
+		.frame_bytes = blob->frame_bytes,
+		.frame_complete = blob->frame_complete,
+	};
+
+	return walk_scan(w, &scan, shape);
+}
+
+bool walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
+			    enum walk_arrival arrival, struct walk_site *site)
+{
+	u64 pc = site->pc;
+
+	site->kind = SITE_COMPILED;
+	site->shape = walk_record_shape(w->arch->sp, blob->frame_bytes);
+
+	if (blob->frame_bytes < FRAME_RECORD) {
+		/* A method handle intrinsic only jumps on. */
+		site->shape = w->arch->frameless;
+		if (arrival != ARRIVED_INTERRUPTED)
+			site->kind = SITE_UNKNOWN;
+	} else if (pc == blob->deopt_handler || pc == blob->deopt_mh_handler) {
+		site->kind = SITE_DEOPTIMIZED;
+	} else if (arrival == ARRIVED_FROM_JAVA) {
+		site->kind = SITE_JAVA_CALL;
+	} else if (pc >= blob->stubs) {
+		site->flags = SITE_IN_STUB_SECTION;
+	} else if (scan_nmethod(w, blob, pc, arrival, SCAN_SHORT,
+				&site->shape) != SCAN_CERTAIN) {
+		site->flags = SITE_SHAPE_ASSUMED;
+	}
+	return true;
+}
+
+/* Most of a stack is such frames, so stay here for as long as they last. */
+enum jstack_end walk_step_java_calls(struct walk *w,
+				     const struct walk_site *site)
+{
+	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
+	const struct jstack_frame *limit =
+		&w->request.frames[w->request.max_frames];
+	u64 sp = w->at.sp, pc = w->at.pc, fp = w->at.fp;
+	enum jstack_end end = WALK_ON;
+
+	do {
+		u64 caller_sp = sp + site->shape.sp.offset;
+		const u64 *record;
+
+		*frame++ = (struct jstack_frame){ pc, site->compile_id,
+						  JSTACK_NO_BCI,
+						  JSTACK_FRAME_COMPILED, 0 };
+		record = walk_stack_words(w, caller_sp - FRAME_RECORD, 2);
+		if (unlikely(!record)) {
+			end = walk_stack_failure(w, caller_sp - WORD);
+			break;
+		}
+		/* fp is an ordinary register here, but an interpreted caller needs it. */
+		fp = record[0];
+		pc = record[1] & w->request.code_mask;
+		sp = caller_sp;
+		site = walk_site(w, pc, ARRIVED_FROM_JAVA);
+	} while (site->kind == SITE_JAVA_CALL && frame < limit);
+
+	w->nr_frames = frame - w->request.frames;
+	w->at = (struct walk_cursor){ pc, sp, fp };
+	return end;
+}
+
+static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
+				 struct walk_cursor *caller)
+{
+	if (!walk_follow(w, &site->shape, caller))
+		return PROOF_REFUTED;
+	return walk_prove(w, caller, site->block,
+			  site->block + site->code_bytes);
+}
+
+enum jstack_end walk_step_compiled(struct walk *w,
+				   const struct walk_site *cached)
+{
+	struct walk_site site = *cached; /* a proof looks up other sites */
+	u32 index = w->nr_frames;
+	struct walk_cursor caller;
+	struct walk_blob blob;
+	enum walk_proof proof;
+
+	walk_emit(w, JSTACK_FRAME_COMPILED, site.pc, site.compile_id);
+	/*
+	 * Call stubs and handlers run on the whole frame. On x86-64 a return
+	 * address may lie below it, which shows in the alignment of sp.
+	 */
+	if (site.flags & SITE_IN_STUB_SECTION)
+		site.shape.sp.offset += w->at.sp % FRAME_RECORD;
+
+	proof = try_shape(w, &site, &caller);
+	if (proof < PROOF_ADJOINS && site.flags & SITE_SHAPE_ASSUMED &&
+	    walk_find_blob(w, site.pc, &blob)) {
+		scan_nmethod(w, &blob, site.pc, w->arrival, SCAN_LONG,
+			     &site.shape);
+		proof = try_shape(w, &site, &caller);
+	}
+	/* The code vouches for the slot, so a call site patched since will do. */
+	if (proof == PROOF_REFUTED)
+		return JSTACK_END_COMPILED;
+	return walk_guess(w, index, &caller, ARRIVED_FROM_JAVA);
+}

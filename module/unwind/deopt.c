@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compiled frames that the JVM has given up on. */
+#include "memory.h"
+#include "site.h"
+#include "steps.h"
+
+/*
+ * The frame's return address was patched to its nmethod's deopt handler, and
+ * the real one put in a slot of the frame (JDK 8+). Emits nothing: the next
+ * step sees an ordinary call.
+ */
+enum jstack_end walk_step_deoptimized(struct walk *w)
+{
+	struct walk_cursor frame = w->at;
+	struct walk_blob blob;
+
+	if (!walk_find_blob(w, frame.pc, &blob) ||
+	    !walk_stack_word(w, frame.sp + blob.orig_pc_offset, &frame.pc))
+		return JSTACK_END_DEOPT;
+	frame.pc &= w->request.code_mask;
+	if (!walk_within(frame.pc, blob.code_start, blob.stubs + 1))
+		return JSTACK_END_DEOPT;
+	return walk_move(w, &frame, ARRIVED_FROM_JAVA);
+}
+
+static enum jstack_end step_vframe_array(struct walk *w, u64 array)
+{
+	const struct jstack_hotspot *vm = w->vm;
+	const struct walk_site *site;
+	struct walk_cursor caller;
+	u64 pc;
+
+	if (walk_full(w))
+		return JSTACK_END_TRUNCATED;
+	if (!walk_read_field(w, array, vm->deopt_original_pc, &pc) ||
+	    !walk_read_field(w, array, vm->deopt_caller_pc, &caller.pc) ||
+	    !walk_read_field(w, array, vm->deopt_caller_sp, &caller.sp) ||
+	    !walk_read_field(w, array, vm->deopt_caller_fp, &caller.fp))
+		return JSTACK_END_DEOPT;
+	caller.pc &= w->request.code_mask;
+
+	site = walk_site(w, pc & w->request.code_mask, ARRIVED_FROM_JAVA);
+	if (site->kind != SITE_JAVA_CALL ||
+	    !walk_within(caller.sp, w->stack.low, w->stack.high))
+		return JSTACK_END_DEOPT;
+	walk_emit(w, JSTACK_FRAME_COMPILED, site->pc, site->compile_id)->flags =
+		0;
+	return walk_move(w, &caller, ARRIVED_FROM_JAVA);
+}
+
+/*
+ * While the thread has a vframeArray (JDK 8+), the blob is swapping the compiled
+ * frame for skeletal interpreted ones, whose method slots hold stale words. The
+ * array remembers the compiled frame, and so the same logical frames, and its
+ * caller. Without the thread there is no telling, so the walk ends.
+ */
+bool walk_step_replaced(struct walk *w, enum jstack_end *end)
+{
+	u64 array, thread = walk_java_thread(w);
+
+	if (!thread ||
+	    !walk_read_field(w, thread, w->vm->thread_vframe_array, &array))
+		*end = JSTACK_END_DEOPT;
+	else if (array)
+		*end = step_vframe_array(w, array);
+	else
+		return false;
+
+	/* The anchor leads to the skeletons. */
+	w->thread_anchor_spent = true;
+	w->anchor = 0;
+	return true;
+}

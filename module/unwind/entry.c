@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where a run of Java frames begins: at the call stub, or in a continuation. */
+#include "arch.h"
+#include "memory.h"
+#include "rule.h"
+#include "steps.h"
+
+/* The wrapper is a local of JavaCalls::call_helper, the stub's caller (JDK 8+). */
+#define MAX_WRAPPER_DISTANCE 4096
+/* The stub's own frame, and 255 arguments twice: an adapter may copy them. */
+#define MAX_ENTRY_FRAME 8192
+#define MAX_NESTED_CONTINUATIONS 16
+
+u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame)
+{
+	u64 wrapper;
+
+	if (frame->fp - frame->sp > MAX_ENTRY_FRAME ||
+	    !walk_stack_word(w,
+			     frame->fp + (s64)w->vm->slot_call_wrapper * WORD,
+			     &wrapper))
+		return 0;
+	return walk_within(wrapper, frame->fp,
+			   frame->fp + MAX_WRAPPER_DISTANCE) ?
+		       wrapper :
+		       0;
+}
+
+/* *@outer_sp is that of the Java frames further out, or 0 if there are none. */
+static u64 read_wrapper_anchor(struct walk *w, u64 *outer_sp)
+{
+	u64 wrapper = walk_call_wrapper(w, &w->at);
+	u64 anchor = wrapper + w->vm->wrapper_anchor;
+
+	if (!wrapper ||
+	    !walk_stack_word(w, anchor + w->vm->anchor_sp.offset, outer_sp))
+		return 0;
+	return !*outer_sp || walk_within(*outer_sp, wrapper, w->stack.high) ?
+		       anchor :
+		       0;
+}
+
+bool walk_is_root(struct walk *w)
+{
+	u64 outer_sp;
+
+	return w->vm && w->at.pc == w->vm->call_stub_return &&
+	       read_wrapper_anchor(w, &outer_sp) && !outer_sp;
+}
+
+/* A Java thread's stack is shown from its first Java frame. */
+enum jstack_end walk_step_entry(struct walk *w)
+{
+	struct walk_shape shape = walk_record_shape(w->arch->fp, FRAME_RECORD);
+	struct walk_cursor caller;
+	u64 outer_sp, anchor = read_wrapper_anchor(w, &outer_sp);
+
+	if (!anchor)
+		return JSTACK_END_ENTRY;
+	if (!outer_sp && w->nr_frames)
+		return JSTACK_END_ROOT;
+
+	w->doubt.pending = false;
+	w->thread_anchor_spent = true;
+	w->anchor = anchor;
+	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
+	if (!walk_follow(w, &shape, &caller))
+		return JSTACK_END_ENTRY;
+	return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+}
+
+/*
+ * A virtual thread's frames are thawed a few at a time (JDK 21+), and the oldest
+ * of them returns to a barrier. The carrier's go on at Continuation.enterSpecial,
+ * whose sp is the ContinuationEntry. That begins with a link to the next one.
+ */
+enum jstack_end walk_step_thaw_barrier(struct walk *w)
+{
+	struct walk_cursor carrier = { .pc = w->vm->continuation_return };
+	u64 thread = walk_java_thread(w);
+
+	if (!thread || !carrier.pc ||
+	    !walk_read_field(w, thread, w->vm->thread_continuation,
+			     &carrier.sp)) {
+		w->novel = true;
+		return JSTACK_END_CONTINUATION;
+	}
+	for (int nested = 0; carrier.sp < w->at.sp; nested++)
+		if (nested == MAX_NESTED_CONTINUATIONS ||
+		    !walk_stack_word(w, carrier.sp, &carrier.sp))
+			return JSTACK_END_CONTINUATION;
+
+	walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_FROZEN);
+	return walk_move(w, &carrier, ARRIVED_FROM_JAVA);
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "memory.h"
+
+static u32 words_to_page_end(u64 addr, u32 at_most)
+{
+	u32 words = (WALK_PAGE_SIZE - addr % WALK_PAGE_SIZE) / WORD;
+
+	return words < at_most ? words : at_most;
+}
+
+bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words)
+{
+	if (addr % WORD)
+		return false;
+	while (words) {
+		u32 part = words_to_page_end(addr, words);
+
+		if (--w->fetches_left < 0 ||
+		    !walk_fetch(w->request.host, to, addr, part))
+			return false;
+		to += part;
+		addr += (u64)part * WORD;
+		words -= part;
+	}
+	return true;
+}
+
+/*
+ * Walks go upwards, so read ahead from @addr; but enter the next page only if
+ * asked to, since it may not be there.
+ */
+bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes)
+{
+	u64 start = addr & -WORD;
+	u32 needed = (addr - start + bytes + WORD - 1) / WORD;
+	u32 words = words_to_page_end(start, WALK_WINDOW_WORDS);
+	u64 room = (window->high - start) / WORD;
+
+	if (!walk_within(start, window->low, window->high) || needed > room ||
+	    needed > WALK_WINDOW_WORDS)
+		return false;
+	if (words < needed)
+		words = needed;
+	if (words > room)
+		words = room;
+
+	window->bytes = 0;
+	if (!walk_read(w, window->words, start, words))
+		return false;
+	window->start = start;
+	window->bytes = (u64)words * WORD;
+	return true;
+}

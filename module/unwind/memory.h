@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The checked ways to read a target. Its memory is hostile and changes. */
+#ifndef JSTACK_UNWIND_MEMORY_H
+#define JSTACK_UNWIND_MEMORY_H
+
+#include "state.h"
+
+/* Whole words from any aligned address, charged to the walk's budget. */
+bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words);
+bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes);
+
+static inline void walk_open_window(struct walk_window *window, u64 low,
+				    u64 high)
+{
+	window->bytes = 0;
+	window->low = low & -WORD;
+	window->high = (high + WORD - 1) & -WORD;
+}
+
+/* @bytes at @addr, or NULL. They last until the window is next used. */
+static inline const u8 *walk_view(struct walk *w, struct walk_window *window,
+				  u64 addr, u32 bytes)
+{
+	u64 offset = addr - window->start;
+
+	if (unlikely(offset >= window->bytes ||
+		     offset + bytes > window->bytes)) {
+		if (!walk_fill(w, window, addr, bytes))
+			return NULL;
+		offset = addr % WORD;
+	}
+	return (const u8 *)window->words + offset % (WALK_WINDOW_WORDS * WORD);
+}
+
+static inline const u64 *walk_stack_words(struct walk *w, u64 addr, u32 words)
+{
+	if (unlikely(addr % WORD))
+		return NULL;
+	return (const u64 *)walk_view(w, &w->stack, addr, words * WORD);
+}
+
+static inline bool walk_stack_word(struct walk *w, u64 addr, u64 *value)
+{
+	const u64 *word = walk_stack_words(w, addr, 1);
+
+	if (word)
+		*value = *word;
+	return word;
+}
+
+/* Why a stack read at @addr failed. */
+static inline enum jstack_end walk_stack_failure(const struct walk *w, u64 addr)
+{
+	if (addr % WORD || !walk_within(addr, w->stack.low, w->stack.high))
+		return JSTACK_END_STACK;
+	return JSTACK_END_MEMORY;
+}
+
+/* A field, given the aligned word that holds it. An absent one is 0. */
+static inline u64 walk_field_value(u64 word, u64 object,
+				   struct jstack_field field)
+{
+	unsigned int spare = (WORD - field.width) * 8;
+	u64 value = word >> (object + field.offset) % WORD * 8;
+
+	if (!field.width)
+		return 0;
+	value <<= spare;
+	value = field.flags & JSTACK_FIELD_SIGNED ? (u64)((s64)value >> spare) :
+						    value >> spare;
+	return field.flags & JSTACK_FIELD_RELATIVE ? object + value : value;
+}
+
+static inline bool walk_read_field(struct walk *w, u64 object,
+				   struct jstack_field field, u64 *value)
+{
+	u64 word;
+
+	if (!field.width || --w->fetches_left < 0 ||
+	    !walk_fetch(w->request.host, &word, (object + field.offset) & -WORD,
+			1))
+		return false;
+	*value = walk_field_value(word, object, field);
+	return true;
+}
+
+#endif

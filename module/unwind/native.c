@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Frames of code that came from a file. */
+#include "arch.h"
+#include "memory.h"
+#include "proof.h"
+#include "rule.h"
+#include "scan.h"
+#include "steps.h"
+
+/* A call to no further than this before a pc is taken to be to its function. */
+#define MAX_FUNCTION_BYTES 16384
+
+enum jstack_end walk_step_native(struct walk *w, const struct walk_site *site)
+{
+	struct walk_cursor caller;
+
+	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
+	if (!walk_follow(w, &site->shape, &caller))
+		return JSTACK_END_NATIVE;
+	return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+}
+
+static enum walk_proof try_shape(struct walk *w, const struct walk_shape *shape,
+				 struct walk_cursor *caller)
+{
+	if (!walk_follow(w, shape, caller))
+		return PROOF_REFUTED;
+	return walk_prove(w, caller, w->at.pc - MAX_FUNCTION_BYTES,
+			  w->at.pc + 1);
+}
+
+static bool scan_to_caller(struct walk *w, struct walk_cursor *caller)
+{
+	const struct walk_range *range = walk_find_range(
+		w->request.map, w->at.pc - !walk_interrupted(w));
+	struct walk_scan scan = {
+		.pc = w->at.pc,
+		.patience = SCAN_LONG,
+		.after_call = !walk_interrupted(w),
+	};
+	struct walk_shape shape;
+
+	if (!range)
+		return false;
+	scan.start = range->start;
+	scan.end = range->end;
+	return walk_scan(w, &scan, &shape) == SCAN_CERTAIN &&
+	       try_shape(w, &shape, caller) >= PROOF_PLAUSIBLE;
+}
+
+/*
+ * With no rule, read the code. Failing that, an anchor is sure and fp is not: a
+ * function that keeps none leaves there the fp of some frame further out.
+ */
+enum jstack_end walk_step_bare_native(struct walk *w)
+{
+	const struct walk_shape by_fp =
+		walk_record_shape(w->arch->fp, FRAME_RECORD);
+	u32 index = w->nr_frames;
+	struct walk_cursor caller;
+	enum walk_proof proof;
+
+	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
+	if (scan_to_caller(w, &caller))
+		return walk_guess(w, index, &caller, ARRIVED_FROM_LEAF);
+	if (walk_find_anchor(w, w->at.sp, &caller))
+		return JSTACK_END_NATIVE;
+
+	proof = try_shape(w, &by_fp, &caller);
+	if (proof != PROOF_CALLED) {
+		/* A gap may hide native frames, but never Java ones. */
+		if (proof != PROOF_PLAUSIBLE || walk_find_heap(w, caller.pc))
+			return JSTACK_END_NATIVE;
+		if (walk_full(w))
+			return JSTACK_END_TRUNCATED;
+		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_NATIVE)->flags = 0;
+	}
+	return walk_guess(w, index, &caller, ARRIVED_FROM_LEAF);
+}
+
+enum jstack_end walk_step_signal(struct walk *w)
+{
+	const struct walk_regs *regs = &w->request.regs;
+	struct walk_cursor interrupted;
+
+	/* The trampoline was never called, so its address is exact. */
+	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0)->flags =
+		JSTACK_FRAME_INTERRUPTED;
+	if (!w->arch->restore_signal(w))
+		return JSTACK_END_NATIVE;
+
+	interrupted.pc = regs->pc & w->request.code_mask;
+	interrupted.sp = regs->regs[w->arch->sp];
+	interrupted.fp = regs->regs[w->arch->fp];
+	walk_move(w, &interrupted, ARRIVED_INTERRUPTED);
+	/* The handler may have run on a stack of its own. */
+	walk_enter_stack(w);
+	return WALK_ON;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "proof.h"
+
+#include "arch.h"
+#include "memory.h"
+#include "rule.h"
+#include "site.h"
+#include "steps.h"
+
+/* Both ABIs, and HotSpot's compiled code, keep sp so aligned at a call. */
+#define CALL_ALIGNMENT 16
+
+static bool follows_call(struct walk *w, u64 pc, u64 *target)
+{
+	const struct jstack_code_heap *heap = walk_find_heap(w, pc);
+	const struct walk_range *range =
+		heap ? NULL : walk_find_range(w->request.map, pc - 1);
+
+	*target = 0;
+	if (!heap && !range)
+		return false;
+	walk_open_window(&w->code, heap ? heap->start : range->start, pc);
+	return w->arch->follows_call(w, pc, target);
+}
+
+/* A call may also go by way of a stub, or of the caller's own trampoline. */
+static bool is_other_method(struct walk *w, u64 target, u64 pc)
+{
+	struct walk_blob blob;
+
+	return walk_find_blob(w, target, &blob) && blob.is_nmethod &&
+	       blob.frame_bytes &&
+	       !walk_within(pc, blob.code_start, blob.code_end);
+}
+
+/* x86-64 pushes the address of a return entry that follows no call. */
+static enum walk_proof prove_interpreted(struct walk *w,
+					 const struct walk_cursor *caller,
+					 u64 start, u64 end)
+{
+	u64 target;
+
+	if (follows_call(w, caller->pc, &target) &&
+	    walk_within(target, start, end))
+		return PROOF_CALLED;
+	return walk_interpreted_fits(w, caller) ? PROOF_ADJOINS : PROOF_REFUTED;
+}
+
+enum walk_proof walk_prove(struct walk *w, const struct walk_cursor *caller,
+			   u64 start, u64 end)
+{
+	const struct jstack_hotspot *vm = w->vm;
+	u64 target, pc = caller->pc;
+	u8 kind;
+
+	if (walk_in_interpreter(w, pc))
+		return prove_interpreted(w, caller, start, end);
+	if (vm && pc && pc == vm->call_stub_return)
+		return walk_call_wrapper(w, caller) ? PROOF_ADJOINS :
+						      PROOF_REFUTED;
+	if (vm && pc && pc == vm->continuation_barrier)
+		return PROOF_PLAUSIBLE;
+
+	if (!follows_call(w, pc, &target)) {
+		kind = walk_site(w, pc, ARRIVED_FROM_LEAF)->kind;
+		if (kind == SITE_DEOPTIMIZED &&
+		    caller->sp % CALL_ALIGNMENT == 0)
+			return PROOF_PLAUSIBLE;
+		return kind == SITE_SIGNAL ? PROOF_PLAUSIBLE : PROOF_REFUTED;
+	}
+	if (walk_within(target, start, end))
+		return PROOF_CALLED;
+	return is_other_method(w, target, pc) ? PROOF_DOUBTFUL :
+						PROOF_PLAUSIBLE;
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "scan.h"
+
+#include "arch.h"
+#include "memory.h"
+#include "rule.h"
+
+#define MAX_SCAN 512
+#define MAX_DISTANCE (1 << 24)
+
+static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };
+
+/* A register that the code may save and restore on the way. */
+struct saved_register {
+	u8 number;
+	struct jstack_value value;
+	struct jstack_value slot; /* where the scan saw its first value go */
+};
+
+/* Each value is in terms of the registers at the first instruction. */
+struct machine {
+	struct jstack_value sp;
+	struct saved_register fp;
+	struct saved_register lr;
+	struct jstack_value highest_sp;
+	bool called;
+	bool reloaded_fp; /* since the last call */
+	bool in_prologue;
+};
+
+static bool is_lost(struct jstack_value value)
+{
+	return value.base == JSTACK_BASE_LOST;
+}
+
+static s32 distance(struct jstack_value value)
+{
+	return value.deref ? value.addend : value.offset;
+}
+
+static struct jstack_value plus(struct jstack_value value, s32 bytes)
+{
+	s64 sum = (s64)distance(value) + bytes;
+
+	if (value.deref ? sum != (s16)sum :
+			  sum < -MAX_DISTANCE || sum > MAX_DISTANCE)
+		return lost;
+	if (value.deref)
+		value.addend = sum;
+	else
+		value.offset = sum;
+	return value;
+}
+
+static bool same_origin(struct jstack_value a, struct jstack_value b)
+{
+	return !is_lost(a) && a.base == b.base && a.deref == b.deref &&
+	       (!a.deref || a.offset == b.offset);
+}
+
+static bool same(struct jstack_value a, struct jstack_value b)
+{
+	return same_origin(a, b) && distance(a) == distance(b);
+}
+
+static struct jstack_value word_at(struct jstack_value addr)
+{
+	if (addr.deref || is_lost(addr))
+		return lost;
+	addr.deref = 1;
+	return addr;
+}
+
+static void transfer(struct saved_register *reg, struct jstack_value slot,
+		     bool load, bool store)
+{
+	const struct jstack_value original = { .base = reg->number };
+
+	if (store && is_lost(reg->slot) && same(reg->value, original))
+		reg->slot = slot;
+	if (load)
+		reg->value = same(reg->slot, slot) ? original : word_at(slot);
+}
+
+static void execute(struct machine *m, const struct insn *insn)
+{
+	bool with_fp = insn->flags & (INSN_LOADS_FP | INSN_STORES_FP);
+
+	if (insn->kind == INSN_SP_FROM_FP)
+		m->sp = m->fp.value;
+	transfer(&m->fp, plus(m->sp, insn->slot), insn->flags & INSN_LOADS_FP,
+		 insn->flags & INSN_STORES_FP);
+	transfer(&m->lr, plus(m->sp, insn->slot + with_fp * WORD),
+		 insn->flags & INSN_LOADS_LR, insn->flags & INSN_STORES_LR);
+	m->sp = plus(m->sp, insn->sp_delta);
+	m->reloaded_fp |= insn->flags & INSN_LOADS_FP;
+
+	if (insn->kind == INSN_FP_FROM_SP) {
+		m->fp.value = plus(m->sp, insn->slot);
+	} else if (insn->kind == INSN_POP_SP) {
+		m->sp = word_at(m->sp);
+	} else if (insn->kind == INSN_SP_LOST) {
+		m->sp = lost;
+	} else if (insn->kind == INSN_CALL) {
+		m->lr.value = lost;
+		m->called = true;
+		m->reloaded_fp = false;
+	}
+
+	if (!is_lost(m->sp) && (!same_origin(m->sp, m->highest_sp) ||
+				distance(m->sp) > distance(m->highest_sp)))
+		m->highest_sp = m->sp;
+}
+
+/* The code is about to return, or to jump to something that will. */
+static bool shape_at_exit(const struct walk *w, const struct machine *m,
+			  struct walk_shape *shape)
+{
+	*shape = w->arch->frameless;
+	shape->sp = plus(m->sp, shape->sp.offset);
+	shape->fp = m->fp.value;
+	/* A slot found through a saved sp has no name but the usual one. */
+	if (m->sp.deref && is_lost(shape->fp))
+		shape->fp = walk_record_shape(0, 0).fp;
+	if (!walk_calls_push(w))
+		shape->pc = m->lr.value;
+	return !is_lost(shape->sp) && !is_lost(shape->pc);
+}
+
+/* The code has come to an nmethod's body, with @sp at the foot of its frame. */
+static void shape_in_body(const struct walk *w, const struct walk_scan *scan,
+			  const struct machine *m, struct jstack_value sp,
+			  struct walk_shape *shape)
+{
+	struct jstack_value record = plus(sp, scan->frame_bytes - FRAME_RECORD);
+
+	*shape = walk_record_shape(0, 0);
+	shape->sp = plus(sp, scan->frame_bytes);
+	/* What was saved on the way is still in its register now. */
+	if (same(m->fp.slot, record))
+		shape->fp = w->arch->frameless.fp;
+	if (same(m->lr.slot, plus(record, WORD)))
+		shape->pc = w->arch->frameless.pc;
+}
+
+/*
+ * An OSR entry lies past frame_complete. Its prologue shows by making room for
+ * exactly the frame, with or without the record, before anything else.
+ */
+static bool starts_frame(const struct walk *w, const struct walk_scan *scan,
+			 const struct machine *m, const struct insn *insn)
+{
+	s32 return_address = walk_calls_push(w) ? WORD : 0;
+
+	if (m->called || insn->sp_delta >= 0 || insn->flags)
+		return false;
+	return -insn->sp_delta == scan->frame_bytes - FRAME_RECORD ||
+	       -insn->sp_delta == scan->frame_bytes - return_address;
+}
+
+/* Runs @m on until an instruction ends the path, and returns its kind. */
+static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
+{
+	u32 quiet = 0;
+	u64 pc = scan->pc;
+	struct insn insn;
+
+	walk_open_window(&w->code, scan->start, scan->end);
+	for (u32 count = 0; count < MAX_SCAN && quiet < scan->patience;
+	     count++) {
+		if (pc == scan->frame_complete && !m->called && count)
+			return INSN_PLAIN;
+		if (pc >= scan->end || --w->decodes_left < 0)
+			break;
+		w->arch->decode(w, pc, &insn);
+		if (insn.kind == INSN_JUMP &&
+		    !walk_within(insn.target, scan->start, scan->end))
+			return INSN_FAR_JUMP;
+		if (insn.kind > INSN_JUMP)
+			return insn.kind;
+		pc = insn.kind == INSN_JUMP ? insn.target : pc + insn.size;
+
+		quiet++;
+		if (insn.kind == INSN_JUMP ||
+		    (!insn.kind && !insn.sp_delta && !insn.flags))
+			continue;
+		if (insn.kind != INSN_CALL)
+			quiet = 0;
+		if (insn.sp_delta)
+			m->in_prologue = starts_frame(w, scan, m, &insn);
+		execute(m, &insn);
+	}
+	return INSN_STOP;
+}
+
+/*
+ * Past a call that never returns lies unrelated code, which may have no frame.
+ * A call is made on a frame, so a true way out reloads fp from it.
+ */
+static bool is_true_exit(const struct machine *m)
+{
+	return !m->called || m->reloaded_fp;
+}
+
+static enum walk_scan_result
+conclude_nmethod(const struct walk *w, const struct walk_scan *scan,
+		 const struct machine *m, u8 ending, struct walk_shape *shape)
+{
+	/* Before its frame, a computed jump is a failed inline cache check. */
+	bool exits = ending == INSN_RETURN || ending == INSN_FAR_JUMP ||
+		     (ending == INSN_COMPUTED_JUMP &&
+		      scan->pc < scan->frame_complete);
+
+	if (exits && is_true_exit(m) && shape_at_exit(w, m, shape))
+		return SCAN_CERTAIN;
+	if (ending == INSN_PLAIN) {
+		shape_in_body(w, scan, m, m->sp, shape);
+		return SCAN_CERTAIN;
+	}
+	/* Temporaries lie below the frame, so its foot is the highest sp seen. */
+	shape_in_body(w, scan, m, m->in_prologue ? m->sp : m->highest_sp,
+		      shape);
+	return SCAN_ASSUMED;
+}
+
+enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
+				struct walk_shape *shape)
+{
+	const struct walk_arch *arch = w->arch;
+	struct machine m = {
+		.sp = { .base = arch->sp },
+		.highest_sp = { .base = arch->sp },
+		.fp = { arch->fp, { .base = arch->fp }, lost },
+		.lr = { arch->lr, { .base = arch->lr }, lost },
+		.called = scan->after_call,
+	};
+	u8 ending;
+
+	if (scan->after_call)
+		m.lr.value = lost;
+	ending = run(w, scan, &m);
+	if (scan->frame_bytes)
+		return conclude_nmethod(w, scan, &m, ending, shape);
+	if (ending == INSN_STOP || !shape_at_exit(w, &m, shape))
+		return SCAN_FAILED;
+	return ending == INSN_COMPUTED_JUMP ? SCAN_ASSUMED : SCAN_CERTAIN;
+}

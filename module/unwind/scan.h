@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finds a frame's shape by reading ahead: whatever the code has pushed, it must
+ * pop before it returns. One path is followed, past calls and untaken branches.
+ */
+#ifndef JSTACK_UNWIND_SCAN_H
+#define JSTACK_UNWIND_SCAN_H
+
+#include "state.h"
+
+#define SCAN_SHORT 12
+#define SCAN_LONG 256
+
+struct walk_scan {
+	u64 pc;
+	u64 start; /* a jump out of [start, end) is a tail call */
+	u64 end;
+	u32 patience; /* give up after so many instructions that leave sp alone */
+	bool after_call; /* pc is a return address */
+	/* For an nmethod, whose body runs on a frame of a known size: */
+	s32 frame_bytes;
+	u64 frame_complete;
+};
+
+enum walk_scan_result {
+	SCAN_FAILED,
+	SCAN_ASSUMED, /* a computed jump is a tail call; a body's frame is whole */
+	SCAN_CERTAIN,
+};
+
+enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
+				struct walk_shape *shape);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A site that came from the map holds as long as the map does. One that came
+ * from an nmethod is checked against it once in each walk, as the JVM frees and
+ * reuses code. Anything else is worked out anew each time.
+ */
+#include "site.h"
+
+#include "blob.h"
+#include "rule.h"
+#include "steps.h"
+
+static u8 native_kind(u32 rule)
+{
+	switch (rule) {
+	case JSTACK_RULE_FRAME:
+		return SITE_NATIVE;
+	case JSTACK_RULE_ROOT:
+		return SITE_ROOT;
+	case JSTACK_RULE_SIGNAL:
+		return SITE_SIGNAL;
+	default:
+		return SITE_BARE_NATIVE;
+	}
+}
+
+static u8 generated_kind(u32 rule)
+{
+	switch (rule) {
+	case JSTACK_RULE_FRAME:
+		return SITE_STUB;
+	case JSTACK_RULE_INTERPRETED:
+		return SITE_INTERPRETED;
+	case JSTACK_RULE_METHOD_ENTRY:
+		return SITE_METHOD_ENTRY;
+	default:
+		return SITE_BARE_STUB;
+	}
+}
+
+static u32 copy_rule(const struct walk_range *range, u64 pc,
+		     struct walk_site *site)
+{
+	u64 start;
+	const struct jstack_rule *rule = walk_find_rule(range, pc, &start);
+
+	if (!rule)
+		return JSTACK_RULE_NONE;
+	site->shape = (struct walk_shape){ rule->sp, rule->pc, rule->fp };
+	return rule->kind;
+}
+
+static bool describe_native(struct walk *w, struct walk_site *site,
+			    enum walk_arrival arrival)
+{
+	/* A call that never returns may end its function. */
+	u64 pc = site->pc - (arrival != ARRIVED_INTERRUPTED);
+	const struct walk_range *range = walk_find_range(w->request.map, pc);
+
+	/* Only an entry frame leads out of Java. */
+	if (!range || range->flags & JSTACK_RANGE_GENERATED ||
+	    arrival == ARRIVED_FROM_JAVA)
+		return false;
+	site->kind = native_kind(copy_rule(range, pc, site));
+	return true;
+}
+
+static bool describe_blob(struct walk *w, struct walk_site *site,
+			  enum walk_arrival arrival)
+{
+	struct walk_blob blob;
+
+	if (!walk_find_blob(w, site->pc, &blob))
+		return false;
+	w->novel = true;
+	if (!blob.is_nmethod) {
+		site->kind = SITE_BARE_STUB;
+		return false;
+	}
+	site->block = blob.block;
+	site->block_length = blob.block_length;
+	site->compile_id = blob.compile_id;
+	site->code_bytes = blob.code_end - blob.block;
+	return walk_describe_compiled(w, &blob, arrival, site);
+}
+
+static bool describe_generated(struct walk *w, struct walk_site *site,
+			       enum walk_arrival arrival)
+{
+	const struct walk_range *range =
+		walk_find_range(w->request.map, site->pc);
+
+	if (site->pc == w->vm->call_stub_return) {
+		site->kind = SITE_ENTRY;
+	} else if (site->pc == w->vm->continuation_barrier &&
+		   arrival != ARRIVED_INTERRUPTED) {
+		site->kind = SITE_THAW_BARRIER;
+	} else if (range && range->flags & JSTACK_RANGE_GENERATED) {
+		site->kind = generated_kind(copy_rule(range, site->pc, site));
+		if (range->flags & JSTACK_RANGE_DEOPT)
+			site->flags = SITE_REPLACES_FRAMES;
+		if (site->kind == SITE_BARE_STUB &&
+		    walk_in_interpreter(w, site->pc))
+			site->kind = SITE_BARE_INTERPRETER;
+	} else if (walk_in_interpreter(w, site->pc)) {
+		site->kind = SITE_BARE_INTERPRETER;
+	} else {
+		return describe_blob(w, site, arrival);
+	}
+	return true;
+}
+
+const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
+					  enum walk_arrival arrival)
+{
+	u32 tag = w->map_tag | arrival;
+	struct walk_site *slot = walk_site_slot(w, pc, tag);
+	struct walk_site *site = &w->uncached;
+	bool lasting;
+
+	if (slot->pc == pc && slot->tag == tag &&
+	    (!slot->block || walk_nmethod_lives(w, slot))) {
+		slot->checked = w->id;
+		return slot;
+	}
+
+	*site = (struct walk_site){ .pc = pc, .tag = tag, .checked = w->id };
+	if (walk_find_heap(w, pc))
+		lasting = describe_generated(w, site, arrival);
+	else
+		lasting = describe_native(w, site, arrival);
+	/* What was made without its reads must not outlive this walk. */
+	if (lasting && w->fetches_left >= 0 && w->decodes_left >= 0)
+		*slot = *site;
+	return site;
+}

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The state of a walk, shared by its steps.
+ *
+ * The cursor stands on one frame. A step emits that frame and then either moves
+ * the cursor to its caller and returns WALK_ON, or leaves the cursor alone and
+ * says why the walk ends.
+ */
+#ifndef JSTACK_UNWIND_STATE_H
+#define JSTACK_UNWIND_STATE_H
+
+#include "walk.h"
+
+#define WALK_ON JSTACK_END_MAX
+
+#define WORD 8
+/* A saved fp with the return address above it, on both architectures. */
+#define FRAME_RECORD 16
+
+#define WALK_WINDOW_WORDS 32
+#define WALK_SITE_BITS 12
+#define WALK_METHOD_BITS 10
+
+struct walk_cursor {
+	u64 pc;
+	u64 sp;
+	u64 fp; /* 0 if lost */
+};
+
+/* How the cursor came to its frame, which decides what the frame looks like. */
+enum walk_arrival {
+	/* From a Java frame or an anchor: the frame has its nominal size. */
+	ARRIVED_FROM_JAVA,
+	/* From a stub or native code: registers may be pushed around the call. */
+	ARRIVED_FROM_LEAF,
+	/* It was running: pc is any instruction, and request.regs are its. */
+	ARRIVED_INTERRUPTED,
+};
+
+/* Where a frame keeps its caller's registers. */
+struct walk_shape {
+	struct jstack_value sp;
+	struct jstack_value pc;
+	struct jstack_value fp;
+};
+
+enum walk_site_kind {
+	SITE_UNKNOWN,
+	SITE_JAVA_CALL, /* in an nmethod, whose frame is shape.sp.offset bytes */
+	SITE_COMPILED,	/* anywhere else in an nmethod */
+	SITE_DEOPTIMIZED,
+	SITE_INTERPRETED,
+	SITE_METHOD_ENTRY,
+	SITE_BARE_INTERPRETER, /* "bare": no rule covers it */
+	SITE_STUB,
+	SITE_BARE_STUB,
+	SITE_ENTRY,
+	SITE_THAW_BARRIER,
+	SITE_NATIVE,
+	SITE_BARE_NATIVE,
+	SITE_SIGNAL,
+	SITE_ROOT,
+};
+
+#define SITE_REPLACES_FRAMES (1 << 0) /* JSTACK_RANGE_DEOPT */
+#define SITE_SHAPE_ASSUMED (1 << 1)   /* a short scan did not settle it */
+#define SITE_IN_STUB_SECTION (1 << 2)
+
+/* What a pc means. One cache line. */
+struct walk_site {
+	u64 pc;
+	u32 tag;     /* the map's serial and the arrival */
+	u32 checked; /* the walk that last saw its nmethod alive */
+	u64 block;   /* its nmethod's HeapBlock, or 0 */
+	u32 block_length;
+	u32 compile_id;
+	struct walk_shape shape;
+	u32 code_bytes; /* from @block to the end of the nmethod's code */
+	u8 kind;
+	u8 flags;
+};
+
+struct walk_method {
+	u64 addr;
+	u64 bytecodes;
+	u32 checked; /* the walk that last read it */
+	u32 id;	     /* JSTACK_METHOD_ID */
+	u32 code_size;
+};
+
+/* A run of the target's words, copied in one go. */
+struct walk_window {
+	u64 start;
+	u64 bytes;
+	u64 low; /* nothing outside [low, high) is read */
+	u64 high;
+	/* The spare words let a decoder run over the end, and find out later. */
+	u64 words[WALK_WINDOW_WORDS + 4];
+};
+
+/* The innermost frame whose caller is a guess, until an entry frame proves it. */
+struct walk_doubt {
+	bool pending;
+	u32 index;
+	u64 sp;
+};
+
+struct walk {
+	struct walk_cursor at;
+	enum walk_arrival arrival;
+	u32 nr_frames;
+	u32 id; /* counts walks; never 0 */
+	u32 map_tag;
+	s32 fetches_left;
+	s32 decodes_left;
+	bool novel;
+	u64 anchor_sp; /* of the frame that an anchor last led to */
+	struct walk_doubt doubt;
+	u64 anchor; /* of the nearest JavaCallWrapper passed, or 0 */
+	bool thread_anchor_spent;
+	u64 thread_register; /* at the interrupt, if that was in generated code */
+
+	const struct walk_arch *arch;
+	const struct jstack_hotspot *vm;
+	struct walk_request request;
+
+	struct walk_window stack;
+	struct walk_window code;
+	u64 header[JSTACK_MAX_BLOB_HEADER / WORD];
+	struct walk_site uncached;
+	struct walk_site sites[1 << WALK_SITE_BITS];
+	struct walk_method methods[1 << WALK_METHOD_BITS];
+};
+
+static inline u32 walk_hash(u64 value, unsigned int bits)
+{
+	return value * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+static inline bool walk_within(u64 addr, u64 start, u64 end)
+{
+	return addr >= start && addr < end;
+}
+
+static inline bool walk_interrupted(const struct walk *w)
+{
+	return w->arrival == ARRIVED_INTERRUPTED;
+}
+
+static inline bool walk_in_interpreter(const struct walk *w, u64 pc)
+{
+	return w->vm && walk_within(pc, w->vm->interpreter_start,
+				    w->vm->interpreter_end);
+}
+
+/* The main loop leaves room for one frame a step; check before a second. */
+static inline bool walk_full(const struct walk *w)
+{
+	return w->nr_frames >= w->request.max_frames;
+}
+
+static inline struct jstack_frame *
+walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
+{
+	struct jstack_frame *frame = &w->request.frames[w->nr_frames++];
+
+	frame->addr = addr;
+	frame->id = id;
+	frame->bci = JSTACK_NO_BCI;
+	frame->kind = kind;
+	frame->flags = walk_interrupted(w) ? JSTACK_FRAME_INTERRUPTED : 0;
+	return frame;
+}
+
+static inline enum jstack_end walk_move(struct walk *w,
+					const struct walk_cursor *caller,
+					enum walk_arrival arrival)
+{
+	w->at = *caller;
+	w->arrival = arrival;
+	return WALK_ON;
+}
+
+/* As walk_move(), for the guessed caller of the frame at @index. */
+static inline enum jstack_end walk_guess(struct walk *w, u32 index,
+					 const struct walk_cursor *caller,
+					 enum walk_arrival arrival)
+{
+	if (!w->doubt.pending)
+		w->doubt = (struct walk_doubt){ true, index, w->at.sp };
+	return walk_move(w, caller, arrival);
+}
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Generated code that is no Java method: stubs, adapters and runtime blobs. */
+#include "arch.h"
+#include "proof.h"
+#include "rule.h"
+#include "scan.h"
+#include "steps.h"
+
+struct bare_stub {
+	struct walk_blob blob;
+	struct walk_cursor caller;
+};
+
+static bool proves(struct walk *w, struct bare_stub *stub,
+		   const struct walk_shape *shape, enum walk_proof needed)
+{
+	return walk_follow(w, shape, &stub->caller) &&
+	       walk_prove(w, &stub->caller, stub->blob.code_start,
+			  stub->blob.code_end) >= needed;
+}
+
+/* The reader may have said where the stub begins, and that it is a listed leaf. */
+static bool hinted_shape(struct walk *w, struct walk_shape *shape)
+{
+	const struct walk_range *range =
+		walk_find_range(w->request.map, w->at.pc);
+	u64 entry;
+	const struct jstack_rule *hint =
+		walk_find_rule(range, w->at.pc, &entry);
+
+	if (!w->arch->stub_shape || !hint ||
+	    (hint->kind != JSTACK_RULE_STUB &&
+	     hint->kind != JSTACK_RULE_LEAF_STUB))
+		return false;
+	return w->arch->stub_shape(w, entry,
+				   hint->kind == JSTACK_RULE_LEAF_STUB, shape);
+}
+
+/* From the best evidence to the worst; the worst needs the strongest proof. */
+static bool guess_caller(struct walk *w, struct bare_stub *stub)
+{
+	const struct walk_scan scan = {
+		.pc = w->at.pc,
+		.start = stub->blob.code_start,
+		.end = stub->blob.code_end,
+		.patience = SCAN_LONG,
+		.after_call = !walk_interrupted(w),
+	};
+	struct walk_shape scanned, shape;
+	enum walk_scan_result result = walk_scan(w, &scan, &scanned);
+
+	if (result == SCAN_CERTAIN &&
+	    proves(w, stub, &scanned, PROOF_PLAUSIBLE))
+		return true;
+	if (hinted_shape(w, &shape) && proves(w, stub, &shape, PROOF_PLAUSIBLE))
+		return true;
+	shape = walk_record_shape(w->arch->sp, stub->blob.frame_bytes);
+	if (stub->blob.frame_bytes && !walk_interrupted(w) &&
+	    proves(w, stub, &shape, PROOF_PLAUSIBLE))
+		return true;
+	/* fp may as well be that of some frame further out. */
+	shape = walk_record_shape(w->arch->fp, FRAME_RECORD);
+	if (proves(w, stub, &shape, PROOF_CALLED))
+		return true;
+	return result == SCAN_ASSUMED &&
+	       proves(w, stub, &scanned, PROOF_PLAUSIBLE);
+}
+
+static enum jstack_end step_bare(struct walk *w, u32 index)
+{
+	struct bare_stub stub;
+
+	if (!walk_find_blob(w, w->at.pc, &stub.blob) || !guess_caller(w, &stub))
+		return JSTACK_END_STUB;
+	return walk_guess(w, index, &stub.caller, ARRIVED_FROM_LEAF);
+}
+
+/* An anchor's pc need not be the call's, but its sp suits the blob's frame size. */
+static bool follow_frame_size(struct walk *w, struct walk_cursor *caller)
+{
+	struct walk_shape shape;
+	struct walk_blob blob;
+
+	if (!walk_find_blob(w, w->at.pc, &blob) || !blob.frame_bytes)
+		return false;
+	shape = walk_record_shape(w->arch->sp, blob.frame_bytes);
+	return walk_follow(w, &shape, caller);
+}
+
+enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site)
+{
+	u32 index = w->nr_frames;
+	struct walk_cursor caller;
+	enum jstack_end end;
+
+	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
+	if (site->flags & SITE_REPLACES_FRAMES && walk_step_replaced(w, &end))
+		return end;
+	if (w->at.sp == w->anchor_sp && follow_frame_size(w, &caller))
+		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+	if (site->kind == SITE_STUB && walk_follow(w, &site->shape, &caller))
+		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+	return step_bare(w, index);
+}

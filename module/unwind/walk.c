@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The main loop: step from frame to frame, and recover where that fails. */
+#include "arch.h"
+#include "memory.h"
+#include "site.h"
+#include "steps.h"
+
+/* How far above sp a stack of unknown bounds may reach. */
+#define MAX_STACK_BYTES (64 << 20)
+
+/* The bounds on a walk's work, whatever the target holds. */
+#define STEPS_PER_FRAME 2
+#define FETCHES_PER_FRAME 4
+#define SPARE_FETCHES 4096
+#define MAX_DECODES 4096
+
+size_t walk_size(void)
+{
+	return sizeof(struct walk);
+}
+
+void walk_init(struct walk *w, enum jstack_arch arch)
+{
+	w->arch = arch == JSTACK_ARCH_AARCH64 ? &walk_aarch64 : &walk_x86_64;
+}
+
+struct walk_request *walk_request(struct walk *w)
+{
+	return &w->request;
+}
+
+void walk_enter_stack(struct walk *w)
+{
+	const struct jstack_thread *thread = w->request.thread;
+	u64 sp = w->at.sp, high = sp + MAX_STACK_BYTES;
+
+	if (thread && walk_within(sp, thread->stack_low, thread->stack_high))
+		high = thread->stack_high;
+	walk_open_window(&w->stack, sp - w->arch->red_zone, high);
+}
+
+static void start(struct walk *w)
+{
+	const struct walk_request *request = &w->request;
+	const struct walk_regs *regs = &request->regs;
+	const struct walk_arch *arch = w->arch;
+
+	w->at.pc = regs->pc & request->code_mask;
+	w->at.sp = regs->regs[arch->sp];
+	w->at.fp = regs->known >> arch->fp & 1 ? regs->regs[arch->fp] : 0;
+	w->arrival = ARRIVED_INTERRUPTED;
+	w->nr_frames = 0;
+	w->id = w->id + 1 ?: 1;
+	w->fetches_left =
+		request->max_frames * FETCHES_PER_FRAME + SPARE_FETCHES;
+	w->decodes_left = MAX_DECODES;
+	w->novel = false;
+	w->anchor_sp = 0;
+	w->doubt.pending = false;
+	w->anchor = 0;
+	w->thread_anchor_spent = false;
+	w->thread_register = 0;
+	w->vm = request->map ? request->map->hotspot : NULL;
+	walk_enter_stack(w);
+
+	if (request->map)
+		w->map_tag = request->map->serial << WALK_ARRIVAL_BITS;
+	if (!request->thread && regs->known >> arch->thread & 1 &&
+	    walk_find_heap(w, w->at.pc))
+		w->thread_register = regs->regs[arch->thread];
+}
+
+/* It may be a library that the reader has yet to hear of, so show the pc. */
+static enum jstack_end step_unknown(struct walk *w)
+{
+	if (w->arrival != ARRIVED_FROM_JAVA && !walk_find_heap(w, w->at.pc)) {
+		walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
+		w->novel = true;
+	}
+	return JSTACK_END_UNKNOWN_CODE;
+}
+
+static enum jstack_end step(struct walk *w)
+{
+	const struct walk_site *site = walk_site(w, w->at.pc, w->arrival);
+
+	switch (site->kind) {
+	case SITE_JAVA_CALL:
+		return walk_step_java_calls(w, site);
+	case SITE_COMPILED:
+		return walk_step_compiled(w, site);
+	case SITE_DEOPTIMIZED:
+		return walk_step_deoptimized(w);
+	case SITE_INTERPRETED:
+		return walk_step_interpreted(w);
+	case SITE_METHOD_ENTRY:
+		return walk_step_method_entry(w, site);
+	case SITE_BARE_INTERPRETER:
+		return walk_step_bare_interpreter(w);
+	case SITE_STUB:
+	case SITE_BARE_STUB:
+		return walk_step_stub(w, site);
+	case SITE_ENTRY:
+		return walk_step_entry(w);
+	case SITE_THAW_BARRIER:
+		return walk_step_thaw_barrier(w);
+	case SITE_NATIVE:
+		return walk_step_native(w, site);
+	case SITE_BARE_NATIVE:
+		return walk_step_bare_native(w);
+	case SITE_SIGNAL:
+		return walk_step_signal(w);
+	case SITE_ROOT:
+		walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
+		return JSTACK_END_ROOT;
+	default:
+		return step_unknown(w);
+	}
+}
+
+/* @last is where the walk failed: at a native frame, or the anchor's own. */
+static enum jstack_end resume_at_anchor(struct walk *w, u32 last,
+					const struct walk_cursor *anchor)
+{
+	const struct jstack_frame *frames = w->request.frames;
+
+	if (last < w->nr_frames && frames[last].kind != JSTACK_FRAME_NATIVE)
+		w->nr_frames = last;
+	else if (walk_full(w))
+		return JSTACK_END_TRUNCATED;
+	else
+		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_NATIVE)->flags = 0;
+
+	w->anchor = 0;
+	w->thread_anchor_spent = true;
+	w->anchor_sp = anchor->sp;
+	return walk_move(w, anchor, ARRIVED_FROM_JAVA);
+}
+
+/*
+ * The step that began with @index frames has failed. Take back all that rested
+ * on a guess, and go on from the JVM's note of its last Java frame, if any.
+ */
+static enum jstack_end recover(struct walk *w, u32 index, enum jstack_end end)
+{
+	struct walk_cursor anchor;
+	u64 sp = w->at.sp;
+
+	if (w->doubt.pending) {
+		w->doubt.pending = false;
+		index = w->doubt.index;
+		sp = w->doubt.sp;
+		w->nr_frames = index + 1;
+	}
+	if (walk_find_anchor(w, sp, &anchor))
+		return resume_at_anchor(w, index, &anchor);
+	if (w->fetches_left < 0)
+		return JSTACK_END_BUDGET;
+	return w->request.map->flags & JSTACK_MAP_STARTING ?
+		       JSTACK_END_STARTING :
+		       end;
+}
+
+static enum jstack_end follow_map(struct walk *w)
+{
+	for (u32 steps = w->request.max_frames * STEPS_PER_FRAME; !walk_full(w);
+	     steps--) {
+		u32 index = w->nr_frames;
+		enum jstack_end end = steps ? step(w) : JSTACK_END_BUDGET;
+
+		if (likely(end == WALK_ON))
+			continue;
+		if (end > JSTACK_END_TRUNCATED)
+			end = recover(w, index, end);
+		if (end != WALK_ON)
+			return end;
+		if (!steps)
+			return JSTACK_END_BUDGET;
+	}
+	/* A stack that is exactly as deep as the limit is whole. */
+	return walk_is_root(w) ? JSTACK_END_ROOT : JSTACK_END_TRUNCATED;
+}
+
+struct walk_result walk_stack(struct walk *w)
+{
+	enum jstack_end end;
+
+	start(w);
+	end = w->request.map ? follow_map(w) : walk_frame_pointers(w);
+	return (struct walk_result){ w->nr_frames, end, w->novel };
+}

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86-64: an instruction's length, and what it does to rsp, rbp and rip. */
+#include "arch.h"
+#include "memory.h"
+
+#define MAX_INSN_BYTES 15
+#define MAX_PREFIXES 6
+#define REX_W 8
+#define REX_R 4
+#define REX_X 2
+#define REX_B 1
+/* As instructions number them. */
+#define RSP 4
+#define RBP 5
+
+/*
+ * What follows each opcode:
+ *   .  nothing      b  imm8          z  imm16 or imm32    v  as z, or imm64
+ *   m  ModRM        B  ModRM, imm8   Z  ModRM, as z       o  a 64-bit address
+ *   g  ModRM, and an immediate for TEST     p  a prefix   x  not for us
+ */
+static const char one_byte_map[] = "mmmmbzxxmmmmbzxx"
+				   "mmmmbzxxmmmmbzxx"
+				   "mmmmbzpxmmmmbzpx"
+				   "mmmmbzpxmmmmbzpx"
+				   "xxxxxxxxxxxxxxxx"
+				   "................"
+				   "xxxmppppzZbB...."
+				   "bbbbbbbbbbbbbbbb"
+				   "BZxBmmmmmmmmmmmm"
+				   "..........x....."
+				   "oooo....bz......"
+				   "bbbbbbbbvvvvvvvv"
+				   "BBx.xxBZx.xxxxxx"
+				   "mmmmxxx.mmmmmmmm"
+				   "bbbbbbbbzzxb...."
+				   "pxppx.gg......mm";
+
+static const char two_byte_map[] = "mmmmx.xxxxxxxmxx"
+				   "mmmmmmmmmmmmmmmm"
+				   "mmmmxxxxmmmmmmmm"
+				   "......x.xxxxxxxx"
+				   "mmmmmmmmmmmmmmmm"
+				   "mmmmmmmmmmmmmmmm"
+				   "mmmmmmmmmmmmmmmm"
+				   "BBBBmmm.mmmmmmmm"
+				   "zzzzzzzzzzzzzzzz"
+				   "mmmmmmmmmmmmmmmm"
+				   "xx.mBmxxxxxmBmmm"
+				   "mmmmmmmmmxBmmmmm"
+				   "mmBmBBBm........"
+				   "mmmmmmmmmmmmmmmm"
+				   "mmmmmmmmmmmmmmmm"
+				   "mmmmmmmmmmmmmmmx";
+
+#define NO_BASE 0xff
+
+struct parts {
+	const u8 *next;
+	s64 immediate;
+	s32 displacement;
+	u8 map; /* 0: one byte; 1: 0F; 2: 0F38; 3: 0F3A */
+	u8 opcode;
+	u8 rex;
+	bool narrow; /* the 66 prefix */
+	bool direct; /* r/m is a register, not memory */
+	u8 reg;
+	u8 base; /* r/m's register, or its base if it has no index */
+};
+
+static s64 take(struct parts *p, unsigned int bytes)
+{
+	u64 value;
+
+	memcpy(&value, p->next, sizeof(value));
+	p->next += bytes;
+	return sign_extend64(value, bytes * 8 - 1);
+}
+
+/* VEX and EVEX name their map, and hold B inverted where REX would have it. */
+static void take_vector_prefix(struct parts *p)
+{
+	const u8 *prefix = p->next;
+
+	p->map = 1;
+	if (p->opcode != 0xc5) {
+		p->map = prefix[0] & 7;
+		p->rex = ~prefix[0] >> 5 & (REX_X | REX_B);
+	}
+	p->next += p->opcode == 0xc5 ? 1 : p->opcode == 0xc4 ? 2 : 3;
+	p->opcode = *p->next++;
+}
+
+static char take_opcode(struct parts *p)
+{
+	for (int i = 0; i < MAX_PREFIXES && one_byte_map[*p->next] == 'p'; i++)
+		p->narrow |= *p->next++ == 0x66;
+	if ((*p->next & 0xf0) == 0x40)
+		p->rex = *p->next++;
+
+	p->opcode = *p->next++;
+	if (p->opcode == 0xc4 || p->opcode == 0xc5 || p->opcode == 0x62) {
+		take_vector_prefix(p);
+	} else if (p->opcode == 0x0f) {
+		p->map = *p->next == 0x38 ? 2 : *p->next == 0x3a ? 3 : 1;
+		p->next += p->map > 1;
+		p->opcode = *p->next++;
+	} else {
+		return one_byte_map[p->opcode];
+	}
+	if (p->map == 1)
+		return two_byte_map[p->opcode];
+	return "xxmBxmmx"[p->map];
+}
+
+static void take_modrm(struct parts *p)
+{
+	u8 modrm = *p->next++, mod = modrm >> 6, base = modrm & 7;
+	bool indexed = false;
+
+	p->direct = mod == 3;
+	p->reg = (modrm >> 3 & 7) | (p->rex & REX_R ? 8 : 0);
+	if (!p->direct && base == RSP) {
+		u8 sib = *p->next++;
+
+		indexed = (sib >> 3 & 7) != RSP || p->rex & REX_X;
+		base = sib & 7;
+	}
+	p->base = indexed ? NO_BASE : base | (p->rex & REX_B ? 8 : 0);
+	if (mod == 0 && base == RBP) {
+		p->base = NO_BASE;
+		mod = 2;
+	}
+	if (mod == 1 || mod == 2)
+		p->displacement = take(p, mod == 1 ? 1 : 4);
+}
+
+static bool take_operands(struct parts *p, char form)
+{
+	unsigned int wide = p->narrow && !(p->rex & REX_W) ? 2 : 4;
+
+	if (form == 'm' || form == 'B' || form == 'Z' || form == 'g')
+		take_modrm(p);
+	if (form == 'g' && (p->reg & 7) < 2)
+		form = p->opcode & 1 ? 'z' : 'b';
+
+	if (form == 'b' || form == 'B')
+		p->immediate = take(p, 1);
+	else if (form == 'o' || (form == 'v' && p->rex & REX_W))
+		p->next += 8;
+	else if (form == 'z' || form == 'Z' || form == 'v')
+		p->immediate = take(p, wide);
+	return form != 'x' && form != 'p';
+}
+
+static void push(struct insn *insn, u8 reg)
+{
+	insn->sp_delta = -WORD;
+	insn->slot = -WORD;
+	insn->flags = reg == RBP ? INSN_STORES_FP : 0;
+}
+
+static void pop(struct insn *insn, u8 reg)
+{
+	if (reg == RSP)
+		insn->kind = INSN_POP_SP;
+	else
+		insn->sp_delta = WORD;
+	insn->flags = reg == RBP ? INSN_LOADS_FP : 0;
+}
+
+/* MOV and LEA: @to = @from + @offset. */
+static void copy(struct insn *insn, u8 to, u8 from, s32 offset)
+{
+	if (to == RSP) {
+		insn->kind = from == RSP ? INSN_PLAIN :
+			     from == RBP ? INSN_SP_FROM_FP :
+					   INSN_SP_LOST;
+		insn->sp_delta = offset;
+	} else if (to == RBP && from == RSP) {
+		insn->kind = INSN_FP_FROM_SP;
+		insn->slot = offset;
+	}
+}
+
+static void move(const struct parts *p, struct insn *insn)
+{
+	bool load = p->opcode == 0x8b;
+
+	if (p->direct) {
+		copy(insn, load ? p->reg : p->base, load ? p->base : p->reg, 0);
+	} else if (load && p->reg == RSP) {
+		insn->kind = INSN_SP_LOST;
+	} else if (p->base == RSP && p->reg == RBP && p->rex & REX_W) {
+		insn->slot = p->displacement;
+		insn->flags = load ? INSN_LOADS_FP : INSN_STORES_FP;
+	}
+}
+
+/* ADD, OR, ADC, SBB, AND, SUB, XOR and CMP, numbered in that order. */
+static void arithmetic(const struct parts *p, struct insn *insn)
+{
+	bool immediate = p->opcode >= 0x80;
+	u8 operation = immediate ? p->reg & 7 : p->opcode >> 3;
+	bool to_reg = !immediate && p->opcode & 2;
+
+	if (operation == 7 ||
+	    (to_reg ? p->reg != RSP : !p->direct || p->base != RSP))
+		return;
+	if (immediate && (operation == 0 || operation == 5))
+		insn->sp_delta = operation ? -p->immediate : p->immediate;
+	else
+		insn->kind = INSN_SP_LOST;
+}
+
+static void group_ff(const struct parts *p, struct insn *insn)
+{
+	u8 operation = p->reg & 7;
+
+	if (operation == 2)
+		insn->kind = INSN_CALL;
+	else if (operation == 4)
+		insn->kind = INSN_COMPUTED_JUMP;
+	else if (operation == 6)
+		push(insn, NO_BASE);
+}
+
+static void classify(const struct parts *p, u64 next_pc, struct insn *insn)
+{
+	u8 reg = (p->opcode & 7) | (p->rex & REX_B ? 8 : 0);
+
+	switch (p->opcode) {
+	case 0x50 ... 0x57:
+		return push(insn, reg);
+	case 0x58 ... 0x5f:
+		return pop(insn, reg);
+	case 0x68:
+	case 0x6a:
+	case 0x9c:
+		return push(insn, NO_BASE);
+	case 0x8f:
+	case 0x9d:
+		return pop(insn, NO_BASE);
+	case 0xc9: /* LEAVE */
+		insn->kind = INSN_SP_FROM_FP;
+		return pop(insn, RBP);
+	case 0x89:
+	case 0x8b:
+		return move(p, insn);
+	case 0x8d:
+		return copy(insn, p->reg, p->base, p->displacement);
+	case 0x01:
+	case 0x03:
+	case 0x21:
+	case 0x23:
+	case 0x29:
+	case 0x2b:
+	case 0x81:
+	case 0x83:
+		return arithmetic(p, insn);
+	case 0xff:
+		return group_ff(p, insn);
+	case 0xe8:
+		insn->kind = INSN_CALL;
+		return;
+	case 0xe9:
+	case 0xeb:
+		insn->kind = INSN_JUMP;
+		insn->target = next_pc + p->immediate;
+		return;
+	case 0xc3:
+		insn->kind = INSN_RETURN;
+		return;
+	}
+}
+
+void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn)
+{
+	u64 left = w->code.high - pc;
+	const u8 *code = walk_view(
+		w, &w->code, pc, left < MAX_INSN_BYTES ? left : MAX_INSN_BYTES);
+	struct parts p = { .next = code };
+
+	*insn = (struct insn){ .kind = INSN_STOP };
+	if (!code || !take_operands(&p, take_opcode(&p)))
+		return;
+	insn->size = p.next - code;
+	if (insn->size > left || insn->size > MAX_INSN_BYTES)
+		return;
+
+	insn->kind = INSN_PLAIN;
+	if (!p.map)
+		classify(&p, pc + insn->size, insn);
+	else if (p.base == RSP && !p.direct && p.opcode == 0x6f) /* MOVDQU */
+		insn->flags = INSN_RESTORES;
+}
