@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns what is known at one instruction into its unwind rule. */
+#ifndef KJSTACK_DESCRIBE_CODE_LOCATE_H
+#define KJSTACK_DESCRIBE_CODE_LOCATE_H
+
+#include "describe/code/state.h"
+
+/* With @any_sp, the caller finds its frame by fp, so a near sp will do. */
+struct jstack_rule locate_caller(const struct state *state, bool any_sp);
+
+#endif
