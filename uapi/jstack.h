@@ -13,6 +13,22 @@
  *  - Every record and section carries its size. Skip the types you do not
  *    know, and the bytes past the fields you know.
  *  - The layout is the same for 32-bit and 64-bit callers.
+ *
+ * Errors, besides EFAULT and ENOMEM:
+ *  EPERM            a capability is missing, or the kernel is locked down
+ *  EUSERS           open(): too many sessions
+ *  EPROTONOSUPPORT  the module does not speak this abi_version
+ *  E2BIG            a field that the module does not know is not zero
+ *  EINVAL           a malformed argument; STOP before START
+ *  ERANGE           a period, depth, size or count is outside its limits
+ *  ENOSPC           too many targets or tables
+ *  EDQUOT           the session would hold more than max_memory
+ *  EOPNOTSUPP       this event cannot be sampled here; a 32-bit thread
+ *  ENODEV           none of these CPUs is online
+ *  EBUSY            START twice; the thread is running
+ *  EEXIST           this cookie or this process is a target already
+ *  ENOENT           no such cookie, table or kernel symbol
+ *  ESRCH            no such process, or no such thread in the target
  */
 #ifndef _UAPI_JSTACK_H
 #define _UAPI_JSTACK_H
@@ -25,6 +41,8 @@
 
 #define JSTACK_DEFAULT_DEPTH		2048
 #define JSTACK_MAX_DEPTH		8192
+/* Kernel frames do not count towards those. */
+#define JSTACK_MAX_KERNEL_DEPTH		128
 
 enum jstack_arch {
 	JSTACK_ARCH_X86_64 = 1,
@@ -74,6 +92,7 @@ enum jstack_frame_kind {
 enum jstack_gap {
 	JSTACK_GAP_NATIVE = 1,		/* native code with no unwind rules */
 	JSTACK_GAP_FROZEN = 2,		/* a virtual thread's, in the heap */
+	JSTACK_GAP_KERNEL = 3,		/* the outer part of a kernel stack */
 };
 
 /*

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* aarch64: see arch.h. */
+#ifndef JSTACK_ARCH_ARM64_H
+#define JSTACK_ARCH_ARM64_H
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+#include <asm/sysreg.h>
+
+#include "uapi/jstack.h"
+
+#define JS_ARCH JSTACK_ARCH_AARCH64
+#define JS_USER_LIMIT TASK_SIZE_64
+/* The tag and the signature are all the bits above the address. */
+#define JS_CODE_MASK (TASK_SIZE_64 - 1)
+
+static inline bool js_is_64bit(struct pt_regs *user)
+{
+	return !compat_user_mode(user);
+}
+
+/*
+ * A pseudo-NMI can land in the entry code or in a context switch, and no user
+ * copy here checks which mm is loaded. Both run with interrupts off.
+ */
+static inline bool js_user_regs_are_saved(struct pt_regs *regs)
+{
+#ifdef interrupts_enabled
+	return interrupts_enabled(regs);
+#else
+	return !regs_irqs_disabled(regs);
+#endif
+}
+
+static inline u32 js_dwarf_regs(u64 *to, const struct pt_regs *user)
+{
+	memcpy(to, user->regs, sizeof(user->regs));
+	to[31] = user->sp;
+	return GENMASK(31, 0);
+}
+
+/*
+ * Returns how many it stored, and whether they are all, in @whole. The only
+ * exported walk starts here, so what comes before the interrupted pc is ours.
+ */
+static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
+				    u32 room, bool *whole)
+{
+	u32 count = stack_trace_save(to, room, 0);
+
+	for (u32 i = 0; i < count; i++) {
+		if (to[i] != regs->pc)
+			continue;
+		*whole = count < room;
+		count -= i + 1;
+		memmove(to, to + i + 1, count * sizeof(*to));
+		return count;
+	}
+	*whole = false;
+	return 0;
+}
+
+#define JS_GUARD_PAGES 16
+
+struct js_read_guard {
+	u32 valid; /* bit n: pages[n] is ordinary memory */
+	u64 pages[JS_GUARD_PAGES];
+};
+
+static inline void js_read_guard_reset(struct js_read_guard *guard,
+				       struct pt_regs *regs)
+{
+	guard->valid = 0;
+}
+
+/* In PAR_EL1.ATTR: normal memory, write-back both inner and outer. */
+#define JS_PAR_WRITE_BACK (0xccULL << 56)
+
+/*
+ * A load from a device can raise an external abort, which has no fixup, so
+ * ask the MMU first. MTE's tagged memory fails the test too, as it should: a
+ * wrong tag of ours could be reported to the target, as a signal.
+ */
+static inline bool js_is_ordinary_memory(u64 addr)
+{
+	u64 interrupted_par = read_sysreg_par();
+	u64 par;
+
+	uaccess_ttbr0_enable();
+	asm volatile("at s1e0r, %0" : : "r"(addr));
+	isb();
+	par = read_sysreg_par();
+	uaccess_ttbr0_disable();
+	write_sysreg(interrupted_par, par_el1);
+
+	return (par & (SYS_PAR_EL1_F | JS_PAR_WRITE_BACK)) == JS_PAR_WRITE_BACK;
+}
+
+/* This is copy_from_user_nofault(), less the checks that the caller made. */
+static __always_inline bool js_read_words(struct js_read_guard *guard, u64 *to,
+					  u64 addr, u32 words)
+{
+	u64 page = addr >> PAGE_SHIFT;
+	u32 slot = page % JS_GUARD_PAGES;
+
+	if (!(guard->valid & BIT(slot)) || guard->pages[slot] != page) {
+		if (!js_is_ordinary_memory(addr))
+			return false;
+		guard->pages[slot] = page;
+		guard->valid |= BIT(slot);
+	}
+	return !raw_copy_from_user(to, u64_to_user_ptr(addr),
+				   words * sizeof(*to));
+}
+
+#endif

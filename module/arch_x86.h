@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* x86-64: see arch.h. */
+#ifndef JSTACK_ARCH_X86_H
+#define JSTACK_ARCH_X86_H
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include <asm/unwind.h>
+
+#include "uapi/jstack.h"
+
+#define JS_ARCH JSTACK_ARCH_X86_64
+#define JS_USER_LIMIT TASK_SIZE_MAX
+#define JS_CODE_MASK (~0ULL)
+
+static inline bool js_is_64bit(struct pt_regs *user)
+{
+	return user_64bit_mode(user);
+}
+
+/*
+ * An NMI can land in the entry code, where task_pt_regs() is stale or half
+ * pushed. That code has interrupts off, and sp anywhere but below them.
+ */
+static inline bool js_user_regs_are_saved(struct pt_regs *regs)
+{
+	return (regs->flags & X86_EFLAGS_IF) ||
+	       (regs->sp >= (unsigned long)task_stack_page(current) &&
+		regs->sp <= (unsigned long)task_pt_regs(current));
+}
+
+static inline u32 js_dwarf_regs(u64 *to, const struct pt_regs *user)
+{
+	to[0] = user->ax;
+	to[1] = user->dx;
+	to[2] = user->cx;
+	to[3] = user->bx;
+	to[4] = user->si;
+	to[5] = user->di;
+	to[6] = user->bp;
+	to[7] = user->sp;
+	to[8] = user->r8;
+	to[9] = user->r9;
+	to[10] = user->r10;
+	to[11] = user->r11;
+	to[12] = user->r12;
+	to[13] = user->r13;
+	to[14] = user->r14;
+	to[15] = user->r15;
+	return GENMASK(15, 0);
+}
+
+/* Returns how many it stored, and whether they are all, in @whole. */
+static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
+				    u32 room, bool *whole)
+{
+	struct unwind_state state;
+	u32 count = 0;
+
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && count < room; unwind_next_frame(&state)) {
+		to[count] = unwind_get_return_address(&state);
+		if (!to[count])
+			break;
+		count++;
+	}
+	*whole = count < room && !unwind_error(&state);
+	return count;
+}
+
+struct js_read_guard {
+	bool mm_is_loaded;
+	u8 probe;
+};
+
+/* Kernel code may be between two address spaces. User code never is. */
+static inline void js_read_guard_reset(struct js_read_guard *guard,
+				       struct pt_regs *regs)
+{
+	guard->mm_is_loaded = user_mode(regs);
+}
+
+static __always_inline bool js_read_words(struct js_read_guard *guard, u64 *to,
+					  u64 addr, u32 words)
+{
+	const u64 __user *from = u64_to_user_ptr(addr);
+
+	/* Only the stock copy can see which mm is loaded. Once is enough. */
+	if (unlikely(!guard->mm_is_loaded)) {
+		if (copy_from_user_nmi(&guard->probe, from, 1))
+			return false;
+		guard->mm_is_loaded = true;
+	}
+
+	if (!user_access_begin(from, words * sizeof(*from)))
+		return false;
+	for (; words >= 4; words -= 4, to += 4, from += 4) {
+		unsafe_get_user(to[0], &from[0], fault);
+		unsafe_get_user(to[1], &from[1], fault);
+		unsafe_get_user(to[2], &from[2], fault);
+		unsafe_get_user(to[3], &from[3], fault);
+	}
+	for (; words; words--, to++, from++)
+		unsafe_get_user(*to, from, fault);
+	user_access_end();
+	return true;
+
+fault:
+	user_access_end();
+	return false;
+}
+
+#endif

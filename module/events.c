@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking a CPU offline detaches its events for good, and a hotplug callback
+ * cannot make new ones without risking deadlock. So the callback only notes
+ * that the CPU is back, and a worker replaces its events.
+ */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/workqueue.h>
+
+#include "events.h"
+#include "handler.h"
+#include "params.h"
+#include "sampler.h"
+#include "session.h"
+
+/* Covers the list, and each listed session's samplers[] and their events. */
+static DEFINE_MUTEX(events_lock);
+static LIST_HEAD(running_sessions);
+
+static struct cpumask returned_cpus;
+static int hotplug_state;
+
+/* Other kinds fire where a walk is not safe, as under the runqueue lock. */
+bool js_event_is_supported(const struct jstack_config *config)
+{
+	switch (config->event_type) {
+	case PERF_TYPE_SOFTWARE:
+		return config->event_config == PERF_COUNT_SW_CPU_CLOCK;
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+	case PERF_TYPE_RAW:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static int open_event(struct js_sampler *sampler)
+{
+	const struct jstack_config *config = &sampler->session->config;
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = config->event_type,
+		.config = config->event_config,
+		.sample_period = config->period,
+		/* Some PMUs refuse it. The handler skips idle tasks anyway. */
+		.exclude_idle = config->event_type == PERF_TYPE_SOFTWARE,
+		.exclude_guest = true,
+	};
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, sampler->cpu, NULL,
+						 js_handle_overflow, sampler);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	sampler->event = event;
+	return 0;
+}
+
+static void close_event(struct js_sampler *sampler)
+{
+	if (!sampler || !sampler->event)
+		return;
+	perf_event_release_kernel(sampler->event);
+	sampler->event = NULL;
+}
+
+static void close_events(struct js_session *session)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &session->cpus)
+		close_event(session->samplers[cpu]);
+}
+
+/* An offline CPU gets its memory now, while the caller's cgroup pays. */
+static int equip_cpu(struct js_session *session, unsigned int cpu)
+{
+	struct js_sampler *sampler = session->samplers[cpu];
+	int err;
+
+	if (!sampler) {
+		sampler = js_sampler_create(session, cpu);
+		if (IS_ERR(sampler))
+			return PTR_ERR(sampler);
+		/* Pairs with js_session_sampler(). */
+		smp_store_release(&session->samplers[cpu], sampler);
+	}
+	if (sampler->event || !READ_ONCE(js_enabled) || !cpu_online(cpu))
+		return 0;
+
+	/* ENODEV: the CPU is on its way down, or up, and then we shall hear. */
+	err = open_event(sampler);
+	return err == -ENODEV && !cpu_active(cpu) ? 0 : err;
+}
+
+int js_events_start(struct js_session *session)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	mutex_lock(&events_lock);
+	for_each_cpu_and(cpu, &session->cpus, cpu_present_mask) {
+		err = equip_cpu(session, cpu);
+		if (err)
+			break;
+	}
+	if (err)
+		close_events(session);
+	else
+		list_add(&session->running, &running_sessions);
+	mutex_unlock(&events_lock);
+
+	/* perf's word for an event that no PMU of this machine has. */
+	return err == -ENOENT ? -EOPNOTSUPP : err;
+}
+
+void js_events_stop(struct js_session *session)
+{
+	mutex_lock(&events_lock);
+	list_del(&session->running);
+	close_events(session);
+	mutex_unlock(&events_lock);
+}
+
+static void refresh_cpu(unsigned int cpu)
+{
+	bool stale = cpumask_test_and_clear_cpu(cpu, &returned_cpus);
+	struct js_session *session;
+
+	list_for_each_entry(session, &running_sessions, running) {
+		int err;
+
+		if (!cpumask_test_cpu(cpu, &session->cpus))
+			continue;
+		if (stale || !READ_ONCE(js_enabled))
+			close_event(session->samplers[cpu]);
+
+		err = equip_cpu(session, cpu);
+		if (err)
+			pr_notice_ratelimited(
+				"jstack: cannot sample CPU %u: error %d\n", cpu,
+				err);
+	}
+}
+
+void js_events_refresh(void)
+{
+	unsigned int cpu;
+
+	mutex_lock(&events_lock);
+	for_each_present_cpu(cpu)
+		refresh_cpu(cpu);
+	mutex_unlock(&events_lock);
+}
+
+static void refresh_after_hotplug(struct work_struct *work)
+{
+	js_events_refresh();
+}
+
+static DECLARE_WORK(hotplug_work, refresh_after_hotplug);
+
+static int cpu_came_online(unsigned int cpu)
+{
+	cpumask_set_cpu(cpu, &returned_cpus);
+	schedule_work(&hotplug_work);
+	return 0;
+}
+
+int js_events_init(void)
+{
+	hotplug_state = cpuhp_setup_state_nocalls(
+		CPUHP_AP_ONLINE_DYN, "jstack:online", cpu_came_online, NULL);
+	return min(hotplug_state, 0);
+}
+
+void js_events_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&hotplug_work);
+}

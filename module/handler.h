@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef JSTACK_HANDLER_H
+#define JSTACK_HANDLER_H
+
+#include <linux/perf_event.h>
+
+/* The overflow handler. The event's context is its struct js_sampler. */
+void js_handle_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs);
+
+#endif

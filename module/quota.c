@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/err.h>
+#include <linux/mm.h>
+#include <linux/rcupdate.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "params.h"
+#include "quota.h"
+
+/* A profiler's needs are no reason to kill anything: fail instead. */
+#define QUOTA_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+struct block {
+	struct rcu_head rcu;
+	struct js_quota *quota;
+	size_t size;
+	u64 memory[];
+};
+
+static struct block *block_of(void *memory)
+{
+	return memory - offsetof(struct block, memory);
+}
+
+u64 js_quota_limit(void)
+{
+	return (u64)READ_ONCE(js_max_memory_mb) * SZ_1M;
+}
+
+static bool try_charge(struct js_quota *quota, size_t size)
+{
+	if (atomic_long_add_return(size, &quota->used) <= js_quota_limit())
+		return true;
+	atomic_long_sub(size, &quota->used);
+	return false;
+}
+
+static bool charge(struct js_quota *quota, size_t size)
+{
+	if (try_charge(quota, size))
+		return true;
+
+	/* What waits for a grace period still counts, so it cannot pile up. */
+	rcu_barrier();
+	return try_charge(quota, size);
+}
+
+static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
+{
+	struct block *block;
+
+	size += sizeof(*block);
+	if (!charge(quota, size))
+		return ERR_PTR(-EDQUOT);
+
+	/* kmalloc() would round a ring or a large table up to twice its size. */
+	block = size > SZ_256K ? __vmalloc(size, gfp) : kvmalloc(size, gfp);
+	if (!block) {
+		atomic_long_sub(size, &quota->used);
+		return ERR_PTR(-ENOMEM);
+	}
+	block->quota = quota;
+	block->size = size;
+	return block->memory;
+}
+
+void *js_alloc(struct js_quota *quota, size_t size)
+{
+	return allocate(quota, size, QUOTA_GFP);
+}
+
+void *js_zalloc(struct js_quota *quota, size_t size)
+{
+	return allocate(quota, size, QUOTA_GFP | __GFP_ZERO);
+}
+
+static void free_block(struct rcu_head *rcu)
+{
+	struct block *block = container_of(rcu, struct block, rcu);
+
+	atomic_long_sub(block->size, &block->quota->used);
+	kvfree(block);
+}
+
+void js_free(void *memory)
+{
+	if (memory)
+		free_block(&block_of(memory)->rcu);
+}
+
+void js_free_rcu(void *memory)
+{
+	if (memory)
+		call_rcu(&block_of(memory)->rcu, free_block);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's kernel memory: bounded, and charged to the caller's cgroup. */
+#ifndef JSTACK_QUOTA_H
+#define JSTACK_QUOTA_H
+
+#include <linux/atomic.h>
+#include <linux/types.h>
+
+struct js_quota {
+	atomic_long_t used;
+};
+
+u64 js_quota_limit(void);
+
+/* These return an error pointer on failure. */
+void *js_alloc(struct js_quota *quota, size_t size);
+void *js_zalloc(struct js_quota *quota, size_t size);
+
+/* These take NULL. The quota must outlive js_free_rcu(): see rcu_barrier(). */
+void js_free(void *memory);
+void js_free_rcu(void *memory);
+
+#endif

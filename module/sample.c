@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/pid.h>
+
+#include "sample.h"
+#include "session.h"
+
+static void fill_header(struct jstack_sample *sample,
+			const struct js_sampler *sampler, u64 now)
+{
+	struct pid_namespace *ns = sampler->session->pid_ns;
+	struct pid *tid = task_pid(current);
+
+	sample->record.type = JSTACK_RECORD_SAMPLE;
+	sample->record.reserved = 0;
+	sample->time_ns = now;
+	sample->cookie = 0;
+	sample->generation = 0;
+	sample->cpu = sampler->cpu;
+	sample->pid = pid_nr_ns(task_tgid(current), ns);
+	sample->tid = pid_nr_ns(tid, ns);
+	sample->own_tid = tid->numbers[tid->level].nr;
+	sample->nr_frames = 0;
+	sample->frames_offset = sizeof(*sample);
+	sample->reserved = 0;
+	memcpy(sample->comm, current->comm, sizeof(sample->comm));
+	sample->comm[sizeof(sample->comm) - 1] = '\0';
+}
+
+/* Tells the walk what is known of the target. False if nothing is, yet. */
+static bool describe(struct walk_request *request, struct jstack_sample *sample,
+		     const struct js_subject *subject)
+{
+	struct js_target *target = subject->target;
+	const struct js_map *map;
+
+	request->map = NULL;
+	request->thread = NULL;
+	if (!target)
+		return !subject->starting;
+
+	sample->cookie = target->cookie;
+	map = rcu_dereference_sched(target->map);
+	if (!map)
+		return false;
+
+	sample->generation = map->generation;
+	request->map = &map->walk;
+	request->thread = js_threads_find(
+		rcu_dereference_sched(target->threads), sample->own_tid);
+	return true;
+}
+
+static struct walk_result walk_user_stack(struct js_sampler *sampler,
+					  struct walk_request *request,
+					  const struct js_subject *subject)
+{
+	struct walk_result result;
+
+	request->regs.pc = instruction_pointer(subject->user);
+	request->regs.known = js_dwarf_regs(request->regs.regs, subject->user);
+	request->max_frames = sampler->session->config.max_depth;
+	request->frame_pointers = NULL;
+	request->code_mask = JS_CODE_MASK;
+	request->host = &sampler->memory;
+
+	js_user_memory_begin(&sampler->memory, subject->regs);
+	result = walk_stack(sampler->walk);
+	js_user_memory_end();
+
+	/* A Java process has a thread that the reader has not told us of. */
+	if (request->map && request->map->hotspot && !request->thread)
+		result.novel = true;
+	return result;
+}
+
+bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
+		    const struct js_subject *subject, u64 now)
+{
+	struct walk_request *request = walk_request(sampler->walk);
+	struct jstack_frame *frames = (struct jstack_frame *)(sample + 1);
+	struct walk_result result = {};
+
+	fill_header(sample, sampler, now);
+
+	if ((sampler->session->config.flags & JSTACK_START_KERNEL_FRAMES) &&
+	    !user_mode(subject->regs))
+		sample->nr_frames = js_kernel_stack_walk(&sampler->kernel_stack,
+							 subject->regs, frames);
+
+	request->frames = frames + sample->nr_frames;
+	if (!describe(request, sample, subject))
+		result.end = JSTACK_END_STARTING;
+	else if (!subject->user)
+		result.end = JSTACK_END_REGISTERS;
+	else
+		result = walk_user_stack(sampler, request, subject);
+
+	sample->nr_frames += result.nr_frames;
+	sample->end = result.end;
+	sample->record.size =
+		sizeof(*sample) + sample->nr_frames * sizeof(*frames);
+
+	return result.novel || !sample->cookie ||
+	       result.end == JSTACK_END_STARTING;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Makes one sample record of the current task, in the handler. */
+#ifndef JSTACK_SAMPLE_H
+#define JSTACK_SAMPLE_H
+
+#include "sampler.h"
+#include "target.h"
+
+struct js_subject {
+	struct pt_regs *regs;	  /* where the interrupt landed */
+	struct pt_regs *user;	  /* or NULL, if they cannot be had */
+	struct js_target *target; /* or NULL */
+	bool starting; /* no target yet, but the reader will make it one */
+};
+
+/*
+ * @sample has js_max_record() bytes. Returns whether it holds something that
+ * the reader should see soon.
+ */
+bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
+		    const struct js_subject *subject, u64 now);
+
+#endif

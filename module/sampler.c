@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/err.h>
+
+#include "sampler.h"
+#include "session.h"
+
+/* Small enough to come from kmalloc(), as struct js_user_memory must. */
+static_assert(sizeof(struct js_sampler) < PAGE_SIZE / 2);
+
+u32 js_max_record(const struct jstack_config *config)
+{
+	u32 frames = config->max_depth;
+
+	if (config->flags & JSTACK_START_KERNEL_FRAMES)
+		frames += JSTACK_MAX_KERNEL_DEPTH;
+	return sizeof(struct jstack_sample) +
+	       frames * sizeof(struct jstack_frame);
+}
+
+/* On PREEMPT_RT this runs in a thread, where a wait queue's lock may sleep. */
+static void wake_readers(struct irq_work *work)
+{
+	struct js_sampler *sampler =
+		container_of(work, struct js_sampler, wakeup);
+
+	js_stream_wake(&sampler->session->stream);
+}
+
+struct js_sampler *js_sampler_create(struct js_session *session, u32 cpu)
+{
+	struct js_sampler *sampler;
+	int err;
+
+	sampler = js_zalloc(&session->quota, sizeof(*sampler));
+	if (IS_ERR(sampler))
+		return sampler;
+
+	sampler->walk = js_zalloc(&session->quota, walk_size());
+	err = PTR_ERR_OR_ZERO(sampler->walk);
+	if (err)
+		goto err_free_sampler;
+
+	err = js_ring_init(&sampler->ring, &session->quota,
+			   session->config.ring_bytes,
+			   js_max_record(&session->config));
+	if (err)
+		goto err_free_walk;
+
+	sampler->session = session;
+	sampler->cpu = cpu;
+	walk_init(sampler->walk, JS_ARCH);
+	init_irq_work(&sampler->wakeup, wake_readers);
+	return sampler;
+
+err_free_walk:
+	js_free(sampler->walk);
+err_free_sampler:
+	js_free(sampler);
+	return ERR_PTR(err);
+}
+
+void js_sampler_destroy(struct js_sampler *sampler)
+{
+	irq_work_sync(&sampler->wakeup);
+	js_ring_destroy(&sampler->ring);
+	js_free(sampler->walk);
+	js_free(sampler);
+}
+
+void js_sampler_add_stats(const struct js_sampler *sampler,
+			  struct jstack_stats *total)
+{
+	const struct jstack_stats *stats = &sampler->stats;
+
+	total->samples += READ_ONCE(stats->samples);
+	total->dropped += READ_ONCE(stats->dropped);
+	total->skipped += READ_ONCE(stats->skipped);
+	total->handler_ns += READ_ONCE(stats->handler_ns);
+	for (u32 i = 0; i < ARRAY_SIZE(stats->ends); i++)
+		total->ends[i] += READ_ONCE(stats->ends[i]);
+	for (u32 i = 0; i < ARRAY_SIZE(stats->times); i++)
+		total->times[i] += READ_ONCE(stats->times[i]);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/uaccess.h>
+
+#include "sampler.h"
+#include "session.h"
+#include "stream.h"
+
+void js_stream_init(struct js_stream *stream)
+{
+	init_waitqueue_head(&stream->readers);
+	mutex_init(&stream->lock);
+}
+
+static void set_batch(struct js_stream *stream, const void *batch, size_t size,
+		      struct js_ring *ring)
+{
+	stream->batch = batch;
+	stream->ring = ring;
+	stream->copied = 0;
+	WRITE_ONCE(stream->size, size);
+}
+
+void js_stream_begin(struct js_stream *stream,
+		     const struct jstack_config *config)
+{
+	stream->made.header = (struct jstack_stream){
+		.record.size = sizeof(struct jstack_stream),
+		.record.type = JSTACK_RECORD_STREAM,
+		.magic = JSTACK_STREAM_MAGIC,
+		.abi_version = config->abi_version,
+		.arch = JS_ARCH,
+		.event_type = config->event_type,
+		.max_depth = config->max_depth,
+		.event_config = config->event_config,
+		.period = config->period,
+	};
+	set_batch(stream, &stream->made, sizeof(struct jstack_stream), NULL);
+}
+
+/* Losses are told from the counters, since a full ring has no room for them. */
+static void take_losses(struct js_stream *stream, struct js_sampler *sampler)
+{
+	u64 dropped = READ_ONCE(sampler->stats.dropped);
+	u64 skipped = READ_ONCE(sampler->stats.skipped);
+
+	if (dropped == sampler->reported_dropped &&
+	    skipped == sampler->reported_skipped)
+		return;
+
+	stream->made.lost = (struct jstack_lost){
+		.record.size = sizeof(struct jstack_lost),
+		.record.type = JSTACK_RECORD_LOST,
+		.dropped = dropped - sampler->reported_dropped,
+		.skipped = skipped - sampler->reported_skipped,
+		.cpu = sampler->cpu,
+	};
+	sampler->reported_dropped = dropped;
+	sampler->reported_skipped = skipped;
+	set_batch(stream, &stream->made, sizeof(struct jstack_lost), NULL);
+}
+
+static void take_samples(struct js_stream *stream, struct js_sampler *sampler,
+			 size_t wanted)
+{
+	const void *records;
+	size_t size = js_ring_peek(&sampler->ring, wanted, &records);
+
+	if (size)
+		set_batch(stream, records, size, &sampler->ring);
+}
+
+/* Each CPU has two turns a round: one for its samples, one for its losses. */
+static bool find_batch(struct js_session *session, size_t wanted)
+{
+	struct js_stream *stream = &session->stream;
+	unsigned int turns = 2 * nr_cpu_ids;
+
+	for (unsigned int i = 0; !stream->size && i < turns; i++) {
+		unsigned int turn = stream->turn;
+		struct js_sampler *sampler;
+
+		stream->turn = turn + 1 < turns ? turn + 1 : 0;
+		sampler = js_session_sampler(session, turn / 2);
+		if (!sampler)
+			continue;
+		if (turn % 2)
+			take_losses(stream, sampler);
+		else
+			take_samples(stream, sampler, wanted);
+	}
+	return stream->size;
+}
+
+/* Returns 0 if there is nothing. What cannot be copied stays for next time. */
+static ssize_t drain(struct js_session *session, char __user *to, size_t size)
+{
+	struct js_stream *stream = &session->stream;
+	size_t done = 0;
+
+	while (done < size && find_batch(session, size - done)) {
+		size_t part = min(size - done, stream->size - stream->copied);
+
+		if (copy_to_user(to + done, stream->batch + stream->copied,
+				 part))
+			return done ?: -EFAULT;
+		done += part;
+		stream->copied += part;
+		if (stream->copied < stream->size)
+			break;
+
+		if (stream->ring)
+			js_ring_consume(stream->ring, stream->size);
+		set_batch(stream, NULL, 0, NULL);
+		cond_resched();
+	}
+	return done;
+}
+
+static bool is_ready(struct js_session *session)
+{
+	enum js_state state = js_session_state(session);
+	unsigned int cpu;
+
+	if (state != JS_RUNNING)
+		return state != JS_PREPARING;
+	if (READ_ONCE(session->stream.size))
+		return true;
+
+	for_each_cpu(cpu, &session->cpus) {
+		struct js_sampler *sampler = js_session_sampler(session, cpu);
+
+		if (sampler && js_ring_is_urgent(&sampler->ring))
+			return true;
+	}
+	return false;
+}
+
+static ssize_t read_now(struct js_session *session, char __user *to,
+			size_t size)
+{
+	/* Read first: once it says stopped, the rings get nothing more. */
+	enum js_state state = js_session_state(session);
+	ssize_t done;
+
+	if (state < JS_RUNNING)
+		return -EAGAIN;
+	if (mutex_lock_interruptible(&session->stream.lock))
+		return -ERESTARTSYS;
+	done = drain(session, to, size);
+	mutex_unlock(&session->stream.lock);
+
+	return done || state == JS_STOPPED ? done : -EAGAIN;
+}
+
+ssize_t js_stream_read(struct js_session *session, char __user *to, size_t size,
+		       bool block)
+{
+	ssize_t done;
+
+	do {
+		if (block && wait_event_interruptible(session->stream.readers,
+						      is_ready(session)))
+			return -ERESTARTSYS;
+		done = read_now(session, to, size);
+	} while (block && done == -EAGAIN);
+	return done;
+}
+
+__poll_t js_stream_poll(struct js_session *session, struct file *file,
+			poll_table *wait)
+{
+	poll_wait(file, &session->stream.readers, wait);
+	smp_mb(); /* pairs with wq_has_sleeper() in the handler */
+	return is_ready(session) ? EPOLLIN | EPOLLRDNORM : 0;
+}
