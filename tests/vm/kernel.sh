@@ -70,11 +70,23 @@ debian_kernel_recipe() {
 		unpack "$suite" "$host_arch" deb $(grep kbuild <<<"$packages")
 	}
 	find deb/ -type f -name 'vmlinuz*' -exec cp {} vmlinuz \;
+	[[ $arch != x86_64 ]] || decompress vmlinuz
 	boot_modules deb
 	rm -rf deb/boot deb/usr/lib/modules
 	ln -s deb/usr/src/linux-headers-*-"$(debian_arch "$arch")" build
 	sed -i "s| /usr/src/| $PWD/deb/usr/src/|" build/Makefile
 	echo "$suite" >suite
+}
+
+# QEMU boots the ELF file in a bzImage too, which saves emulating the decompressor.
+decompress() {
+	local sectors offset length
+	sectors=$(od -An -tu1 -j $((0x1f1)) -N 1 "$1")
+	read -r offset length < <(od -An -tu4 -j $((0x248)) -N 8 "$1")
+	# The last four bytes are the uncompressed size.
+	dd if="$1" iflag=skip_bytes,count_bytes bs=1M status=none \
+		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4)) | zstd -dc >"$1.elf"
+	mv "$1.elf" "$1"
 }
 
 # Fills modules/ with what a guest needs of the kernel unpacked in $1.
