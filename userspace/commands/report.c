@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kjstack report: stored profiles, added up and drawn. */
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "input/merge.h"
+#include "output/output.h"
+
+static bool has_several_processes(const struct profile *profile)
+{
+	for (uint32_t id = 1; id < profile_n_origins(profile); id++)
+		if (profile_origin_at(profile, id)->pid !=
+		    profile_origin_at(profile, 0)->pid)
+			return true;
+	return false;
+}
+
+static bool report(char **paths, struct output *output,
+		   struct output_options *options, GError **error)
+{
+	struct input_style style = { 0 };
+	g_autoptr(profile_t) profile = merge_files(paths, &style, error);
+
+	if (!profile)
+		return false;
+	if (!profile_n_stacks(profile))
+		notice("there are no samples in %s",
+		       paths[1] ? "these files" : paths[0]);
+	/* What a collapsed file shows stays, though a table ranks whole methods. */
+	options->processes |= style.processes || has_several_processes(profile);
+	options->threads |= style.threads;
+	options->annotate |= style.annotated &&
+			     output_format(output) == OUTPUT_COLLAPSED;
+	return output_write(output, profile, error);
+}
+
+int command_report(int argc, char **argv, GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("FILE...");
+	g_auto(output_options_t) options = { 0 };
+	g_autoptr(output_t) output = NULL;
+	g_auto(GStrv) paths = NULL;
+	const GOptionEntry entries[] = {
+		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths,
+		  NULL, NULL },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_set_prgname("kjstack report");
+	g_option_context_set_summary(
+		context, "Adds up collapsed or pprof files ('-' is standard "
+			 "input), and writes the sum in any format.");
+	g_option_context_add_main_entries(context, entries, NULL);
+	output_add_format_options(context, &options);
+	if (!g_option_context_parse(context, &argc, &argv, error))
+		return EXIT_FAILURE;
+	if (!paths) {
+		fail(error,
+		     "name the profiles to read: kjstack report [-f OUTPUT] FILE...");
+		return EXIT_FAILURE;
+	}
+	output = output_open(&options, error);
+	if (!output || !output_spares(output, paths, error))
+		return EXIT_FAILURE;
+	return report(paths, output, &options, error) ? EXIT_SUCCESS :
+							EXIT_FAILURE;
+}

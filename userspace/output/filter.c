@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/filter.h"
+
+#include <string.h>
+
+#include "output/label.h"
+
+static bool any_matches(char **patterns, const char *text)
+{
+	for (; patterns && *patterns; patterns++)
+		if (g_pattern_match_simple(*patterns, text))
+			return true;
+	return false;
+}
+
+static uint8_t text_traits(const char *text,
+			   const struct output_options *options)
+{
+	if (!text)
+		return 0;
+	return (any_matches(options->include, text) ? TRAIT_INCLUDED : 0) |
+	       (any_matches(options->exclude, text) ? TRAIT_EXCLUDED : 0);
+}
+
+static uint8_t marker_traits(const char *name)
+{
+	if (!strcmp(name, "[broken:starting]"))
+		return TRAIT_STARTING;
+	if (g_str_has_prefix(name, "[broken:") ||
+	    !strcmp(name, "[truncated]") || !strcmp(name, PROFILE_OVERFLOW))
+		return TRAIT_PARTIAL;
+	return 0;
+}
+
+/* A pattern may give the plain name, or the name as it is shown. */
+static uint8_t symbol_traits(const struct symbol *symbol,
+			     const struct output_options *options)
+{
+	uint8_t traits =
+		symbol->kind == SYMBOL_MARKER ? marker_traits(symbol->name) : 0;
+	g_autofree char *label = NULL, *suffixed = NULL;
+
+	if (!options->include && !options->exclude)
+		return traits;
+	label = label_symbol(symbol, options);
+	suffixed = g_strconcat(
+		label, label_suffix(symbol->kind, options->annotate), NULL);
+	return traits | text_traits(symbol->name, options) |
+	       text_traits(label, options) | text_traits(suffixed, options);
+}
+
+/* As in asprof, a thread's name can match only where it is a frame. */
+static uint8_t origin_traits(const struct origin *origin,
+			     const struct output_options *options)
+{
+	const char *names[ORIGIN_PARTS] = { origin->process, origin->thread,
+					    origin->state };
+	uint8_t traits = options->include ? 0 : TRAIT_INCLUDED;
+
+	for (enum origin_part part = 0; part < ORIGIN_PARTS; part++) {
+		g_autofree char *label = label_origin(origin, part, options);
+
+		if (label)
+			traits |= text_traits(label, options) |
+				  text_traits(names[part], options);
+	}
+	return traits;
+}
+
+uint8_t *filter_traits(const struct profile *profile,
+		       const struct output_options *options)
+{
+	g_autofree uint8_t *of_symbol =
+		g_new0(uint8_t, profile_n_symbols(profile));
+	g_autofree uint8_t *of_origin =
+		g_new0(uint8_t, profile_n_origins(profile));
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	uint8_t *of_stack = g_new0(uint8_t, profile_n_stacks(profile));
+
+	for (uint32_t id = 0; id < profile_n_symbols(profile); id++)
+		of_symbol[id] =
+			symbol_traits(profile_symbol_at(profile, id), options);
+	for (uint32_t id = 0; id < profile_n_origins(profile); id++)
+		of_origin[id] =
+			origin_traits(profile_origin_at(profile, id), options);
+	for (uint32_t id = 0; id < profile_n_stacks(profile); id++) {
+		const uint32_t *symbols =
+			profile_symbols_of(profile, id, frames);
+		uint8_t traits = of_origin[profile_origin_of(profile, id)];
+
+		for (guint i = 0; i < frames->len; i++)
+			traits |= of_symbol[symbols[i]];
+		of_stack[id] = traits;
+	}
+	return of_stack;
+}
