@@ -17,6 +17,7 @@ void java_names_free(struct java_names *names);
  * frame stands for, innermost first. The strings last until the next call.
  * Returns false, and appends nothing, if the name is not certain.
  */
-bool java_name_frame(struct java_names *names, const struct jstack_frame *frame, GArray *symbols);
+bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
+		     GArray *symbols);
 
 #endif

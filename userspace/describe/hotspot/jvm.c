@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "describe/hotspot/continuation.h"
-#include "describe/hotspot/internal.h"
+#include "describe/hotspot/heap.h"
 #include "describe/hotspot/stubs.h"
 
 /* HotSpot's own limits: ReservedCodeCacheSize and CodeCacheSegmentSize. */
@@ -35,6 +35,7 @@ void jvm_free(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
+	g_clear_pointer(&jvm->heap, heap_free);
 	g_clear_pointer(&jvm->stubs, stub_list_free);
 	g_clear_pointer(&jvm->flags, g_hash_table_unref);
 	g_clear_pointer(&jvm->structs, vm_structs_free);

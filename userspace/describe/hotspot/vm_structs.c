@@ -235,6 +235,13 @@ uint64_t vm_value(const struct vm_structs *structs, const char *name)
 	return entry ? entry->value : 0;
 }
 
+const char *vm_type(const struct vm_structs *structs, const char *name)
+{
+	const struct entry *entry = find(structs, name);
+
+	return entry ? entry->type : NULL;
+}
+
 static uint64_t width_of(const struct vm_structs *structs, const char *type)
 {
 	/* What HotSpot leaves untyped, and we read, is a pointer. */

@@ -22,6 +22,8 @@ bool vm_structs_are_current(struct vm_structs *structs,
 bool vm_has(const struct vm_structs *structs, const char *name);
 /* A static field's address, a type's size, or a constant; else 0. */
 uint64_t vm_value(const struct vm_structs *structs, const char *name);
+/* The C++ type of a non-static field, or NULL. */
+const char *vm_type(const struct vm_structs *structs, const char *name);
 
 enum vm_kind {
 	VM_UNSIGNED, /* struct jstack_field: a number or a pointer */
