@@ -25,12 +25,18 @@ bool discover_by_name(const char *main_class, pid_t *pid, GError **error);
 /* The short id or the name of its container, or NULL on the host. */
 char *discover_container(struct process *process);
 
+/* The code of libjvm.so among @mappings, or NULL. */
+const struct mapping *discover_libjvm(const GArray *mappings);
+
+/* Does @name, from the user, mean a listing's @main? */
+bool discover_name_matches(const char *name, const char *main);
+
 /* Watches for JVMs, cheaply enough to be polled once a second. */
 struct discovery;
 
 struct discovery *discovery_new(const char *cgroup, GError **error);
 void discovery_free(struct discovery *discovery);
-/* The pid_t of every JVM that there is now, old and new, in order. */
+/* The pid_t of every JVM that there is now, old and new, in order; to be freed. */
 GArray *discovery_poll(struct discovery *discovery);
 
 #endif

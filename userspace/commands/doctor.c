@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kjstack doctor: what stands in the way of a profile, and how to mend it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "commands/commands.h"
+#include "commands/doctor/checkup.h"
+
+/* Gives 0 or an errno. */
+static int ask_device(struct jstack_info *info)
+{
+	int fd = open(JSTACK_DEVICE, O_RDONLY | O_CLOEXEC), problem;
+
+	if (fd < 0)
+		return errno;
+	problem = ioctl(fd, JSTACK_GET_INFO, info) ? errno : 0;
+	close(fd);
+	return problem;
+}
+
+static char *installed_srcversion(void)
+{
+	char *argv[] = { "/sbin/modinfo", "-F", "srcversion", "jstack", NULL };
+	g_autofree char *output = NULL;
+	int status;
+
+	if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+			  NULL, &output, NULL, &status, NULL) ||
+	    status)
+		return NULL;
+	return g_strstrip(g_steal_pointer(&output));
+}
+
+/* Leaves *@pid alone if none is given. */
+static bool parse_arguments(int argc, char **argv, guint64 *pid, GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(
+		"[PID] - check that this host, and that process, can be profiled");
+
+	if (!g_option_context_parse(context, &argc, &argv, error))
+		return false;
+	if (argc > 2)
+		return fail(error, "doctor takes one pid at most");
+	if (argc == 2 &&
+	    !g_ascii_string_to_unsigned(argv[1], 10, 1, G_MAXINT, pid, NULL))
+		return fail(error,
+			    "'%s' is not a pid; 'kjstack list' shows the JVMs",
+			    argv[1]);
+	return true;
+}
+
+int command_doctor(int argc, char **argv, GError **error)
+{
+	g_autoptr(GString) report = g_string_new(NULL);
+	struct checkup checkup = { .report = report };
+	struct host host = { .root = "/" };
+	g_autofree char *installed = NULL;
+	guint64 pid = 0;
+
+	if (!parse_arguments(argc, argv, &pid, error))
+		return EXIT_FAILURE;
+	host.installed = installed = installed_srcversion();
+	host.device_errno = ask_device(&host.info);
+
+	check_host(&checkup, &host);
+	if (pid)
+		check_process(&checkup, (pid_t)pid);
+	fputs(report->str, stdout);
+	return checkup.failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
