@@ -1,13 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
-#
-# make            the module and the reader, for the running kernel
-# make help       the other targets
-#
-# O=DIR           where to build (default: build)
-# KDIR=DIR        the kernel to build for
-# CROSS_COMPILE=  the toolchain's prefix
-# WERROR=1        make warnings errors
-# V=1             show commands
+
+define HELP
+make               build the module and kjstack for the running kernel
+make module        ... only the module
+make kjstack       ... only the reader
+make install       install both, the module through DKMS (DESTDIR, PREFIX)
+make uninstall
+make deb           build the Debian packages
+make demo          profile javac in a virtual machine, and leave a flame graph
+make test          run the tests, on both architectures
+make unit          ... only the unit tests
+make fuzz          ... only the fuzzers
+make test-matrix   test every supported kernel and JDK, and the packages
+make bench         measure what profiling costs
+make lint
+make clean
+
+O=DIR              where to build (default: build)
+KVER=, KDIR=       the kernel to build for
+CROSS_COMPILE=     the toolchain's prefix
+WERROR=1           make warnings errors
+V=1                show commands
+endef
 
 O ?= build
 KVER ?= $(shell uname -r)
@@ -22,7 +36,7 @@ Q := $(if $(V),,@)
 step = @$(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),, \
 	printf '  %-7s %s\n' $(1) $(@:$(O)/%=%);) mkdir -p $(@D)
 
-.PHONY: all module clean
+.PHONY: all module clean help
 all: module kjstack
 
 # Kbuild writes beside its sources, so it is given a tree of links to them.
@@ -45,5 +59,9 @@ $(KDIR)/Makefile:
 clean:
 	$(Q)rm -rf $(O)
 
+help:
+	@: $(info $(HELP))
+
 include userspace/build.mk
 include tests/build.mk
+include install.mk

@@ -20,7 +20,7 @@ $(fuzzers): %: %.o $(O)/libsupport.a $(O)/libkjstack.a
 	$(call step,LD)
 	$(Q)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) -lcmocka
 
-.PHONY: unit unit-tests fuzzers fuzz-programs
+.PHONY: unit unit-tests fuzz fuzzers fuzz-programs
 unit-tests: $(unit_tests)
 unit: $(unit_tests)
 	$(Q)status=0; for test in $^; do $$test || status=1; done; exit $$status
@@ -33,6 +33,12 @@ FUZZ_MAKE = $(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 fuzz-programs: $(fuzzers)
 fuzzers:
 	$(Q)+$(FUZZ_MAKE) fuzz-programs
+
+# Seeded, and brief unless told otherwise: make fuzz FUZZ_FLAGS=-max_total_time=600
+FUZZ_FLAGS ?= -seed=1 -runs=100000 -max_total_time=10
+
+fuzz: fuzzers
+	$(Q)tests/run-fuzzers $(O)/fuzz $(FUZZ_FLAGS)
 
 $(O)/fuzz/tests/fuzz/%_fuzz: FORCE
 	$(Q)+$(FUZZ_MAKE) $@
@@ -87,6 +93,27 @@ stage-tests: $(guest_programs:=.staged) stage-classes
 
 stage-classes: $(O)/classes.ok $(if $(JDK21),$(O)/classes21.ok)
 	$(Q)cp -r $(O)/classes $(STAGE)
+
+.PHONY: test-setup test test-matrix demo bench lint
+test-setup:
+	$(Q)tests/setup
+
+test: test-setup
+	$(Q)O=$(O) tests/run quick
+
+test-matrix: test-setup
+	$(Q)O=$(O) tests/run matrix $(PARTS)
+
+demo: test-setup
+	$(Q)mkdir -p $(O)/demo
+	$(Q)O=$(O) tests/vm/run --build module,kjstack --share $(O)/demo -- /src/tests/vm/demo
+	@echo "Open file://$(abspath $(O))/demo/javac.html"
+
+bench: test-setup
+	$(Q)O=$(O) tests/bench/run
+
+lint: test-setup
+	$(Q)O=$(O) .ci/lint
 
 -include $(support_objects:.o=.d) $(step_objects:.o=.d)
 -include $(addsuffix .d,$(unit_tests) $(fuzzers) $(guest_tools) $(selftests))

@@ -66,6 +66,12 @@ $(O)/examples/%: userspace/examples/%.c
 	$(call step,CCLD)
 	$(Q)$(LINK) $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -o $@ $<
 
+tidy_targets := $(addprefix tidy/,$(reader_sources) $(wildcard userspace/examples/*.c))
+.PHONY: tidy $(tidy_targets)
+tidy: $(tidy_targets)
+$(tidy_targets): tidy/%: | $(proto_sources)
+	$(Q)clang-tidy --quiet $* -- $(BASE_CFLAGS) $(LIBRARY_CFLAGS) -fno-caret-diagnostics
+
 $(O)/libraries.ok:
 	@mkdir -p $(@D)
 	@$(PKG_CONFIG) --exists --print-errors $(LIBRARIES) && command -v protoc-c >/dev/null && \

@@ -10,7 +10,10 @@ kernel() {
 	case ${name%-rt} in
 	5.10) origin=(bullseye "$flavour") ;;
 	6.1) origin=(bookworm "$flavour") ;;
-	6.12) origin=(bookworm "-6.12$flavour") ;;
+	6.12)
+		origin=(bookworm "-6.12$flavour")
+		[[ $host_suite == bookworm ]] || origin=(trixie "$flavour")
+		;;
 	7 | 7.*) origin=(trixie "$flavour" -backports) ;;
 	esac
 	if [[ $name == debug ]]; then
