@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process is read only until it exits or execs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+/* The reader has a fail() of its own. */
+#undef fail
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <poll.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "describe/process.h"
+
+static const char marker[] = "marker";
+static int go[2], gone[2];
+
+static int exec_when_told(void *unused)
+{
+	char byte;
+
+	if (read(go[0], &byte, 1) == 1)
+		execl("/bin/sleep", "sleep", "60", NULL);
+	_exit(1);
+}
+
+static struct process *start_child(int clone_flags)
+{
+	static char stack[65536] __attribute__((aligned(16)));
+	pid_t pid;
+
+	assert_int_equal(pipe2(go, O_CLOEXEC) || pipe2(gone, O_CLOEXEC), 0);
+	pid = clone(exec_when_told, stack + sizeof(stack),
+		    clone_flags | SIGCHLD, NULL);
+	close(go[0]);
+	close(gone[1]);
+	return process_open(pid, NULL);
+}
+
+static void make_child_exec(void)
+{
+	char byte = 0;
+
+	assert_int_equal(write(go[1], &byte, 1), 1);
+	assert_int_equal(read(gone[0], &byte, 1), 0);
+}
+
+static void end_child(struct process *child)
+{
+	kill(process_pid(child), SIGKILL);
+	waitpid(process_pid(child), NULL, 0);
+	process_close(child);
+	close(go[1]);
+	close(gone[0]);
+}
+
+static bool reads_marker(struct process *process)
+{
+	char copy[sizeof(marker)];
+
+	return process_read(process, (uintptr_t)marker, copy, sizeof(copy)) &&
+	       !strcmp(copy, marker);
+}
+
+static void an_exec_ends_it(void **state)
+{
+	struct process *child = start_child(0), *next;
+	g_autoptr(GArray) mappings = NULL;
+	const struct mapping *first;
+	char byte;
+
+	assert_true(process_is_current(child) && reads_marker(child));
+	make_child_exec();
+	next = process_open(process_pid(child), NULL);
+	assert_string_equal(process_name(next), "sleep");
+	mappings = process_mappings(next);
+	first = &g_array_index(mappings, struct mapping, 0);
+	assert_true(process_read(next, first->start, &byte, 1));
+
+	assert_false(process_is_current(child));
+	assert_false(process_read(child, first->start, &byte, 1));
+	assert_null(process_mappings(child));
+	assert_int_equal(process_open_mapping(child, first), -1);
+	process_close(next);
+	end_child(child);
+}
+
+static void so_does_an_exec_from_shared_memory(void **state)
+{
+	struct process *child = start_child(CLONE_VM);
+
+	assert_true(process_is_current(child));
+	make_child_exec();
+	assert_false(process_is_current(child));
+	assert_null(process_mappings(child));
+	end_child(child);
+}
+
+static void assert_refused(pid_t pid, const char *words)
+{
+	g_autoptr(GError) error = NULL;
+
+	assert_null(process_open(pid, &error));
+	if (!strstr(error->message, words))
+		assert_string_equal(error->message, words);
+}
+
+static void so_does_an_exit(void **state)
+{
+	struct process *child = start_child(0);
+	struct pollfd exited = { .fd = process_pidfd(child), .events = POLLIN };
+	pid_t pid = process_pid(child);
+
+	assert_int_equal(poll(&exited, 1, 0), 0);
+	kill(pid, SIGKILL);
+	assert_int_equal(poll(&exited, 1, -1), 1);
+	assert_false(process_is_current(child) || reads_marker(child));
+	if (!geteuid()) /* a zombie's files are root's */
+		assert_refused(pid, "has exited");
+	end_child(child);
+	assert_refused(pid, "no such process");
+}
+
+static gpointer open_own_thread(gpointer error)
+{
+	return process_open(gettid(), error);
+}
+
+static void a_thread_is_refused_with_its_process(void **state)
+{
+	g_autofree char *remedy =
+		g_strdup_printf("give its process, %d", getpid());
+	g_autoptr(GError) error = NULL;
+
+	assert_null(
+		g_thread_join(g_thread_new("thread", open_own_thread, &error)));
+	assert_true(g_str_has_suffix(error->message, remedy));
+}
+
+static void anothers_process_is_refused(void **state)
+{
+	uid_t user = geteuid();
+	struct process *child;
+
+	if (user)
+		skip();
+	child = start_child(0);
+	assert_int_equal(seteuid(65534), 0);
+	assert_refused(process_pid(child), "no permission");
+	assert_int_equal(seteuid(user), 0);
+	end_child(child);
+}
+
+static void a_read_is_whole_or_fails(void **state)
+{
+	struct process *self = process_open(getpid(), NULL);
+	size_t page = getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t word;
+
+	munmap(pages + page, page);
+	assert_true(process_read(self, (uintptr_t)pages + page - 8, &word, 8));
+	assert_false(process_read(self, (uintptr_t)pages + page - 4, &word, 8));
+	assert_false(process_read(self, 0, &word, 8));
+	assert_false(process_read(self, UINT64_MAX - 3, &word, 8));
+	munmap(pages, page);
+	process_close(self);
+}
+
+static void a_page_held_back_does_not_block(void **state)
+{
+	int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
+	struct uffdio_register range = { .mode = UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_api api = { .api = UFFD_API };
+	struct process *self;
+	char byte;
+
+	if (faults < 0)
+		skip();
+	range.range.len = getpagesize();
+	range.range.start = (uintptr_t)mmap(NULL, range.range.len,
+					    PROT_READ | PROT_WRITE,
+					    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_int_equal(ioctl(faults, UFFDIO_API, &api) ||
+				 ioctl(faults, UFFDIO_REGISTER, &range),
+			 0);
+	self = process_open(getpid(), NULL);
+	assert_false(process_read(self, range.range.start, &byte, 1));
+	process_close(self);
+	close(faults);
+}
+
+static void maps_are_parsed(void **state)
+{
+	g_autoptr(GArray) mappings = mappings_parse(
+		"1000-2000 r-xp 0000a000 fe:101 4294967297      /a b/lib.so (deleted)\n"
+		"2000-3000 rw-p 00000000 00:00 0 \n"
+		"not a mapping\n"
+		"2000-5000 rw-p 00000000 00:00 0     [heap]\n"
+		"6000-7000 r--p 00000000 00:00 0     cut sho");
+	const struct mapping *all = (void *)mappings->data;
+
+	assert_int_equal(mappings->len, 2);
+	assert_true(all[0].executable && !all[0].writable);
+	assert_int_equal(all[0].offset, 0xa000);
+	assert_int_equal(all[0].device, makedev(0xfe, 0x101));
+	assert_int_equal(all[0].inode, 4294967297);
+	assert_string_equal(all[0].path, "/a b/lib.so");
+	assert_int_equal(all[1].end, 0x5000);
+	assert_string_equal(all[1].path, "[heap]");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_exec_ends_it),
+		cmocka_unit_test(so_does_an_exec_from_shared_memory),
+		cmocka_unit_test(so_does_an_exit),
+		cmocka_unit_test(a_thread_is_refused_with_its_process),
+		cmocka_unit_test(anothers_process_is_refused),
+		cmocka_unit_test(a_read_is_whole_or_fails),
+		cmocka_unit_test(a_page_held_back_does_not_block),
+		cmocka_unit_test(maps_are_parsed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
