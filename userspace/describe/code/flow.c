@@ -216,11 +216,9 @@ static struct jstack_rule rule_in(const struct flow *flow,
 static void join_accepted(struct flow *flow, const struct node *node,
 			  const struct state *state, bool by_jump)
 {
-	struct jstack_rule rule = rule_in(flow, state);
-
 	if (node->rule.kind == JSTACK_RULE_NONE)
 		return;
-	if (!memcmp(&rule, &node->rule, sizeof(rule))) {
+	if (locate_agrees(state, &node->rule)) {
 		judge(flow, VERDICT_PROVED);
 	} else if (by_jump) {
 		judge(flow, VERDICT_CONFLICT);

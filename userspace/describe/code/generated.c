@@ -17,6 +17,9 @@
 #define BLOB_LAZY (1 << 1)  /* one of many, each seldom hit */
 #define BLOB_STUBS (1 << 2) /* what --no-stub-rules is about */
 
+/* A stub is made in a scratch buffer that has its name, but frame size 0. */
+#define BLOB_SIZED (1 << 3)
+
 struct blob_type {
 	const char *pattern;
 	enum code_kind kind;
@@ -36,7 +39,8 @@ static const struct blob_type blob_types[] = {
 	{ "InlineCacheBuffer", CODE_FRAMELESS, BLOB_STUBS },
 	{ "native signature handlers", CODE_FRAMELESS, 0 },
 	{ "jni_fast_Get*", CODE_STUBS, 0 },
-	{ "flush_icache_stub", CODE_STUBS, 0 },
+	{ "flush_icache*", CODE_STUBS, 0 },
+	{ "*forward_exception*", CODE_FRAMED, BLOB_SIZED }, /* C1's */
 	{ "ExceptionBlob", CODE_EXCEPTION, 0 },
 	{ "SafepointBlob", CODE_SAFEPOINT, 0 },
 	{ "DeoptimizationBlob", CODE_DEOPT, 0 },
@@ -46,6 +50,7 @@ static const struct blob_type blob_types[] = {
 	{ "*downcall*", CODE_STUBS, BLOB_IGNORED },
 	{ "*upcall*", CODE_STUBS, BLOB_IGNORED },
 	{ "*Upcall*", CODE_STUBS, BLOB_IGNORED },
+	{ "*", CODE_STUBS, BLOB_SIZED },
 };
 
 struct known_blob {
@@ -114,19 +119,18 @@ void generated_free(struct generated *generated)
 static const struct blob_type *type_of(const struct generated *generated,
 				       const struct code_blob *blob)
 {
-	static const struct blob_type runtime_stub = { .kind = CODE_STUBS };
+	const struct blob_type *type = blob_types;
 
 	if (blob->is_nmethod || blob->code_end <= blob->code_start ||
 	    blob->code_end - blob->code_start > FLOW_MAX_SIZE)
 		return NULL;
-	for (size_t i = 0; i < G_N_ELEMENTS(blob_types); i++)
-		if (g_pattern_spec_match_string(generated->patterns[i],
-						blob->name))
-			return blob_types[i].flags & BLOB_IGNORED ?
-				       NULL :
-				       &blob_types[i];
-	/* The scratch buffer that a stub is made in has its name, but size 0. */
-	return blob->frame_words ? &runtime_stub : NULL;
+	while (!g_pattern_spec_match_string(
+		generated->patterns[type - blob_types], blob->name))
+		type++;
+	if (type->flags & BLOB_IGNORED ||
+	    (type->flags & BLOB_SIZED && !blob->frame_words))
+		return NULL;
+	return type;
 }
 
 /* Leaves the @pieces that lie in @blob, in order and apart. */
@@ -264,6 +268,7 @@ static struct known_blob *remember(struct generated *generated,
 				   const struct code_blob *blob,
 				   const struct blob_type *type)
 {
+	uint64_t end = jvm_layout(generated->jvm)->interpreter_end;
 	struct known_blob *known;
 
 	if (g_tree_nnodes(generated->blobs) >= MAX_BLOBS)
@@ -271,6 +276,9 @@ static struct known_blob *remember(struct generated *generated,
 	known = g_new0(struct known_blob, 1);
 	known->blob = *blob;
 	known->type = type;
+	/* The interpreter's unused tail is freed for other code (JDK 11+). */
+	if (end > blob->code_start && end < blob->code_end)
+		known->blob.code_end = end;
 	g_tree_replace(generated->blobs, &known->blob, known);
 	return known;
 }
@@ -307,6 +315,10 @@ static struct known_blob *discover(struct generated *generated, uint64_t pc)
 	if (!code_cache_find(generated->jvm, pc, &blob) || pc < blob.code_start)
 		return NULL;
 	type = type_of(generated, &blob);
+	/* Its end is not settled before then. */
+	if (type && type->kind == CODE_BYTECODES &&
+	    jvm_stage(generated->jvm) != JVM_RUNNING)
+		return NULL;
 	return type ? remember(generated, &blob, type) : NULL;
 }
 

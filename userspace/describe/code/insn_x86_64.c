@@ -95,9 +95,11 @@ static bool add_arithmetic(struct insn *insn, const struct decoded *d)
 	uint8_t reg = register_of(&d->operands[0]);
 	int64_t value = d->operands[1].imm.value.s;
 
-	if (reg == REG_NONE ||
-	    d->operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+	if (d->operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return false;
+	/* A fence is a locked addition of 0 to the top of the stack. */
+	if (reg == REG_NONE)
+		return d->head.attributes & ZYDIS_ATTRIB_HAS_LOCK && !value;
 	if (d->head.mnemonic == ZYDIS_MNEMONIC_ADD)
 		insn_add(insn, OP_MOVE, reg, reg, value);
 	else if (d->head.mnemonic == ZYDIS_MNEMONIC_SUB)

@@ -148,3 +148,25 @@ struct jstack_rule locate_caller(const struct state *state, bool any_sp)
 		rule.fp = (struct jstack_value){ .base = JSTACK_BASE_LOST };
 	return rule;
 }
+
+static bool yields(const struct state *state, const struct jstack_value *value,
+		   enum symbol symbol)
+{
+	struct value found = value->base == JSTACK_BASE_CFA ?
+				     value_of(SYMBOL_CALLER_SP, 0) :
+				     state_register(state, value->base);
+
+	found = value_plus(found, value->offset);
+	if (value->deref)
+		found = value_plus(state_load(state, found), value->addend);
+	return value_is(found, symbol);
+}
+
+bool locate_agrees(const struct state *state, const struct jstack_rule *rule)
+{
+	return rule->kind == JSTACK_RULE_FRAME &&
+	       yields(state, &rule->sp, SYMBOL_CALLER_SP) &&
+	       yields(state, &rule->pc, SYMBOL_CALLER_PC) &&
+	       (rule->fp.base == JSTACK_BASE_LOST ||
+		yields(state, &rule->fp, SYMBOL_CALLER_FP));
+}

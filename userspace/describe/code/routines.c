@@ -27,10 +27,11 @@ static const struct convention {
 	unsigned int known_flags;
 	unsigned int other_flags;
 } conventions[] = {
-	/* catch_exception and C1's forward_exception borrow a frame. */
+	/* catch_exception borrows the call stub's frame. */
 	[CODE_STUBS] = { { ENTRY_CALL, ENTRY_FRAMED, END },
 			 { ENTRY_CALL, AFTER_INDIRECT, ENTRY_FRAMED,
 			   PAST_INDIRECT, END } },
+	[CODE_FRAMED] = { { ENTRY_FRAMED, END }, { END }, FLOW_UNCHECKED },
 	/* A method's exception handler jumps here, with its frame on top. */
 	[CODE_EXCEPTION] = { { ENTRY_EXCEPTION, END }, { END } },
 	/* A poll in a loop comes by a signal; one at a return, by a jump. */

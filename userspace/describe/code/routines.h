@@ -8,6 +8,7 @@
 
 enum code_kind {
 	CODE_STUBS,	/* any number of routines, and tables */
+	CODE_FRAMED,	/* runs on the frame of the stub that jumps to it */
 	CODE_EXCEPTION, /* C2's exception blob */
 	CODE_SAFEPOINT,
 	CODE_DEOPT,

@@ -8,6 +8,9 @@
  */
 #include "describe/code/state.h"
 
+/* Of a compiled method's whole frame, on both architectures. */
+#define COMPILED_ALIGNMENT 16
+
 static const struct value unknown;
 
 struct value state_register(const struct state *state, uint8_t reg)
@@ -90,7 +93,7 @@ void state_init(struct state *state, const struct isa *isa,
 	struct value some_sp = value_of(SYMBOL_ENTRY_SP, 0);
 	struct value frame = value_of(SYMBOL_FRAME, 0);
 
-	*state = (struct state){ .isa = isa };
+	*state = (struct state){ .isa = isa, .alignment = isa->sp_alignment };
 	set_register(state, isa->thread, value_of(SYMBOL_THREAD, 0));
 	set_register(state, isa->fp, value_of(SYMBOL_CALLER_FP, 0));
 	set_register(state, isa->sp, caller_sp);
@@ -103,6 +106,7 @@ void state_init(struct state *state, const struct isa *isa,
 		link_frame(state, value_plus(caller_sp, -16));
 		break;
 	case ENTRY_EXCEPTION:
+		state->alignment = COMPILED_ALIGNMENT;
 		set_register(state, isa->exception_pc,
 			     value_of(SYMBOL_CALLER_PC, 0));
 		if (isa->link != REG_NONE)
@@ -148,8 +152,7 @@ void state_loosen_sp(struct state *state, uint32_t place)
 static struct value aligned(const struct state *state, struct value value,
 			    int32_t mask)
 {
-	if (value.symbol != SYMBOL_CALLER_SP ||
-	    mask != -state->isa->sp_alignment)
+	if (value.symbol != SYMBOL_CALLER_SP || mask != -state->alignment)
 		return unknown;
 	return value_of(SYMBOL_CALLER_SP, value.offset & mask);
 }

@@ -32,7 +32,8 @@ struct slot {
 
 struct state {
 	const struct isa *isa;
-	uint64_t known; /* bit n: regs[n] is valid */
+	int32_t alignment; /* of the caller's sp */
+	uint64_t known;	   /* bit n: regs[n] is valid */
 	struct value regs[REG_NONE];
 	unsigned int nr_slots;
 	struct slot slots[STATE_MAX_SLOTS];
