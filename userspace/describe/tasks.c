@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "describe/tasks.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MAX_PROC_FILE (1 << 20)
+
+GArray *tasks_list(struct process *process)
+{
+	GArray *tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	int fd = openat(process_dirfd(process), "task",
+			O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (!dir)
+		return tids;
+	while ((entry = readdir(dir))) {
+		pid_t tid = (pid_t)g_ascii_strtoll(entry->d_name, NULL, 10);
+
+		if (tid)
+			g_array_append_val(tids, tid);
+	}
+	closedir(dir);
+	return tids;
+}
+
+unsigned int tasks_count(struct process *process)
+{
+	struct stat dir;
+
+	/* Each thread is a subdirectory; "." and ".." are links too. */
+	return fstatat(process_dirfd(process), "task", &dir, 0) ?
+		       0 :
+		       dir.st_nlink - 2;
+}
+
+static GString *task_file(struct process *process, pid_t tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "task/%d/%s", tid, name);
+	return process_file(process, path, MAX_PROC_FILE);
+}
+
+/* The last number on the line that begins with @label. */
+static uint64_t last_number(const char *text, const char *label)
+{
+	const char *line = strstr(text, label);
+	const char *number = line ? strchrnul(line + 1, '\n') : NULL;
+
+	if (!line)
+		return 0;
+	while (g_ascii_isdigit(number[-1]))
+		number--;
+	return g_ascii_strtoull(number, NULL, 10);
+}
+
+/* The kernel escapes newlines in the name, so it cannot forge a later line. */
+bool task_status(struct process *process, pid_t tid, struct task_status *status)
+{
+	g_autoptr(GString) text = task_file(process, tid, "status");
+	const char *state = text ? strstr(text->str, "\nState:\t") : NULL;
+	g_autofree char *escaped = NULL, *name = NULL;
+
+	if (!state || !g_str_has_prefix(text->str, "Name:\t"))
+		return false;
+	*status = (struct task_status){
+		.tid = tid,
+		.own_tid = last_number(text->str, "\nNSpid:") ?: (uint64_t)tid,
+		.state = state[strlen("\nState:\t")],
+		.switches =
+			last_number(text->str, "\nvoluntary_ctxt_switches:") +
+			last_number(text->str, "\nnonvoluntary_ctxt_switches:"),
+	};
+	escaped = g_strndup(text->str, strcspn(text->str, "\n"));
+	name = g_strcompress(escaped + strlen("Name:\t"));
+	g_strlcpy(status->comm, name, sizeof(status->comm));
+	return true;
+}
+
+/* The line ends in sp and pc, whether in a system call or not. */
+bool task_position(struct process *process, pid_t tid, uint64_t *sp,
+		   uint64_t *pc)
+{
+	g_autoptr(GString) text = task_file(process, tid, "syscall");
+	g_auto(GStrv) words = text ? g_strsplit(text->str, " ", 0) : NULL;
+	unsigned int count = words ? g_strv_length(words) : 0;
+
+	if (count < 3)
+		return false;
+	*sp = g_ascii_strtoull(words[count - 2], NULL, 16);
+	*pc = g_ascii_strtoull(words[count - 1], NULL, 16);
+	return *sp;
+}

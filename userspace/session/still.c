@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "session/still.h"
+
+#include <string.h>
+
+#include "describe/tasks.h"
+#include "session/arch.h"
+
+#define ATTEMPTS 3
+
+struct position {
+	struct walk_regs regs;
+	uint64_t switches;
+};
+
+static bool ask_module(struct target *target, pid_t tid,
+		       struct position *position)
+{
+	struct jstack_registers saved;
+
+	if (!target_registers(target, tid, &saved))
+		return false;
+	memcpy(position->regs.regs, saved.regs, sizeof(saved.regs));
+	position->regs.pc = saved.pc;
+	position->regs.known = HOST_ALL_REGS;
+	position->switches = saved.switches;
+	return true;
+}
+
+static bool ask_proc(struct process *process, pid_t tid,
+		     struct position *position)
+{
+	struct task_status status;
+	uint64_t sp, pc;
+
+	if (!task_status(process, tid, &status) ||
+	    !task_position(process, tid, &sp, &pc))
+		return false;
+	position->regs = (struct walk_regs){ .pc = pc,
+					     .regs[HOST_SP] = sp,
+					     .known = 1U << HOST_SP };
+	position->switches = status.switches;
+	return true;
+}
+
+static bool locate(struct process *process, struct target *target, pid_t tid,
+		   struct position *position)
+{
+	return target ? ask_module(target, tid, position) :
+			ask_proc(process, tid, position);
+}
+
+/* /proc counts switches before it looks at the thread, so count once more. */
+static bool has_stayed(struct process *process, struct target *target,
+		       pid_t tid, const struct position *before)
+{
+	struct task_status status;
+	struct position after;
+
+	if (!locate(process, target, tid, &after) ||
+	    after.switches != before->switches)
+		return false;
+	return target || (task_status(process, tid, &status) &&
+			  status.switches == before->switches);
+}
+
+enum stillness still_walk(struct local_walk *walk, struct process *process,
+			  struct target *target, struct still_thread *thread)
+{
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		struct position position;
+
+		if (!locate(process, target, thread->tid, &position))
+			return THREAD_RUNNING;
+		thread->switches = position.switches;
+		thread->stack =
+			local_walk_from(walk, &position.regs, thread->java);
+		if (has_stayed(process, target, thread->tid, &position))
+			return THREAD_STILL;
+	}
+	return THREAD_MOVED;
+}
