@@ -8,13 +8,13 @@
 const char *end_name(unsigned int end)
 {
 	static const char *const names[] = {
-		[JSTACK_END_ROOT] = "whole",
+		[JSTACK_END_ROOT] = "root",
 		[JSTACK_END_TRUNCATED] = "truncated",
 		[JSTACK_END_STARTING] = "starting",
 		[JSTACK_END_REGISTERS] = "registers",
 		[JSTACK_END_MEMORY] = "memory",
 		[JSTACK_END_STACK] = "stack",
-		[JSTACK_END_UNKNOWN_CODE] = "unknown-code",
+		[JSTACK_END_UNKNOWN_CODE] = "unknown_code",
 		[JSTACK_END_NATIVE] = "native",
 		[JSTACK_END_STUB] = "stub",
 		[JSTACK_END_COMPILED] = "compiled",

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/ledger.h"
+
+#include <string.h>
+
+/* Past this, a profile's new stacks are counted as one. */
+#define MAX_PROFILE_BYTES ((size_t)512 << 20)
+
+static void begin_profile(struct ledger *ledger)
+{
+	const struct record_options *options = ledger->options;
+	struct profile_info *info;
+
+	ledger->profile = profile_new();
+	ledger->edition++;
+	profile_set_limit(ledger->profile, MAX_PROFILE_BYTES);
+	info = profile_info(ledger->profile);
+	info->event = g_strdup(options->event->name);
+	info->host = g_utf8_make_valid(g_get_host_name(), -1);
+	info->period = options->period;
+	info->period_is_time = event_is_timer(options->event);
+	info->start_us = g_get_real_time();
+}
+
+void ledger_open(struct ledger *ledger, const struct record_options *options,
+		 enum output_format format)
+{
+	const struct output_options *output = &options->output;
+
+	*ledger = (struct ledger){
+		.options = options,
+		.wants_threads = format == OUTPUT_PPROF || output->threads ||
+				 output->group_threads,
+		.wants_positions = format == OUTPUT_PPROF || output->lines ||
+				   output->bci,
+	};
+	begin_profile(ledger);
+}
+
+struct profile *ledger_turn(struct ledger *ledger)
+{
+	struct profile *finished = ledger->profile;
+	struct profile_info *info = profile_info(finished);
+
+	begin_profile(ledger);
+	info->duration_us =
+		profile_info(ledger->profile)->start_us - info->start_us;
+	info->inlining_is_approximate = ledger->inlining_is_approximate;
+	return finished;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+	g_clear_pointer(&ledger->profile, profile_free);
+}
+
+void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
+		  uint32_t end, uint64_t samples)
+{
+	profile_count(ledger->profile, stack.id, samples);
+	ledger->samples += samples;
+	ledger->ends[MIN(end, JSTACK_END_MAX - 1)] += samples;
+	if (stack.naming == NAMELESS_JAVA)
+		ledger->unnamed += samples;
+	if (pid != ledger->first_pid) {
+		ledger->several_pids = ledger->first_pid;
+		ledger->first_pid = ledger->first_pid ?: pid;
+	}
+}
+
+void ledger_count_lost(struct ledger *ledger, const struct jstack_lost *lost)
+{
+	ledger->dropped += lost->dropped;
+	ledger->skipped += lost->skipped;
+	profile_info(ledger->profile)->dropped += lost->dropped + lost->skipped;
+}
+
+void ledger_count_stranger(struct ledger *ledger,
+			   const struct jstack_sample *sample)
+{
+	g_autofree char *comm = g_utf8_make_valid(
+		sample->comm,
+		(gssize)strnlen(sample->comm, sizeof(sample->comm)));
+	struct origin origin = { .pid = sample->pid, .process = comm };
+	uint32_t marker =
+		stacks_end_marker(ledger->profile, JSTACK_END_STARTING);
+	struct named_stack stack = { .naming = NAMED };
+
+	if (ledger->wants_threads) {
+		origin.tid = sample->tid;
+		origin.thread = comm;
+	}
+	stack.id = profile_stack(ledger->profile,
+				 profile_origin(ledger->profile, &origin),
+				 &marker, 1);
+	ledger_count(ledger, (pid_t)sample->pid, stack, JSTACK_END_STARTING, 1);
+}

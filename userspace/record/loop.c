@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The recorder's main loop. It sleeps until the module has news, so a JVM that
+ * runs the same code over and over costs one wake-up a second.
+ */
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "record/recorder.h"
+#include "record/summary.h"
+
+/* A new method is named within this, since its JVM may soon be gone. */
+#define DRAIN_GAP_US 10000
+#define UPKEEP_US G_USEC_PER_SEC
+
+/* Falls due every @period_us; or never, if that is 0. */
+struct timer {
+	int64_t period_us;
+	int64_t due_us;
+};
+
+struct loop {
+	struct recorder *recorder;
+	int64_t start_us;
+	int64_t drained_us;
+	struct timer end;
+	struct timer rotation;
+	struct timer wall;
+	struct timer upkeep;
+	bool shows_progress;
+	bool done;
+};
+
+static struct timer timer_from(int64_t now, int64_t period_us)
+{
+	return (struct timer){ period_us,
+			       period_us ? now + period_us : G_MAXINT64 };
+}
+
+/* How many times it has fallen due since it was last asked. */
+static int64_t timer_take(struct timer *timer, int64_t now)
+{
+	int64_t times = now < timer->due_us ?
+				0 :
+				(now - timer->due_us) / timer->period_us + 1;
+
+	timer->due_us += times * timer->period_us;
+	return times;
+}
+
+static int64_t next_deadline(const struct loop *loop)
+{
+	int64_t due = MIN(MIN(loop->end.due_us, loop->rotation.due_us),
+			  MIN(loop->wall.due_us, loop->upkeep.due_us));
+
+	if (subjects_are_starting(loop->recorder->subjects))
+		return MIN(due, loop->drained_us + DRAIN_GAP_US);
+	return due;
+}
+
+static void reap(struct loop *loop)
+{
+	struct launch *launch = &loop->recorder->launch;
+	bool had_exited = launch->exited;
+
+	if (!launch_reap(launch))
+		loop->done = true;
+	else if (launch->exited && !had_exited)
+		notice("the command has ended; following what it left running (Ctrl-C stops)");
+}
+
+static void take_signals(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+	struct signalfd_siginfo info;
+
+	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo != SIGCHLD) {
+			recorder->stop_signal = (int)info.ssi_signo;
+			loop->done = true;
+		} else if (recorder->launch.pid) {
+			reap(loop);
+		}
+	}
+}
+
+/* Returns whether a process has exited. */
+static bool wait_for_news(struct loop *loop)
+{
+	const struct recorder *recorder = loop->recorder;
+	struct pollfd fds[] = {
+		{ .fd = recorder->signal_fd, .events = POLLIN },
+		{ .fd = subjects_exit_fd(recorder->subjects),
+		  .events = POLLIN },
+		{ .fd = recorder->session->fd, .events = POLLIN },
+	};
+	int64_t now = g_get_monotonic_time(), deadline = next_deadline(loop);
+	int64_t rest = MIN(loop->drained_us + DRAIN_GAP_US, deadline) - now;
+
+	/* Let samples gather, rather than wake for each. */
+	if (rest > 0) {
+		g_usleep(rest);
+		now += rest;
+	}
+	rest = MAX(deadline - now, 0);
+	ppoll(fds, G_N_ELEMENTS(fds),
+	      &(struct timespec){ rest / G_USEC_PER_SEC,
+				  rest % G_USEC_PER_SEC * 1000 },
+	      NULL);
+	if (fds[0].revents)
+		take_signals(loop);
+	return fds[1].revents;
+}
+
+static void look_around(struct loop *loop, int64_t now)
+{
+	struct recorder *recorder = loop->recorder;
+
+	subjects_prune(recorder->subjects);
+	if (recorder->discovery)
+		recorder_discover(recorder);
+	else if (!recorder->launch.pid && !subjects_count(recorder->subjects))
+		loop->done = true;
+	if (loop->shows_progress)
+		summary_progress(&recorder->ledger, now - loop->start_us);
+}
+
+static void run_timers(struct loop *loop, bool saw_exit)
+{
+	struct recorder *recorder = loop->recorder;
+	int64_t now = g_get_monotonic_time();
+	int64_t ticks = timer_take(&loop->wall, MIN(now, loop->end.due_us));
+
+	if (ticks)
+		subjects_tick(recorder->subjects, ticks);
+	if (timer_take(&loop->upkeep, now) || saw_exit)
+		look_around(loop, now);
+	if (timer_take(&loop->end, now))
+		loop->done = true;
+	if (!loop->done && timer_take(&loop->rotation, now))
+		writer_start(&recorder->writer, recorder_turn(recorder));
+}
+
+void recorder_loop(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	int64_t now = g_get_monotonic_time();
+	struct loop loop = {
+		.recorder = recorder,
+		.start_us = now,
+		.end = timer_from(now, options->duration_us),
+		.rotation = timer_from(now, options->loop_us),
+		.wall = timer_from(now, options->event->is_wall_clock ?
+						options->period / 1000 :
+						0),
+		.upkeep = timer_from(now, UPKEEP_US),
+		.shows_progress = isatty(STDERR_FILENO),
+	};
+	bool backlog = false;
+
+	look_around(&loop, now);
+	while (!loop.done) {
+		bool saw_exit;
+
+		if (backlog)
+			loop.drained_us = 0;
+		saw_exit = wait_for_news(&loop);
+		loop.drained_us = g_get_monotonic_time();
+		backlog = subjects_drain(recorder->subjects);
+		run_timers(&loop, saw_exit);
+	}
+	if (loop.shows_progress)
+		summary_erase_progress();
+}

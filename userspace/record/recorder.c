@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/recorder.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "record/summary.h"
+
+/* Each CPU's ring is its share of the first, within the other two. */
+#define ALL_RINGS_BYTES (32U << 20)
+#define MIN_RING_BYTES (512U << 10)
+#define MAX_RING_BYTES (4U << 20)
+#define MAX_SUBJECT_LINE 1024
+
+static int catch_signals(void)
+{
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGCHLD);
+	/* Under nohup it stays ignored. */
+	if (signal(SIGHUP, SIG_DFL) == SIG_IGN)
+		signal(SIGHUP, SIG_IGN);
+	else
+		sigaddset(&caught, SIGHUP);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+/* Each process takes a few descriptors, and the soft limit is often 1024. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool start_sampling(struct recorder *recorder, GError **error)
+{
+	const struct record_options *options = recorder->options;
+	struct jstack_config config = {
+		.flags = JSTACK_START_LAZY_WAKEUP |
+			 (options->user_only ? 0 : JSTACK_START_KERNEL_FRAMES) |
+			 (options->command ? JSTACK_START_DESCENDANTS : 0),
+		.event_type = options->event->type,
+		.event_config = options->event->config,
+		.period = options->period,
+		.max_depth = options->depth,
+		.cpus = options->cpus ? (uintptr_t)options->cpus->data : 0,
+		.cpus_bytes = options->cpus ? options->cpus->len : 0,
+		.ring_bytes = MAX_RING_BYTES,
+	};
+	long nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	while (config.ring_bytes > MIN_RING_BYTES &&
+	       config.ring_bytes * nr_cpus > ALL_RINGS_BYTES)
+		config.ring_bytes /= 2;
+	profile_info(recorder->ledger.profile)->start_us = g_get_real_time();
+	return session_start(recorder->session, &config, error);
+}
+
+void recorder_discover(struct recorder *recorder)
+{
+	g_autoptr(GArray) pids = discovery_poll(recorder->discovery);
+
+	for (unsigned int i = 0; i < pids->len; i++)
+		subjects_offer(recorder->subjects,
+			       g_array_index(pids, pid_t, i));
+}
+
+static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
+{
+	const char *cgroup = recorder->options->cgroup;
+
+	recorder->subject_line =
+		g_strconcat("all JVMs", cgroup ? " in " : NULL, cgroup, NULL);
+	recorder->options->output.processes = TRUE;
+	recorder->discovery = discovery_new(cgroup, error);
+	if (!recorder->discovery)
+		return false;
+	recorder_discover(recorder);
+	return start_sampling(recorder, error);
+}
+
+static bool begin_with_command(struct recorder *recorder, GError **error)
+{
+	char **command = recorder->options->command;
+
+	recorder->subject_line = g_strjoinv(" ", command);
+	launch_prepare(recorder->session, command);
+	if (!start_sampling(recorder, error) ||
+	    !launch_start(&recorder->launch, command, error))
+		return false;
+	recorder->options->output.pid = recorder->launch.pid;
+	subjects_offer(recorder->subjects, recorder->launch.pid);
+	return true;
+}
+
+static bool begin_with_pids(struct recorder *recorder, GError **error)
+{
+	const GArray *pids = recorder->options->pids;
+
+	for (unsigned int i = 0; i < pids->len; i++)
+		if (!subjects_add(recorder->subjects,
+				  g_array_index(pids, pid_t, i), error))
+			return false;
+	recorder->subject_line = subjects_describe(recorder->subjects);
+	recorder->options->output.processes = pids->len > 1;
+	return start_sampling(recorder, error);
+}
+
+static bool begin(struct recorder *recorder, GError **error)
+{
+	if (recorder->options->command)
+		return begin_with_command(recorder, error);
+	allow_many_files();
+	if (recorder->options->all_jvms)
+		return begin_with_all_jvms(recorder, error);
+	return begin_with_pids(recorder, error);
+}
+
+struct profile *recorder_turn(struct recorder *recorder)
+{
+	const char *line = recorder->subject_line;
+	struct profile *profile = ledger_turn(&recorder->ledger);
+
+	profile_info(profile)->command = g_utf8_make_valid(
+		line, (gssize)strnlen(line, MAX_SUBJECT_LINE));
+	writer_wait(&recorder->writer);
+	recorder->options->output.processes |= recorder->ledger.several_pids;
+	return profile;
+}
+
+/* A terminal's Ctrl-C has reached the command by itself. */
+static void release_command(struct recorder *recorder)
+{
+	struct launch *launch = &recorder->launch;
+
+	if (!launch->pid || launch->exited)
+		return;
+	if (recorder->stop_signal == SIGTERM)
+		kill(launch->pid, SIGTERM);
+	else if (!recorder->stop_signal)
+		notice("the command runs on, as process %d", launch->pid);
+}
+
+static int finish(struct recorder *recorder, GError **error)
+{
+	g_autoptr(GError) refusal = subjects_take_error(recorder->subjects);
+	g_autoptr(profile_t) profile = NULL;
+	struct jstack_stats stats;
+
+	session_stop(recorder->session);
+	while (subjects_drain(recorder->subjects))
+		;
+	stats = session_stats(recorder->session);
+	release_command(recorder);
+
+	profile = recorder_turn(recorder);
+	if (!output_write(recorder->writer.output, profile, error))
+		return EXIT_FAILURE;
+	if (recorder->options->stats)
+		summary_stats(&stats);
+	summary_print(&recorder->ledger, output_path(recorder->writer.output));
+	/* A process that was asked for, and then given up, has been told of. */
+	return recorder->launch.status ?: refusal && !recorder->discovery;
+}
+
+static int run_session(struct recorder *recorder, GError **error)
+{
+	int status = EXIT_FAILURE;
+
+	ledger_open(&recorder->ledger, recorder->options,
+		    output_format(recorder->writer.output));
+	recorder->subjects = subjects_new(recorder->session, &recorder->ledger);
+	recorder->signal_fd = catch_signals();
+	if (begin(recorder, error)) {
+		recorder_loop(recorder);
+		status = finish(recorder, error);
+	}
+	close(recorder->signal_fd);
+	g_clear_pointer(&recorder->discovery, discovery_free);
+	subjects_free(recorder->subjects);
+	ledger_close(&recorder->ledger);
+	g_free(recorder->subject_line);
+	return status;
+}
+
+int recorder_run(struct record_options *options, GError **error)
+{
+	struct recorder recorder = { .options = options };
+	g_autoptr(output_t) output = NULL;
+	int status;
+
+	if (options->pids->len)
+		options->output.pid = g_array_index(options->pids, pid_t, 0);
+	output = output_open(&options->output, error);
+	recorder.session = output ? session_open(error) : NULL;
+	if (!recorder.session)
+		return EXIT_FAILURE;
+	recorder.writer.output = output;
+	status = run_session(&recorder, error);
+	session_close(recorder.session);
+	return status;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A recording: its set-up in recorder.c, and its main loop in loop.c. */
+#ifndef KJSTACK_RECORD_RECORDER_H
+#define KJSTACK_RECORD_RECORDER_H
+
+#include "describe/discover.h"
+#include "record/launch.h"
+#include "record/subjects.h"
+#include "record/writer.h"
+
+struct recorder {
+	struct record_options *options;
+	struct session *session;
+	struct ledger ledger;
+	struct subjects *subjects;
+	struct discovery *discovery; /* with --all-jvms */
+	struct launch launch;	     /* with a command */
+	struct writer writer;
+	char *subject_line; /* says what is being profiled */
+	int signal_fd;
+	int stop_signal; /* that ended it, or 0 */
+};
+
+/* Returns the exit status. */
+int recorder_run(struct record_options *options, GError **error);
+
+/* Returns when the time is up, the processes are gone, or a signal has come. */
+void recorder_loop(struct recorder *recorder);
+void recorder_discover(struct recorder *recorder);
+/* Closes the open profile, for writing, and begins the next. */
+struct profile *recorder_turn(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/subjects.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "describe/hotspot/main_class.h"
+#include "record/wall.h"
+
+/* A program that has just been started is still loading its libraries. */
+#define YOUTH_US (2LL * G_USEC_PER_SEC)
+/* A JVM that takes longer to start is stuck, or only loaded and never started. */
+#define MAX_START_US (30LL * G_USEC_PER_SEC)
+#define MAX_REFUSED 4096
+
+struct entry {
+	struct subject *subject;
+	int64_t added_us;
+	bool young;
+};
+
+struct subjects {
+	struct session *session;
+	struct ledger *ledger;
+	GArray *entries;
+	GHashTable *by_cookie;
+	struct subject *last;
+	GHashTable *refused; /* struct process that cannot be profiled, by pid */
+	GHashTable
+		*strangers; /* pids sampled in this drain that are no subject */
+	int exit_fd;
+	GError *error;
+};
+
+static struct entry *entry_at(const struct subjects *subjects,
+			      unsigned int index)
+{
+	return &g_array_index(subjects->entries, struct entry, index);
+}
+
+static void close_process(void *process)
+{
+	process_close(process);
+}
+
+struct subjects *subjects_new(struct session *session, struct ledger *ledger)
+{
+	struct subjects *subjects = g_new0(struct subjects, 1);
+
+	subjects->session = session;
+	subjects->ledger = ledger;
+	subjects->entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+	subjects->by_cookie = g_hash_table_new(NULL, NULL);
+	subjects->refused =
+		g_hash_table_new_full(NULL, NULL, NULL, close_process);
+	subjects->strangers = g_hash_table_new(NULL, NULL);
+	subjects->exit_fd = epoll_create1(EPOLL_CLOEXEC);
+	return subjects;
+}
+
+static void remove_entry(struct subjects *subjects, unsigned int index)
+{
+	struct subject *subject = entry_at(subjects, index)->subject;
+
+	epoll_ctl(subjects->exit_fd, EPOLL_CTL_DEL,
+		  process_pidfd(subject->description->process), NULL);
+	g_hash_table_remove(subjects->by_cookie,
+			    GSIZE_TO_POINTER(subject->target->cookie));
+	g_array_remove_index_fast(subjects->entries, index);
+	subjects->last = NULL;
+	subject_close(subject);
+}
+
+void subjects_free(struct subjects *subjects)
+{
+	while (subjects->entries->len)
+		remove_entry(subjects, 0);
+	g_array_unref(subjects->entries);
+	g_hash_table_unref(subjects->by_cookie);
+	g_hash_table_unref(subjects->refused);
+	g_hash_table_unref(subjects->strangers);
+	close(subjects->exit_fd);
+	g_clear_error(&subjects->error);
+	g_free(subjects);
+}
+
+static bool add_entry(struct subjects *subjects, pid_t pid, bool young,
+		      GError **error)
+{
+	struct subject *subject =
+		subject_open(subjects->session, subjects->ledger, pid, error);
+	struct entry entry = { subject, g_get_monotonic_time(), young };
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	if (!subject)
+		return false;
+	epoll_ctl(subjects->exit_fd, EPOLL_CTL_ADD,
+		  process_pidfd(subject->description->process), &readable);
+	g_hash_table_insert(subjects->by_cookie,
+			    GSIZE_TO_POINTER(subject->target->cookie), subject);
+	g_array_append_val(subjects->entries, entry);
+	return true;
+}
+
+bool subjects_add(struct subjects *subjects, pid_t pid, GError **error)
+{
+	return add_entry(subjects, pid, false, error);
+}
+
+static gboolean is_over(void *pid, void *process, void *unused)
+{
+	(void)pid;
+	(void)unused;
+	return !process_is_current(process);
+}
+
+/* Takes over @process. One that has gone meanwhile is nobody's fault. */
+static void refuse(struct subjects *subjects, struct process *process,
+		   const GError *error)
+{
+	g_hash_table_foreach_remove(subjects->refused, is_over, NULL);
+	if (!process_is_current(process) ||
+	    g_hash_table_size(subjects->refused) >= MAX_REFUSED) {
+		process_close(process);
+		return;
+	}
+	notice("%s", error->message);
+	if (!subjects->error)
+		subjects->error = g_error_copy(error);
+	g_hash_table_insert(subjects->refused,
+			    GINT_TO_POINTER(process_pid(process)), process);
+}
+
+static bool is_settled(const struct subjects *subjects, pid_t pid)
+{
+	struct process *refused =
+		g_hash_table_lookup(subjects->refused, GINT_TO_POINTER(pid));
+
+	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		const struct subject *subject = entry_at(subjects, i)->subject;
+
+		if (subject_pid(subject) == pid &&
+		    process_is_current(subject->description->process))
+			return true;
+	}
+	return refused && process_is_current(refused);
+}
+
+void subjects_offer(struct subjects *subjects, pid_t pid)
+{
+	struct process *process =
+		is_settled(subjects, pid) ? NULL : process_open(pid, NULL);
+	g_autoptr(GError) error = NULL;
+
+	if (!process)
+		return;
+	if (add_entry(subjects, pid, true, &error))
+		process_close(process);
+	else
+		refuse(subjects, process, error);
+}
+
+unsigned int subjects_count(const struct subjects *subjects)
+{
+	return subjects->entries->len;
+}
+
+/* Not their command lines: profiles get passed around, and those hold secrets. */
+char *subjects_describe(const struct subjects *subjects)
+{
+	GString *line = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		const struct description *description =
+			entry_at(subjects, i)->subject->description;
+		g_autofree char *main =
+			description->jvm ? jvm_main_class(description->jvm) :
+					   NULL;
+
+		g_string_append_printf(
+			line, "%s%s (pid %d)", i ? ", " : "",
+			main ?: process_name(description->process),
+			process_pid(description->process));
+	}
+	return g_string_free(line, FALSE);
+}
+
+int subjects_exit_fd(const struct subjects *subjects)
+{
+	return subjects->exit_fd;
+}
+
+static bool is_young(const struct entry *entry, int64_t now)
+{
+	return entry->young && now < entry->added_us + YOUTH_US;
+}
+
+bool subjects_are_starting(const struct subjects *subjects)
+{
+	int64_t now = g_get_monotonic_time();
+
+	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		const struct entry *entry = entry_at(subjects, i);
+
+		if (is_young(entry, now) ||
+		    (description_is_starting(entry->subject->description) &&
+		     now < entry->added_us + MAX_START_US))
+			return true;
+	}
+	return false;
+}
+
+static void take_sample(struct subjects *subjects,
+			const struct jstack_sample *sample)
+{
+	if (!subjects->last || subjects->last->target->cookie != sample->cookie)
+		subjects->last = g_hash_table_lookup(
+			subjects->by_cookie, GSIZE_TO_POINTER(sample->cookie));
+	if (subjects->last) {
+		subject_take_sample(subjects->last, sample);
+		return;
+	}
+	if (!g_hash_table_contains(subjects->refused,
+				   GUINT_TO_POINTER(sample->pid)))
+		ledger_count_stranger(subjects->ledger, sample);
+	g_hash_table_add(subjects->strangers, GUINT_TO_POINTER(sample->pid));
+}
+
+static void take_records(struct subjects *subjects)
+{
+	const struct jstack_record *record;
+
+	while ((record = session_next(subjects->session))) {
+		if (record->type == JSTACK_RECORD_SAMPLE)
+			take_sample(subjects,
+				    (const struct jstack_sample *)record);
+		else if (record->type == JSTACK_RECORD_LOST)
+			ledger_count_lost(subjects->ledger,
+					  (const struct jstack_lost *)record);
+	}
+}
+
+static gboolean offer_stranger(void *pid, void *unused, void *subjects)
+{
+	(void)unused;
+	subjects_offer(subjects, GPOINTER_TO_INT(pid));
+	return TRUE;
+}
+
+bool subjects_drain(struct subjects *subjects)
+{
+	bool more = session_fill(subjects->session);
+	int64_t now = g_get_monotonic_time();
+
+	take_records(subjects);
+	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		struct entry *entry = entry_at(subjects, i);
+
+		if (is_young(entry, now))
+			subject_refresh(entry->subject);
+		subject_catch_up(entry->subject);
+	}
+	g_hash_table_foreach_remove(subjects->strangers, offer_stranger,
+				    subjects);
+	return more;
+}
+
+static bool has_exited(const struct process *process)
+{
+	struct pollfd exit = { .fd = process_pidfd(process), .events = POLLIN };
+
+	return poll(&exit, 1, 0) > 0;
+}
+
+/* Returns whether the subject at @index is gone. */
+static bool prune_entry(struct subjects *subjects, unsigned int index)
+{
+	struct subject *subject = entry_at(subjects, index)->subject;
+	struct process *process = subject->description->process;
+	bool current = process_is_current(process);
+	pid_t pid = subject_pid(subject);
+
+	if (current && !subject->error)
+		return false;
+	/* Its last samples are named from what is remembered of it. */
+	subjects_drain(subjects);
+	if (current && (process = process_open(pid, NULL)))
+		refuse(subjects, process, subject->error);
+	else if (!current && !has_exited(process))
+		subjects_offer(subjects, pid);
+	remove_entry(subjects, index);
+	return true;
+}
+
+void subjects_prune(struct subjects *subjects)
+{
+	for (unsigned int i = 0; i < subjects->entries->len;)
+		i += !prune_entry(subjects, i);
+}
+
+void subjects_tick(struct subjects *subjects, uint64_t ticks)
+{
+	for (unsigned int i = 0; i < subjects->entries->len; i++)
+		wall_tick(entry_at(subjects, i)->subject->wall, ticks);
+}
+
+GError *subjects_take_error(struct subjects *subjects)
+{
+	return g_steal_pointer(&subjects->error);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The processes in a recording, as they come, exec and go. */
+#ifndef KJSTACK_RECORD_SUBJECTS_H
+#define KJSTACK_RECORD_SUBJECTS_H
+
+#include "record/subject.h"
+
+struct subjects;
+
+/* Borrows both. */
+struct subjects *subjects_new(struct session *session, struct ledger *ledger);
+void subjects_free(struct subjects *subjects);
+
+bool subjects_add(struct subjects *subjects, pid_t pid, GError **error);
+/* Adds @pid if it is new or has exec'd. A failure is told once, and survived. */
+void subjects_offer(struct subjects *subjects, pid_t pid);
+unsigned int subjects_count(const struct subjects *subjects);
+/* "Main (pid 7), nginx (pid 9)", to be freed. */
+char *subjects_describe(const struct subjects *subjects);
+/* Polls readable when one has exited. */
+int subjects_exit_fd(const struct subjects *subjects);
+/* Should they be looked at again in a moment? */
+bool subjects_are_starting(const struct subjects *subjects);
+
+/* Counts the samples that have come, and learns. Returns whether more wait. */
+bool subjects_drain(struct subjects *subjects);
+/* Follows execs, and lets go of those that have exited. */
+void subjects_prune(struct subjects *subjects);
+void subjects_tick(struct subjects *subjects, uint64_t ticks);
+
+/* Hands over the first reason for which a process was given up, or NULL. */
+GError *subjects_take_error(struct subjects *subjects);
+
+#endif

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "name/ends.h"
+
+#define ERASE_LINE "\033[K"
+
+/* Rounded down, so that "100.00% whole" means every one. */
+static double percent(uint64_t part, uint64_t total)
+{
+	uint64_t hundredths = total ? part * 10000 / total : 0;
+
+	return (double)hundredths / 100;
+}
+
+void summary_progress(const struct ledger *ledger, int64_t elapsed_us)
+{
+	int64_t duration_us = ledger->options->duration_us;
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_printf(line, "Profiling: %" PRId64,
+			elapsed_us / G_USEC_PER_SEC);
+	if (duration_us)
+		g_string_append_printf(line, " of %g",
+				       (double)duration_us / G_USEC_PER_SEC);
+	fprintf(stderr,
+		"%s s, %" PRIu64 " samples (Ctrl-C stops and saves)" ERASE_LINE
+		"\r",
+		line->str, ledger->samples);
+}
+
+void summary_erase_progress(void)
+{
+	fputs("\r" ERASE_LINE, stderr);
+}
+
+void summary_stats(const struct jstack_stats *stats)
+{
+	uint64_t taken = stats->samples + stats->dropped;
+
+	fprintf(stderr,
+		"Handler: %" PRIu64
+		" samples, %llu ns each on average; %llu KiB of kernel memory\n",
+		taken, taken ? stats->handler_ns / taken : 0,
+		stats->memory / 1024);
+	for (unsigned int i = 0; i < JSTACK_TIME_BUCKETS; i++)
+		if (stats->times[i])
+			fprintf(stderr, "  under %10llu ns %10llu %7.2f%%\n",
+				2ULL << i, stats->times[i],
+				percent(stats->times[i], taken));
+	fputs("Walks:\n", stderr);
+	for (unsigned int end = 0; end < JSTACK_END_MAX; end++)
+		if (stats->ends[end])
+			fprintf(stderr, "  %-19s %10llu %7.2f%%\n",
+				end_name(end), stats->ends[end],
+				percent(stats->ends[end], taken));
+}
+
+static void add_count(GString *line, uint64_t count, const char *what)
+{
+	if (count)
+		g_string_append_printf(line, ", %" PRIu64 " %s", count, what);
+}
+
+void summary_print(const struct ledger *ledger, const char *path)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	if (ledger->inlining_is_approximate)
+		notice("inlined frames are approximate; for exact ones, start the JVM with "
+		       "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+	if (ledger->skipped)
+		notice("the module skipped samples to stay within its share of a CPU; raise -i, or "
+		       "/sys/module/jstack/parameters/duty_cycle_percent");
+
+	g_string_printf(line,
+			"%" PRIu64 " samples, %.2f%% whole, %" PRIu64
+			" dropped",
+			ledger->samples,
+			percent(ledger->ends[JSTACK_END_ROOT], ledger->samples),
+			ledger->dropped);
+	add_count(line, ledger->skipped, "skipped");
+	add_count(line, ledger->ends[JSTACK_END_STARTING], "while starting");
+	add_count(line, ledger->ends[JSTACK_END_TRUNCATED], "truncated");
+	add_count(line, ledger->unnamed, "with an unnamed Java frame");
+	if (path)
+		g_string_append_printf(line, "; wrote %s", path);
+	notice("%s", line->str);
+}

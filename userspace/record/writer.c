@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/writer.h"
+
+static void *write_profile(void *data)
+{
+	struct writer *writer = data;
+	g_autoptr(GError) error = NULL;
+
+	if (!output_write(writer->output, writer->profile, &error))
+		notice("%s; that profile is lost, and recording goes on",
+		       error->message);
+	g_clear_pointer(&writer->profile, profile_free);
+	return NULL;
+}
+
+void writer_start(struct writer *writer, struct profile *profile)
+{
+	writer_wait(writer);
+	writer->profile = profile;
+	writer->thread = g_thread_new("writer", write_profile, writer);
+}
+
+void writer_wait(struct writer *writer)
+{
+	if (writer->thread)
+		g_thread_join(g_steal_pointer(&writer->thread));
+}

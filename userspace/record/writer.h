@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a finished profile on another thread, so that recording goes on. */
+#ifndef KJSTACK_RECORD_WRITER_H
+#define KJSTACK_RECORD_WRITER_H
+
+#include "output/output.h"
+
+struct writer {
+	struct output *output;
+	struct profile *profile;
+	GThread *thread;
+};
+
+/* Takes over @profile. A failure, such as a full disk, is told and survived. */
+void writer_start(struct writer *writer, struct profile *profile);
+void writer_wait(struct writer *writer);
+
+#endif
