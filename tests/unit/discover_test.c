@@ -112,7 +112,8 @@ struct script {
 static void prepare_program(const char *class)
 {
 	g_autofree char *source = g_strdup_printf(
-		"package demo; class %s { public static void main(String[] a) throws Exception { System.out.println(); System.in.read(); } }",
+		"package demo; class %s { public static void main(String[] a) "
+		"throws Exception { System.out.println(); System.in.read(); } }",
 		class);
 	g_autofree char *arguments =
 		g_strdup_printf("-Xint -cp . demo.%s one two", class);

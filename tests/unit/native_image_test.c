@@ -74,9 +74,9 @@ static void assert_demangled(const char *raw, const char *expected)
 
 static void names_are_demangled_without_parameters(void **state)
 {
-	assert_demangled(
-		"_ZN9JavaCalls11call_helperEP9JavaValueRK12methodHandleP17JavaCallArgumentsP10JavaThread",
-		"JavaCalls::call_helper");
+	assert_demangled("_ZN9JavaCalls11call_helperEP9JavaValue"
+			 "RK12methodHandleP17JavaCallArgumentsP10JavaThread",
+			 "JavaCalls::call_helper");
 	assert_demangled("_ZN5Queue3popEv.part.0", "Queue::pop");
 	assert_demangled("_ZNK3BoxIiE3getEv@@V1", "Box<int>::get");
 	assert_demangled("_Znonsense", "_Znonsense");

@@ -83,7 +83,9 @@ static struct jstack_value cfa_value(Dwarf_Frame *frame, uint64_t addr)
 	Dwarf_Op *ops;
 	size_t count;
 
-	assert_int_equal(dwarf_frame_cfa(frame, &ops, &count), 0);
+	/* Some assembly breaks DWARF's rules, and must then have none of ours. */
+	if (dwarf_frame_cfa(frame, &ops, &count))
+		return lost;
 	if (count == 9 && ops[5].atom == DW_OP_ge) /* the x86-64 PLT */
 		return (struct jstack_value){
 			.base = X86_RSP,

@@ -11,7 +11,10 @@
 
 #include <glob.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "describe/native/eh_frame.h"
 #include "describe/native/rows.h"
 #include "support/fake_elf.h"
 
@@ -191,6 +194,43 @@ static void a_table_without_end_is_refused(void **state)
 		    "none");
 }
 
+/* Sanitizers miss what a library reads, but a page that faults does not. */
+static void assert_read_within(const uint8_t *section, size_t size)
+{
+	size_t page = getpagesize();
+	uint8_t *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct eh_frame frame = { .machine = EM_X86_64 };
+	struct rule_set *set;
+
+	assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
+	frame.bytes = g_bytes_new_static(
+		memcpy(pages + page - size, section, size), size);
+	set = eh_frame_rules(&frame, 0);
+	assert_int_equal(set->rows->len, 0);
+	rule_set_free(set);
+	g_bytes_unref(frame.bytes);
+	munmap(pages, 2 * page);
+}
+
+static void a_cie_cannot_lead_past_the_section(void **state)
+{
+	static const char *const augmentations[] = {
+		"", "eh", "zR", "zP", "zPPPPPP", "zLLLLLLLLLLLLLLLLLLLLLLLL"
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(augmentations); i++) {
+		for (uint8_t version = 1; version <= 4; version++) {
+			uint8_t cie[64] = { [8] = version };
+			char *end = stpcpy((char *)cie + 9, augmentations[i]);
+
+			memcpy(end + 1, "\x01\x78\x10\x01\x1b", 5);
+			for (cie[0] = 0; cie[0] + 4U <= sizeof(cie); cie[0]++)
+				assert_read_within(cie, cie[0] + 4);
+		}
+	}
+}
+
 static void trampolines_start_a_byte_early(void **state)
 {
 	const struct fake_function around[] = {
@@ -296,6 +336,7 @@ int main(void)
 		cmocka_unit_test(x86_plts_have_rows_with_cfi_or_without),
 		cmocka_unit_test(arm_plts_have_rows),
 		cmocka_unit_test(a_table_without_end_is_refused),
+		cmocka_unit_test(a_cie_cannot_lead_past_the_section),
 		cmocka_unit_test(trampolines_start_a_byte_early),
 		cmocka_unit_test(only_the_kernels_frames_are_signal_frames),
 		cmocka_unit_test(an_entry_point_is_a_root_only_by_its_code),

@@ -10,7 +10,7 @@
 #include "util/text.h"
 
 /* A longer cell pushes its own row along, not everyone's. */
-#define MAX_COLUMN_WIDTH 32
+#define MAX_COLUMN_WIDTH 40
 
 enum {
 	PID,

@@ -160,7 +160,8 @@ static void check_signing(struct checkup *checkup, const struct host *host)
 	} else {
 		checkup_say(
 			checkup, VERDICT_FAIL, "signing",
-			"%s refuses the module until DKMS's key is enrolled; import it, reboot and choose \"Enroll MOK\"",
+			"%s refuses the module until DKMS's key is enrolled; "
+			"import it, reboot and choose \"Enroll MOK\"",
 			policy);
 		checkup_mend(checkup, "sudo mokutil --import %s", key);
 	}
@@ -279,9 +280,9 @@ static void check_sampling(struct checkup *checkup, const struct host *host)
 		checkup_say(checkup, VERDICT_OK, "sampling",
 			    "on, with kernel frames");
 	} else if (capabilities(host) & CAP(SYSLOG)) {
-		checkup_say(
-			checkup, VERDICT_NOTE, "sampling",
-			"on, but lockdown hides kernel frames; boot with lockdown=integrity to see them");
+		checkup_say(checkup, VERDICT_NOTE, "sampling",
+			    "on, but lockdown hides kernel frames; "
+			    "boot with lockdown=integrity to see them");
 	} else {
 		checkup_say(checkup, VERDICT_NOTE, "sampling",
 			    "on, but kernel frames need CAP_SYSLOG");

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libdw splits the section into entries. Its dwarf_cfi_addrframe() runs a
- * function's program anew for every row, so cfa.c runs them instead.
+ * libdw will not do here: dwarf_next_cfi() reads past the end of a malformed
+ * CIE, and dwarf_cfi_addrframe() runs a function's program anew for every row.
  */
 #include "describe/native/eh_frame.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "describe/native/cfa.h"
 #include "describe/native/sort.h"
@@ -33,7 +32,7 @@ struct parser {
 	const uint8_t *section;
 	uint64_t base;
 	GHashTable *cies; /* by offset */
-	Dwarf_Off last_offset;
+	size_t last_offset;
 	const struct cie *last_cie;
 	struct function *functions;
 	struct placed *order;
@@ -115,51 +114,56 @@ struct eh_frame eh_frame_copy(const struct elf_file *file)
 	return frame;
 }
 
-static bool parse_augmentation(const Dwarf_CIE *entry, struct cie *cie)
+static bool parse_augmentation(const char *letters, struct cursor in,
+			       struct cie *cie)
 {
-	struct cursor in = { .at = entry->augmentation_data };
-
-	if (entry->augmentation[0] != 'z')
-		return !entry->augmentation[0];
-	cie->has_augmentation = true;
-	in.end = in.at + entry->augmentation_data_size;
-
-	for (const char *letter = entry->augmentation + 1; *letter; letter++) {
-		if (*letter == 'R')
+	for (; *letters; letters++) {
+		if (*letters == 'R')
 			cie->address_encoding = take_fixed(&in, 1);
-		else if (*letter == 'L')
+		else if (*letters == 'L')
 			take_fixed(&in, 1);
-		else if (*letter == 'P')
+		else if (*letters == 'P')
 			take_encoded(&in, take_fixed(&in, 1));
-		else if (*letter == 'S')
+		else if (*letters == 'S')
 			cie->common.signal_frame = true;
-		else if (*letter != 'B' &&
-			 *letter != 'G') /* signing key; tags */
+		else if (*letters != 'B' && *letters != 'G') /* key; tags */
 			return false;
 	}
 	return !in.spoilt;
 }
 
-static void add_cie(struct parser *parser, Dwarf_Off offset,
-		    const Dwarf_CIE *entry)
+static bool parse_cie(struct cursor in, struct cie *cie)
 {
-	struct cursor program = { .at = entry->initial_instructions,
-				  .end = entry->initial_instructions_end };
-	struct cie cie = {
-		.common.machine = parser->frame->machine,
-		.common.code_alignment = entry->code_alignment_factor,
-		.common.data_alignment = entry->data_alignment_factor,
-		.common.return_register = entry->return_address_register,
-	};
+	uint64_t version = take_fixed(&in, 1);
+	const char *letters = (const char *)in.at;
 
-	if (g_hash_table_size(parser->cies) < MAX_CIES &&
-	    program.at <= program.end && parse_augmentation(entry, &cie) &&
-	    cfa_prepare(&cie.common, program))
+	while (take_fixed(&in, 1))
+		continue;
+	cie->common.code_alignment = take_uleb(&in);
+	cie->common.data_alignment = take_sleb(&in);
+	cie->common.return_register = version == 1 ? take_fixed(&in, 1) :
+						     take_uleb(&in);
+	if (in.spoilt || (version != 1 && version != 3))
+		return false;
+
+	cie->has_augmentation = *letters;
+	if (*letters &&
+	    (*letters != 'z' ||
+	     !parse_augmentation(letters + 1, take_block(&in), cie)))
+		return false;
+	return cfa_prepare(&cie->common, in);
+}
+
+static void add_cie(struct parser *parser, size_t offset, struct cursor in)
+{
+	struct cie cie = { .common.machine = parser->frame->machine };
+
+	if (g_hash_table_size(parser->cies) < MAX_CIES && parse_cie(in, &cie))
 		g_hash_table_insert(parser->cies, GSIZE_TO_POINTER(offset),
 				    g_memdup2(&cie, sizeof(cie)));
 }
 
-static const struct cie *find_cie(struct parser *parser, Dwarf_Off offset)
+static const struct cie *find_cie(struct parser *parser, size_t offset)
 {
 	if (!parser->last_cie || offset != parser->last_offset) {
 		parser->last_offset = offset;
@@ -169,14 +173,13 @@ static const struct cie *find_cie(struct parser *parser, Dwarf_Off offset)
 	return parser->last_cie;
 }
 
-static void add_function(struct parser *parser, const Dwarf_FDE *entry)
+static void add_function(struct parser *parser, const struct cie *cie,
+			 struct cursor in)
 {
-	const struct cie *cie = find_cie(parser, entry->CIE_pointer);
-	struct cursor in = { .at = entry->start, .end = entry->end };
 	uint64_t here = parser->frame->addr + (in.at - parser->section);
 	uint64_t start, size;
 
-	if (!cie || in.at > in.end || parser->count == parser->capacity)
+	if (!cie || parser->count == parser->capacity)
 		return;
 	start = take_address(&in, cie->address_encoding, here) - parser->base;
 	size = take_encoded(&in, cie->address_encoding);
@@ -195,29 +198,26 @@ static void add_function(struct parser *parser, const Dwarf_FDE *entry)
 	};
 }
 
+/* Each is a length, then 0 for a CIE, or else the distance back to its CIE. */
 static void parse_entries(struct parser *parser)
 {
-	static const unsigned char ident[EI_NIDENT] = {
-		[EI_CLASS] = ELFCLASS64,
-		[EI_DATA] = ELFDATA2LSB,
-	};
-	Elf_Data data = { .d_buf = (void *)parser->section,
-			  .d_size = g_bytes_get_size(parser->frame->bytes) };
-	Dwarf_CFI_Entry entry;
+	size_t size = g_bytes_get_size(parser->frame->bytes), length;
+	struct cursor in = { .at = parser->section };
 
-	for (Dwarf_Off at = 0, next = 0; at < data.d_size; at = next) {
-		int result =
-			dwarf_next_cfi(ident, &data, true, at, &next, &entry);
+	if (!size)
+		return;
+	in.end = in.at + size;
+	while ((length = take_fixed(&in, 4)) && length <= bytes_left(&in)) {
+		struct cursor entry = { .at = in.at, .end = in.at + length };
+		size_t offset = in.at - parser->section;
+		size_t back = take_fixed(&entry, 4);
 
-		/* It steps over an entry that is bad, if it can. */
-		if (result > 0 || next <= at)
-			break;
-		if (result < 0)
-			continue;
-		if (dwarf_cfi_cie_p(&entry))
-			add_cie(parser, at, &entry.cie);
+		if (back)
+			add_function(parser, find_cie(parser, offset - back),
+				     entry);
 		else
-			add_function(parser, &entry.fde);
+			add_cie(parser, offset - 4, entry);
+		in.at = entry.end;
 	}
 }
 
