@@ -162,11 +162,6 @@ static bool read_lines(struct reader *reader, const char *data, size_t size,
 		line = g_string_append_len(g_string_truncate(buffer, 0), data,
 					   stop - data)
 			       ->str;
-		if (strlen(line) != buffer->len)
-			return fail(
-				error,
-				"line %zu: this is neither collapsed text nor pprof",
-				number);
 		/* On any line, since files get joined with cat. */
 		line = g_strstrip(line + (g_str_has_prefix(line, "\ufeff") ?
 						  strlen("\ufeff") :
@@ -182,6 +177,21 @@ static bool read_lines(struct reader *reader, const char *data, size_t size,
 			    "each line has two counts, as in a difference; "
 			    "give the two profiles to kjstack diff instead");
 	return true;
+}
+
+static bool check_text(const char *data, size_t size, GError **error)
+{
+	const char *nul = memchr(data, '\0', size);
+	size_t line = 1;
+
+	if (!nul)
+		return true;
+	for (; data < nul; data++)
+		line += *data == '\n';
+	return fail(
+		error,
+		"line %zu has a NUL byte, so this is neither collapsed text nor a whole pprof file",
+		line);
 }
 
 static bool starts_with(const char *data, size_t size, const char *magic)
@@ -219,5 +229,6 @@ bool collapsed_read(struct profile *profile, const char *data, size_t size,
 		data = converted;
 	}
 	profile_info(profile)->foreign = true;
-	return read_lines(&reader, data, size, error);
+	return check_text(data, size, error) &&
+	       read_lines(&reader, data, size, error);
 }

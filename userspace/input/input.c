@@ -62,13 +62,16 @@ struct profile *input_parse(const void *data, size_t size,
 			    struct input_style *style, GError **error)
 {
 	g_autoptr(profile_t) profile = profile_new();
+	Pprof__Profile *pprof = pprof_unpack(data, size);
 	bool ok;
 
 	profile_set_limit(profile, INPUT_MAX_BYTES);
-	if (pprof_recognise(data, size))
-		ok = pprof_read(profile, data, size, error);
-	else
+	if (pprof) {
+		ok = pprof_read(profile, pprof, error);
+		pprof__profile__free_unpacked(pprof, NULL);
+	} else {
 		ok = collapsed_read(profile, data, size, style, error);
+	}
 	if (ok && profile_is_full(profile))
 		ok = too_large(error);
 	return ok ? g_steal_pointer(&profile) : NULL;

@@ -7,8 +7,6 @@
 #include "input/frame.h"
 #include "input/readers.h"
 
-#define SNIFFED_BYTES 64
-
 struct reader {
 	const Pprof__Profile *file;
 	struct profile *profile;
@@ -20,18 +18,6 @@ struct reader {
 	double per_sample; /* how much of that one sample is */
 	bool damaged;
 };
-
-/* Its tags and lengths are control characters, which no line of text starts with. */
-bool pprof_recognise(const uint8_t *data, size_t size)
-{
-	bool utf16 = size && *data >= 0xfe,
-	     jfr = size >= 4 && !memcmp(data, "FLR", 4);
-
-	for (size_t i = 0; !utf16 && !jfr && i < MIN(size, SNIFFED_BYTES); i++)
-		if (data[i] < '\t' || data[i] == 0x10 || data[i] == 0x12)
-			return true;
-	return false;
-}
 
 static const char *text(struct reader *reader, int64_t index)
 {
@@ -186,9 +172,10 @@ static GArray *read_location(struct reader *reader,
 	}
 	if (!location->n_lines) {
 		struct symbol symbol = { .bci = SYMBOL_NO_BCI };
-		g_autofree char *name = frame_parse(basename(library), &symbol);
+		char *name = frame_parse(basename(library), &symbol);
 
 		id = profile_symbol(reader->profile, &symbol);
+		g_free(name);
 		g_array_append_val(symbols, id);
 	}
 	return symbols;
@@ -299,28 +286,36 @@ static bool read_file(struct reader *reader, GError **error)
 		    "this pprof file is damaged: it refers to entries that are not there");
 }
 
-bool pprof_read(struct profile *profile, const uint8_t *data, size_t size,
+Pprof__Profile *pprof_unpack(const uint8_t *data, size_t size)
+{
+	/* Text has no NUL; in pprof, that is the length of the first string. */
+	Pprof__Profile *file =
+		memchr(data, '\0', size) ?
+			pprof__profile__unpack(NULL, size, data) :
+			NULL;
+
+	if (!file || file->n_sample_types)
+		return file;
+	pprof__profile__free_unpacked(file, NULL);
+	return NULL;
+}
+
+bool pprof_read(struct profile *profile, const Pprof__Profile *file,
 		GError **error)
 {
-	g_autoptr(GHashTable) mappings =
-		g_hash_table_new(g_int64_hash, g_int64_equal);
-	g_autoptr(GHashTable) functions =
-		g_hash_table_new(g_int64_hash, g_int64_equal);
-	g_autoptr(GHashTable) locations =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
-				      (GDestroyNotify)g_array_unref);
-	Pprof__Profile *file = pprof__profile__unpack(NULL, size, data);
-	struct reader reader = { file,	    profile,   mappings,
-				 functions, locations, .damaged = false };
-	bool ok;
+	struct reader reader = {
+		.file = file,
+		.profile = profile,
+		.mappings = g_hash_table_new(g_int64_hash, g_int64_equal),
+		.functions = g_hash_table_new(g_int64_hash, g_int64_equal),
+		.locations =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+					      (GDestroyNotify)g_array_unref),
+	};
+	bool ok = read_file(&reader, error);
 
-	if (file && file->n_sample_types)
-		ok = read_file(&reader, error);
-	else
-		ok = fail(
-			error,
-			"this is neither collapsed text nor a whole pprof file");
-	if (file)
-		pprof__profile__free_unpacked(file, NULL);
+	g_hash_table_unref(reader.mappings);
+	g_hash_table_unref(reader.functions);
+	g_hash_table_unref(reader.locations);
 	return ok;
 }

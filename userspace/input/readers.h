@@ -4,12 +4,14 @@
 #define KJSTACK_INPUT_READERS_H
 
 #include "input/input.h"
+#include "output/pprof.pb-c.h"
 
 bool collapsed_read(struct profile *profile, const char *data, size_t size,
 		    struct input_style *style, GError **error);
 
-bool pprof_recognise(const uint8_t *data, size_t size);
-bool pprof_read(struct profile *profile, const uint8_t *data, size_t size,
+/* NULL if @data is not pprof. */
+Pprof__Profile *pprof_unpack(const uint8_t *data, size_t size);
+bool pprof_read(struct profile *profile, const Pprof__Profile *file,
 		GError **error);
 
 #endif

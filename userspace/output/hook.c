@@ -78,12 +78,21 @@ static void prepare_child(gpointer unused)
 	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
 }
 
-void hook_run(struct hook *hook, const char *path)
+static char **with_time(char **environment, const char *name, int64_t us)
+{
+	g_autofree char *seconds =
+		g_strdup_printf("%" G_GINT64_FORMAT, us / G_USEC_PER_SEC);
+
+	return g_environ_setenv(environment, name, seconds, TRUE);
+}
+
+void hook_run(struct hook *hook, const char *path,
+	      const struct profile_info *info)
 {
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autoptr(GError) error = NULL;
-	g_auto(GStrv) argv = NULL;
+	g_auto(GStrv) argv = NULL, environment = NULL;
 	GPid pid;
 
 	reap(hook);
@@ -95,7 +104,11 @@ void hook_run(struct hook *hook, const char *path)
 	g_strv_builder_addv(builder, (const char **)hook->argv);
 	g_strv_builder_add(builder, absolute);
 	argv = g_strv_builder_end(builder);
-	if (g_spawn_async(NULL, argv, NULL,
+	environment =
+		with_time(g_get_environ(), "KJSTACK_START", info->start_us);
+	environment = with_time(environment, "KJSTACK_END",
+				info->start_us + info->duration_us);
+	if (g_spawn_async(NULL, argv, environment,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
 			  prepare_child, NULL, &pid, &error))
 		hook->runs[hook->n_runs++] =

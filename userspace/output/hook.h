@@ -3,6 +3,7 @@
 #ifndef KJSTACK_OUTPUT_HOOK_H
 #define KJSTACK_OUTPUT_HOOK_H
 
+#include "aggregate/profile.h"
 #include "util/error.h"
 
 struct hook;
@@ -10,7 +11,8 @@ struct hook;
 /* @command is a program and any arguments, quoted as for a shell. */
 struct hook *hook_new(const char *command, GError **error);
 /* Never waits. Trouble is logged, since the recording must go on. */
-void hook_run(struct hook *hook, const char *path);
+void hook_run(struct hook *hook, const char *path,
+	      const struct profile_info *info);
 /* Gives the programs that still run a minute to finish. */
 void hook_free(struct hook *hook);
 

@@ -141,7 +141,7 @@ static bool write_file(struct output *output, struct profile **profiles,
 	if (output->options->keep)
 		series_prune(&series, output->path, output->options->keep);
 	if (output->hook)
-		hook_run(output->hook, output->path);
+		hook_run(output->hook, output->path, profile_info(profiles[0]));
 	return true;
 }
 

@@ -206,6 +206,11 @@ static void add_label(struct writer *writer, Pprof__Sample *sample,
 	sample->n_labels++;
 }
 
+static int64_t to_value(double value)
+{
+	return value < 0x1p63 ? llrint(value) : INT64_MAX;
+}
+
 static void emit_sample(struct writer *writer, uint32_t stack,
 			GArray *locations)
 {
@@ -213,8 +218,8 @@ static void emit_sample(struct writer *writer, uint32_t stack,
 		writer->profile, profile_origin_of(writer->profile, stack));
 	uint64_t period = profile_info(writer->profile)->period;
 	double samples = profile_samples_of(writer->profile, stack);
-	int64_t values[] = { llrint(samples),
-			     llrint(samples * (double)period) };
+	int64_t values[] = { to_value(samples),
+			     to_value(samples * (double)period) };
 	Pprof__Label labels[MAX_LABELS], *pointers[MAX_LABELS];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 

@@ -79,7 +79,7 @@ static void keep_top(GArray *ranks, unsigned int limit)
 
 static struct amount amount(const struct view *view, double samples)
 {
-	if (view->sample_ns)
+	if (view->sample_ns && samples)
 		return amount_of_time(samples * (double)view->sample_ns);
 	return amount_of_samples(rint(samples * 100) / 100);
 }

@@ -4,6 +4,7 @@
 
 const ROW = 19;
 const MARGIN = 8;
+const QUALIFIERS = [/^(?:[\w$]+\/)+|^(?:[a-z]\w*\.)+(?=[A-Z])/, /^[A-Z][\w$]*(?:\.|::)(?=[\w$]{4})/];
 const FONT = '12px system-ui, -apple-system, "Segoe UI", Roboto, sans-serif';
 
 // Hue, saturation, and lightness in the light theme. Java is green, the kernel
@@ -21,13 +22,12 @@ const KINDS = {
   marker: { label: "Marker", colour: [30, 8, 72] },
   origin: { label: "Process or thread", colour: [215, 16, 85] },
 };
-const MATCH = [303, 78, 72];
+const MATCH = [303, 90, 74];
+const INK = "#101418";
 
 function paint([hue, saturation, lightness], dark) {
-  if (!dark) return `hsl(${hue} ${saturation}% ${lightness}%)`;
-  // Blues and reds look darker than greens and yellows, and can afford more.
-  const level = saturation < 20 ? 27 : hue > 40 && hue < 200 ? 29 : 41;
-  return `hsl(${hue} ${saturation * 0.72}% ${level + (lightness - 72) / 3}%)`;
+  if (dark) return `hsl(${hue} ${saturation * 0.72}% ${lightness - 12}%)`;
+  return `hsl(${hue} ${saturation}% ${lightness}%)`;
 }
 
 /** Neighbours of one kind differ a little, and a name keeps its shade. */
@@ -40,8 +40,8 @@ function kindColour(box) {
 /** `change` runs from -1, gone, to 1, new. */
 function changePaint(change, dark) {
   const strength = Math.abs(change) ** 0.7;
-  const lightness = dark ? 22 + 22 * strength : 90 - 24 * strength;
-  const saturation = (dark ? 66 : 88) * Math.min(1, 2.5 * strength);
+  const lightness = dark ? 72 - 14 * strength : 90 - 22 * strength;
+  const saturation = (dark ? 68 : 86) * Math.min(1, 2.5 * strength);
   return `hsl(${change > 0 ? 6 : 213} ${saturation}% ${lightness}%)`;
 }
 
@@ -89,6 +89,11 @@ class Canvas {
     this.offset = Math.min(start, Math.max(this.offset, start + ROW + 2 * MARGIN - this.height));
   }
 
+  /** Leaves a few rows in view on the root's side of `row`. */
+  startAt(row) {
+    this.offset = (row - 4) * ROW;
+  }
+
   top(row) {
     const distance = MARGIN + row * ROW - Math.round(this.offset);
     return this.downwards ? distance : this.height - distance - ROW;
@@ -100,7 +105,7 @@ class Canvas {
     return row.find(cell => x >= cell.x && x < cell.x + cell.width)?.box;
   }
 
-  /** `style` has fill(box), faded(box), ink, and the boxes to outline. */
+  /** `style` has fill(box), faded(box) and fadedInk. */
   draw(style) {
     const { context, layout } = this;
     const ratio = window.devicePixelRatio;
@@ -112,23 +117,34 @@ class Canvas {
     context.textBaseline = "middle";
     for (let row = first; row <= first + this.height / ROW + 1; row++) {
       const y = this.top(row);
-      for (const cell of layout.row(row)) this.drawCell(cell, y, style);
+      const cells = layout.row(row);
+
+      // Left blank, frames too narrow to draw would pass for self time.
+      context.globalAlpha = 0.25;
+      context.fillStyle = "#888";
+      for (const { x, width } of layout.crowds[row] ?? []) context.fillRect(x, y, width, ROW - 1);
+      for (const cell of cells) this.drawCell(cell, y, style);
     }
-    context.globalAlpha = 1;
-    context.strokeStyle = style.ink;
-    context.lineWidth = 1.5;
-    for (const box of style.outlined) {
-      const cell = box && layout.find(box);
-      if (cell)
-        context.strokeRect(cell.x + 0.5, this.top(box.row), Math.max(cell.width - 2, 1), ROW - 1);
-    }
+  }
+
+  /** Lays the element `frame` over a box, which is cheaper than drawing again. */
+  outline(frame, box) {
+    const cell = box && this.layout.find(box);
+    frame.hidden = !cell;
+    if (!cell) return;
+    Object.assign(frame.style, {
+      left: `${Math.round(cell.x) - 1}px`,
+      top: `${this.top(box.row) + this.scroller.scrollTop - 1}px`,
+      width: `${cell.width + 1}px`,
+      height: `${ROW + 1}px`,
+    });
   }
 
   drawCell({ box, x, width }, y, style) {
     const { context } = this;
     const faded = style.faded(box);
 
-    context.globalAlpha = faded ? 0.38 : 1;
+    context.globalAlpha = faded ? 0.33 : 1;
     context.fillStyle = style.fill(box);
     if (width < 6) {
       context.fillRect(x, y, width * 0.85, ROW - 1);
@@ -138,19 +154,21 @@ class Canvas {
     context.roundRect(Math.round(x), y, Math.round(x + width) - Math.round(x) - 1, ROW - 1, 2.5);
     context.fill();
     if (width < 28) return;
-    context.globalAlpha = faded ? 0.65 : 1;
-    context.fillStyle = style.ink;
+    context.globalAlpha = 1;
+    context.fillStyle = faded ? style.fadedInk : INK;
     context.fillText(this.fit(box, width - 9), Math.round(x) + 4, y + ROW / 2);
   }
 
-  /** A name that is too long loses its package, and then its end. */
+  /** A name that is too long loses its package, then its class, then its end. */
   fit(box, room) {
     const measure = text => this.context.measureText(text).width;
     let text = box.name.slice(0, 1000);
 
     if (measure(text) <= room) return text;
-    text = text.replace(/^(?:[\w$]+\/)+|^(?:[a-z]\w*\.)+(?=[A-Z])/, "");
-    if (measure(text) <= room) return text;
+    for (const qualifier of QUALIFIERS) {
+      text = text.replace(qualifier, "");
+      if (measure(text) <= room) return text;
+    }
     const letters = [...text];
     let length = Math.ceil(letters.length * room / measure(text));
     do text = `${letters.slice(0, length).join("")}…`;

@@ -23,6 +23,7 @@ const state = {
   zooms: [], // the last is the current one
   selected: null, // by the keyboard
   hovered: null,
+  drawing: 0,
   marks: null, // for each frame, whether the search matches it
 };
 
@@ -100,16 +101,26 @@ function current() {
   return state.hovered ?? state.selected ?? state.zooms.at(-1);
 }
 
-function draw() {
-  const zoom = state.zooms.at(-1);
-  if (!state.root.height) return;
-  canvas.draw({
-    fill,
-    faded: box => (state.marks ? !state.marks[box.method] : box.row < zoom.row),
-    ink: state.dark ? "#f4f6f8" : "#15191d",
-    outlined: [state.hovered, state.selected],
-  });
+/** Shows which boxes the mouse and the keyboard are on. */
+function point() {
+  canvas.outline($("hovered"), state.hovered);
+  canvas.outline($("selected"), state.selected);
   $("status").replaceChildren(element("b", current().name), ` ${details(current())[0][1]}`);
+}
+
+/** Draws once before the next paint, however often it is asked. */
+function draw() {
+  if (!state.root.height) return;
+  state.drawing ||= requestAnimationFrame(() => {
+    const zoom = state.zooms.at(-1);
+    state.drawing = 0;
+    canvas.draw({
+      fill,
+      faded: box => (state.marks ? !state.marks[box.method] : box.row < zoom.row),
+      fadedInk: state.dark ? "#c3c8d0" : "#585e66",
+    });
+    point();
+  });
 }
 
 function unhover() {
@@ -134,7 +145,7 @@ function layOut() {
 function zoomTo(box) {
   if (box !== state.zooms.at(-1)) state.zooms.push(box);
   layOut();
-  canvas.reveal(box.row);
+  canvas.startAt(box.row);
 }
 
 function zoomBack() {
@@ -302,7 +313,7 @@ function hover(event) {
     $("tip").hidden = !box;
     $("canvas").style.cursor = box ? "pointer" : "";
     if (box) $("tip").replaceChildren(element("b", box.name), definitions(details(box)));
-    draw();
+    point();
   }
   if (box) placeTip(event);
 }
@@ -339,12 +350,13 @@ function listen() {
     hover(event);
     if (state.hovered) zoomTo(state.hovered);
   };
-  $("canvas").onmouseleave = $("scroller").onscroll = () => { unhover(); draw(); };
+  $("canvas").onmouseleave = () => { unhover(); point(); };
+  $("scroller").onscroll = () => { unhover(); draw(); };
   $("search").oninput = event => search(event.target.value);
   $("widths").onchange = layOut;
   $("help").onclick = () => $("help").close();
   prefersDark.onchange = () => setDark(prefersDark.matches);
-  new ResizeObserver(layOut).observe($("scroller"));
+  window.onresize = layOut;
 }
 
 showCaption();

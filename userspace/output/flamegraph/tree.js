@@ -106,6 +106,7 @@ class Layout {
     this.rows = [];
     for (let box = zoom; box; box = box.parent) this.rows.push([{ box, x: 0, width }]);
     this.rows.reverse();
+    this.crowds = []; // by row: stretches of boxes that are too narrow to draw
 
     // Rows far from the zoom are laid out when they are scrolled to.
     const nearby = zoom.row + 256;
@@ -119,13 +120,22 @@ class Layout {
 
   addRow() {
     const row = [];
+    const crowds = [];
     for (let { box: parent, x } of this.rows.at(-1)) {
+      let crowd = null;
       for (const box of parent.children) {
         const width = this.weigh(box) * this.scale;
-        if (width >= NARROWEST) row.push({ box, x, width });
+        if (width >= NARROWEST) {
+          row.push({ box, x, width });
+          crowd = null;
+        } else {
+          if (!crowd) crowds.push(crowd = { x, width: 0 });
+          crowd.width += width;
+        }
         x += width;
       }
     }
+    this.crowds[this.rows.length] = crowds.filter(crowd => crowd.width >= NARROWEST);
     this.rows.push(row);
   }
 

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Drives headless Chromium through its DevTools pipe, with real input events."""
+
+import json
+import os
+import subprocess
+import tempfile
+
+
+class Browser:
+    def __init__(self):
+        self.home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        flags = ["--headless", "--remote-debugging-pipe", "--disable-gpu", "--no-first-run",
+                 "--disable-background-networking", "--disable-component-update",
+                 "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND",
+                 f"--user-data-dir={self.home.name}"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")
+        # The protocol runs over descriptors 3 and 4.
+        self.process = subprocess.Popen(
+            ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "-", *flags],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.unread = b""
+        self.events = []
+        self.serial = 0
+        self.session = {}
+        target = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in "Page", "Runtime", "Network", "Log":
+            self.call(f"{domain}.enable")
+        self.resize(1280, 720)
+
+    def close(self):
+        self.session = {}
+        self.call("Browser.close")
+        self.process.communicate()
+        self.home.cleanup()
+
+    def receive(self):
+        while b"\0" not in self.unread:
+            more = self.process.stdout.read1()
+            if not more:
+                raise EOFError("Chromium has gone; is the chromium package installed?")
+            self.unread += more
+        message, self.unread = self.unread.split(b"\0", 1)
+        self.events.append(json.loads(message))
+        return self.events[-1]
+
+    def call(self, method, **params):
+        self.serial += 1
+        message = {"id": self.serial, "method": method, "params": params, **self.session}
+        self.process.stdin.write(json.dumps(message).encode() + b"\0")
+        self.process.stdin.flush()
+        while (reply := self.receive()).get("id") != self.serial:
+            pass
+        assert "error" not in reply, reply
+        return reply["result"]
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def evaluate(self, expression):
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
+                          awaitPromise=True)
+        assert "exceptionDetails" not in reply, reply
+        return reply["result"].get("value")
+
+    def settle(self):
+        """Waits until the page is painted, and returns its age in milliseconds."""
+        return self.evaluate("new Promise(done => requestAnimationFrame("
+                             "() => setTimeout(() => done(performance.now()))))")
+
+    def open(self, path):
+        self.events.clear()
+        self.call("Page.navigate", url=path.as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.receive()
+        return self.settle()
+
+    def resize(self, width, height, scale=1):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=scale, mobile=False)
+
+    def prefer(self, scheme):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def text(self, element):
+        return self.evaluate(f"document.getElementById('{element}').innerText")
+
+    def press(self, *keys):
+        for key in keys:
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key,
+                      text=key if len(key) == 1 else "")
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+        self.settle()
+
+    def move(self, x, y):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        self.settle()
+
+    def click(self, x, y):
+        for phase in "mousePressed", "mouseReleased":
+            self.call("Input.dispatchMouseEvent", type=phase, x=x, y=y, button="left",
+                      clickCount=1)
+        self.settle()

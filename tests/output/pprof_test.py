@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pprof output, as Go's pprof reads it; and input that others wrote."""
+
+import subprocess
+
+from support import COLLAPSED, PPROF, Case, section
+
+
+def varint(number):
+    number &= (1 << 64) - 1
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
+                    varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
+
+
+def foreign(value, period, event=b"cpu", unit=b"nanoseconds", location=7, name=3):
+    """One sample of one function, with no count of samples and sparse ids."""
+    kind = message((1, 1), (2, 2))
+    return message((1, kind), (2, message((1, location), (2, value))),
+                   (4, message((1, 7), (4, message((1, 9))))), (5, message((1, 9), (2, name))),
+                   *((6, text) for text in (b"", event, unit, b"work")), (11, kind), (12, period))
+
+
+class Pprof(Case):
+    def pprof(self, *args):
+        result = subprocess.run(["go", "tool", "pprof", *args], cwd=self.dir, check=False,
+                                capture_output=True, encoding="utf-8")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertNotRegex(result.stderr, "(?i)symboliz|binary|error")
+        return " ".join(result.stdout.split())
+
+    def test_go_reads_lines_inlining_and_labels(self):
+        self.kjstack("report", "-f", "p.pb.gz", PPROF)
+        top = self.pprof("-top", "-lines", "p.pb.gz")
+        self.assertIn("Type: cpu", top)
+        self.assertIn("Duration: 2s, Total samples = 1000ms", top)
+        self.assertIn("500ms 50.00% shop/Item.price Item.java:7 (inline)", top)
+        self.assertIn("350ms 35.00% vfs_write_[k]", top)
+        self.assertIn("of 100 total", self.pprof("-top", "-sample_index=samples", "p.pb.gz"))
+        for label, time in (("pid=100", "1000ms"), ("tid=102", "200ms"), ("thread=main", "600ms"),
+                            ("container=shop", "1000ms"), ("state=RUNNABLE", "200ms")):
+            self.assertIn(f"accounting for {time},",
+                          self.pprof("-top", "-unit=ms", f"-tagfocus={label}", "p.pb.gz"))
+
+    def test_go_reads_odd_names_and_an_empty_profile(self):
+        self.kjstack("report", "-f", "p.pb.gz", self.file(b"a/B.<init>;\xe6\x97\xa5\xff\x1b 2\n"))
+        self.assertIn("2 日\ufffd\\x1b a/B.<init>", self.pprof("-traces", "p.pb.gz"))
+        self.kjstack("report", "-f", "p.pb.gz", "-I", "nothing", PPROF)
+        self.assertIn("Period: 10000000", self.pprof("-raw", "p.pb.gz"))
+
+    def test_what_go_merged_reads_back(self):
+        self.pprof("-proto", "-output=sum.pb.gz", PPROF, PPROF)
+        self.assertEqual(self.collapse("-ta", "sum.pb.gz"), self.collapse(COLLAPSED, COLLAPSED))
+
+    def test_a_round_trip_loses_nothing(self):
+        self.kjstack("report", "-f", "p.pb.gz", "-s", PPROF)
+        for flags in (["-o", "collapsed", "-tagl", "--lines", "--show-state"], []):
+            self.assertEqual(self.kjstack("report", *flags, "p.pb.gz"),
+                             self.kjstack("report", *flags, PPROF))
+
+    def test_different_intervals_merge_and_compare_by_time(self):
+        slow = self.file(foreign(30_000_000, 10_000_000), "slow")
+        fast = self.file(foreign(45, 1, unit=b"milliseconds"), "fast")
+        for pair in ((slow, fast), (fast, slow)):
+            self.assertEqual(section(self.kjstack("report", *pair), "by self"),
+                             ["100.00% 75 ms 100.00% 75 ms work"])
+        self.assertEqual(section(self.kjstack("diff", slow, fast), "in self"),
+                         ["+15 ms +50.0% 30 ms 45 ms work"])
+
+    def test_refusals(self):
+        wall = self.file(foreign(1, 1, event=b"wall"))
+        self.refuses("wall does not go with one of cpu", "report", PPROF, wall)
+        self.refuses("wall does not go with one of cpu", "diff", PPROF, wall)
+        self.refuses("negative", "report", self.file(foreign(-1, 1)))
+        self.refuses("location", "report", self.file(foreign(1, 1, location=8)))
+        self.refuses("damaged", "report", self.file(foreign(1, 1, name=4)))
