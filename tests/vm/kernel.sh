@@ -77,7 +77,7 @@ debian_kernel_recipe() {
 	boot_modules deb
 	rm -rf deb/boot deb/usr/lib/modules
 	ln -s deb/usr/src/linux-headers-*-"$(debian_arch "$arch")" build
-	sed -i "s| /usr/src/| $PWD/deb/usr/src/|" build/Makefile
+	sed -i "s|/usr/src/|$PWD/deb&|" build/Makefile
 	echo "$suite" >suite
 }
 
