@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Two kinds of knowledge, neither from unwind rules. The workload's methods say
+ * in their names how deep they are. And one instruction can do little to a
+ * stack: frames come only at a method's entry, and go one at a time.
+ */
+#include "oracle.h"
+
+struct java_frames {
+	unsigned int count; /* outermost first */
+	const char *methods[MAX_DEPTH];
+};
+
+/* "Step.callee_3" runs three levels below Step.drive_0. Others give -1. */
+static int level_of(const char *method)
+{
+	const char *tail = strrchr(method, '_');
+
+	return g_str_has_prefix(method, "Step") && tail &&
+			       g_ascii_isdigit(tail[1]) ?
+		       tail[1] - '0' :
+		       -1;
+}
+
+static const char *check_levels(const struct stack *stack)
+{
+	int expected = 0;
+
+	for (unsigned int i = stack->nr_frames; i--;) {
+		const GPtrArray *logical = stack->places[i]->logical;
+
+		for (unsigned int j = logical ? logical->len : 0; j--;) {
+			int level = level_of(logical->pdata[j]);
+
+			if (level >= 0 && level != expected++)
+				return "not the workload's call graph";
+		}
+		if (logical && !logical->len)
+			return "a Java frame has no name";
+	}
+	return expected ? NULL : "the workload's frames are missing";
+}
+
+static void find_java_frames(const struct stack *stack,
+			     struct java_frames *java)
+{
+	java->count = 0;
+	for (unsigned int i = stack->nr_frames; i--;)
+		if (stack->places[i]->method)
+			java->methods[java->count++] = stack->places[i]->method;
+}
+
+static bool has_place(const struct stack *stack, const char *part)
+{
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		if (strstr(stack->places[i]->label, part))
+			return true;
+	return false;
+}
+
+/* One frame becomes one for each method inlined in it, in the same order. */
+static bool is_unpacked(const struct stack *before,
+			const struct java_frames *now, unsigned int first)
+{
+	const GPtrArray *logical = NULL;
+
+	if (!has_place(before, "DeoptimizationBlob") &&
+	    !has_place(before, "UncommonTrapBlob"))
+		return false;
+	for (unsigned int i = 0; !logical; i++)
+		logical = before->places[i]->logical;
+	if (now->count != first + logical->len)
+		return false;
+	for (unsigned int i = 0; i < logical->len; i++)
+		if (now->methods[now->count - 1 - i] != logical->pdata[i])
+			return false;
+	return true;
+}
+
+static bool is_entered(const struct stack *now, const struct stack *before)
+{
+	/* An OSR entry is no method's first instruction, but a branch leads there. */
+	bool replaces = before->here->insn == INSN_INDIRECT &&
+			!before->places[0]->method &&
+			strstr(before->here->label, "Interpreter") &&
+			!strstr(before->here->label, "return") &&
+			!strstr(before->here->label, "method entry") &&
+			now->frames[0].kind == JSTACK_FRAME_COMPILED;
+
+	return now->places[0]->method && (now->here->starts_method || replaces);
+}
+
+static const char *check_change(const struct stack *now,
+				const struct stack *before)
+{
+	struct java_frames old, new;
+	unsigned int same = 0;
+
+	find_java_frames(before, &old);
+	find_java_frames(now, &new);
+	while (same < MIN(old.count, new.count) &&
+	       old.methods[same] == new.methods[same])
+		same++;
+
+	if (old.count - same > 1)
+		return "several frames went at once";
+	if (new.count == same || is_unpacked(before, &new, old.count - 1))
+		return NULL;
+	if (new.count - same > 1 || !is_entered(now, before))
+		return "a frame came without a call";
+	if (old.count > same && before->here->insn == INSN_CALL)
+		return "a call took its caller's frame";
+	return NULL;
+}
+
+static bool starts_at_root(const struct stack *stack)
+{
+	return stack->nr_frames &&
+	       !g_strcmp0(stack->places[stack->nr_frames - 1]->method,
+			  "java/lang/Thread.run");
+}
+
+const char *oracle_objection(const struct stack *now,
+			     const struct stack *before)
+{
+	if (!starts_at_root(now))
+		return "the root is not Thread.run";
+	return check_levels(now) ?: before ? check_change(now, before) : NULL;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a frame's address is, found without the unwind rules under test. */
+#ifndef STEP_PLACE_H
+#define STEP_PLACE_H
+
+#include "describe/code/insn.h"
+#include "describe/description.h"
+
+/* Its strings are interned, so equal ones have one address. */
+struct place {
+	/* "native libc.so.6 read", "stub BLOB NAME", "compiled prologue"... */
+	const char *label;
+	uint64_t start;	     /* of the stub, codelet or nmethod, or the bias */
+	const char *method;  /* the physical Java method, or NULL */
+	GPtrArray *logical;  /* that and those inlined here, innermost first */
+	bool starts_method;  /* a Java frame may come into being here */
+	enum insn_kind insn; /* the instruction here */
+	unsigned int visits; /* for the caller to count */
+};
+
+struct places;
+
+struct places *places_new(struct description *description);
+/* For an interpreted frame, only the method's names are filled in. */
+struct place *place_of_frame(struct places *places,
+			     const struct jstack_frame *frame);
+struct place *place_of_pc(struct places *places, uint64_t pc);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Breakpoints are the hardware's, since those stop one thread only. */
+#include "tracee.h"
+
+#include <elf.h>
+#include <err.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "describe/code/insn.h"
+#include "session/arch.h"
+
+static void request(const struct tracee *tracee, int what, uintptr_t addr,
+		    uintptr_t data)
+{
+	if (ptrace(what, tracee->tid, addr, data))
+		err(2, "ptrace request %#x on thread %d", what, tracee->tid);
+}
+
+static void transfer(const struct tracee *tracee, int what, int set, void *data,
+		     size_t size)
+{
+	struct iovec vector = { data, size };
+
+	request(tracee, what, set, (uintptr_t)&vector);
+}
+
+#ifdef __aarch64__
+
+#define MAX_EXCLUSIVE_INSNS 16
+
+static void read_registers(struct tracee *tracee)
+{
+	struct user_regs_struct user;
+
+	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &user, sizeof(user));
+	memcpy(tracee->regs.regs, user.regs, sizeof(user.regs));
+	tracee->regs.regs[HOST_SP] = user.sp;
+	tracee->regs.pc = user.pc;
+}
+
+static void set_breakpoints(struct tracee *tracee, uint64_t first,
+			    uint64_t second)
+{
+	const uint32_t control = 0xf << 5 | 2 << 1 | !!first; /* A64, EL0, on */
+	struct {
+		uint64_t header;
+		struct {
+			uint64_t addr;
+			uint64_t control;
+		} points[2];
+	} state = { 0, { { first, control }, { second, control } } };
+
+	transfer(tracee, PTRACE_SETREGSET, NT_ARM_HW_BREAK, &state,
+		 sizeof(state));
+}
+
+/*
+ * A trap between ldxr and stxr makes the store fail, for ever. This finds the
+ * two ways out of such a sequence: past the store, and by an earlier branch.
+ */
+static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
+{
+	uint32_t code[MAX_EXCLUSIVE_INSNS];
+	uint64_t pc = tracee->regs.pc;
+
+	if (!process_read(tracee->process, pc, code, sizeof(code)) ||
+	    (code[0] & 0x3fc00000) != 0x08400000 ||
+	    (code[0] & 0x80200000) == 0x00200000)
+		return false;
+	exits[1] = 0;
+	for (size_t i = 1; i < G_N_ELEMENTS(code); i++) {
+		struct insn insn;
+
+		isa_aarch64.decode((uint8_t *)&code[i], sizeof(code[i]), &insn);
+		if (insn.kind == INSN_BRANCH)
+			exits[1] = pc + 4 * i + insn.distance;
+		if ((code[i] & 0x3fc00000) == 0x08000000) {
+			exits[0] = pc + 4 * (i + 1);
+			exits[1] = exits[1] ?: exits[0];
+			return true;
+		}
+	}
+	return false;
+}
+
+#else
+
+static void read_registers(struct tracee *tracee)
+{
+	struct user_regs_struct u;
+
+	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &u, sizeof(u));
+	tracee->regs = (struct walk_regs){
+		.pc = u.rip,
+		.regs = { u.rax, u.rdx, u.rcx, u.rbx, u.rsi, u.rdi, u.rbp,
+			  u.rsp, u.r8, u.r9, u.r10, u.r11, u.r12, u.r13, u.r14,
+			  u.r15 },
+	};
+}
+
+static void set_breakpoints(struct tracee *tracee, uint64_t first,
+			    uint64_t second)
+{
+	if (first) {
+		request(tracee, PTRACE_POKEUSER,
+			offsetof(struct user, u_debugreg[0]), first);
+		request(tracee, PTRACE_POKEUSER,
+			offsetof(struct user, u_debugreg[1]), second);
+	}
+	request(tracee, PTRACE_POKEUSER, offsetof(struct user, u_debugreg[7]),
+		first ? 0x5 : 0);
+}
+
+static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
+{
+	return false;
+}
+
+#endif
+
+static void await_stop(struct tracee *tracee)
+{
+	int status;
+
+	if (waitpid(tracee->tid, &status, __WALL) < 0 || !WIFSTOPPED(status))
+		errx(2, "thread %d has ended", tracee->tid);
+	tracee->signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+	read_registers(tracee);
+	tracee->regs.known = HOST_ALL_REGS;
+}
+
+/* The two take turns, and a turn costs far less if no other CPU is woken. */
+static void share_cpu(pid_t tid)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	sched_setaffinity(tid, sizeof(cpus), &cpus);
+}
+
+void tracee_attach(struct tracee *tracee, struct process *process, pid_t tid)
+{
+	*tracee = (struct tracee){ .process = process, .tid = tid };
+	share_cpu(tid);
+	request(tracee, PTRACE_SEIZE, 0, PTRACE_O_EXITKILL);
+	request(tracee, PTRACE_INTERRUPT, 0, 0);
+	await_stop(tracee);
+}
+
+void tracee_detach(struct tracee *tracee)
+{
+	request(tracee, PTRACE_DETACH, 0, tracee->signal);
+}
+
+void tracee_step(struct tracee *tracee)
+{
+	uint64_t exits[2];
+
+	if (!tracee->signal && find_exclusive_exits(tracee, exits)) {
+		tracee_run_to(tracee, exits[0], exits[1]);
+		return;
+	}
+	request(tracee, PTRACE_SINGLESTEP, 0, tracee->signal);
+	await_stop(tracee);
+}
+
+void tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second)
+{
+	set_breakpoints(tracee, first, second);
+	request(tracee, PTRACE_CONT, 0, tracee->signal);
+	await_stop(tracee);
+	set_breakpoints(tracee, 0, 0);
+}
