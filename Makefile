@@ -28,6 +28,8 @@ KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
+# Kbuild would take this O for its own.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -46,7 +48,7 @@ module: | $(KDIR)/Makefile
 	$(Q)mkdir -p $(MODULE_DIR)
 	$(Q)find $(MODULE_DIR)/ -type l -delete
 	$(Q)cp -rs $(addprefix $(CURDIR)/,Kbuild module uapi) $(MODULE_DIR)
-	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) O= modules
+	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) modules
 
 $(KDIR)/Makefile:
 	@echo "There are no kernel headers in $(KDIR). Install them with one of"

@@ -111,7 +111,7 @@ boot_modules() {
 module_make() {
 	local dir=$1 arch=$2 tools=() compiler
 	if [[ $(<"$dir/suite") == trixie && $host_suite != trixie ]]; then
-		compiler=$(toolchain trixie "gcc-${arch/_/-}-linux-gnu" make libelf1t64 libdw1t64)
+		compiler=$(toolchain trixie "gcc-${arch/_/-}-linux-gnu" binutils make pahole)
 		tools=("$vm/with-toolchain" "$compiler")
 	fi
 	"${tools[@]}" make KDIR="$dir/build" ARCH="$(kernel_arch "$arch")" \
