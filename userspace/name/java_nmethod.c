@@ -152,7 +152,8 @@ struct java_nmethod *java_nmethod_read(struct jvm *jvm, uint64_t pc,
 		.physical.addr =
 			jvm_field(jvm, blob.addr, jvm->fields.nmethod_method),
 	};
-	if (!copy_parts(jvm, nmethod))
+	/* Until 20, an nmethod outlives its class, but forgets its method. */
+	if (!nmethod->physical.addr || !copy_parts(jvm, nmethod))
 		g_clear_pointer(&nmethod, java_nmethod_free);
 	return nmethod;
 }
@@ -180,7 +181,6 @@ bool java_nmethod_is_live(struct jvm *jvm, const struct java_nmethod *nmethod)
 	uint64_t addr = nmethod->addr, block = addr - layout->block_header_size;
 
 	memory_forget(jvm->memory);
-	/* Until 20, an nmethod outlives its class, but forgets its method. */
 	return jvm_field(jvm, block, layout->block_used) &&
 	       jvm_field(jvm, block, layout->block_length) ==
 		       nmethod->block_length &&

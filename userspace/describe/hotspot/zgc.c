@@ -22,6 +22,10 @@ struct zgc {
 	uint64_t bad_mask;
 	uint64_t forwardings[2]; /* arrays, by granule; 0 if not known */
 
+	bool forwards_by_page; /* JDK 11: those are arrays of pages instead */
+	uint16_t page_forwarding;
+	uint16_t page_type;
+
 	uint16_t forwarding_start;
 	uint16_t forwarding_shift;
 	uint16_t forwarding_length;
@@ -70,8 +74,7 @@ static void find_generations(struct binder *binder, struct zgc *zgc,
 		uint8_t id = memory_number(jvm->memory, at, 1);
 
 		if (id <= OLD && jvm_word(jvm, at + 8) == allocator &&
-		    jvm_word(jvm, at + 16) == pages &&
-		    jvm_word(jvm, at + 24) == jvm_word(jvm, pages))
+		    jvm_word(jvm, at + 16) == pages)
 			zgc->forwardings[id] =
 				jvm_word(jvm, at + 24 + map_offset);
 	}
@@ -101,6 +104,21 @@ static void bind_forwarding(struct binder *binder, struct zgc *zgc)
 				map);
 }
 
+static void bind_pages(struct binder *binder, struct zgc *zgc)
+{
+	uint64_t heap = jvm_static(binder->jvm, "Universe::_collectedHeap") +
+			lookup(binder, "ZCollectedHeap::_heap");
+
+	zgc->forwards_by_page = true;
+	zgc->offset_mask = lookup(binder, "ZAddressOffsetMask");
+	zgc->forwardings[OLD] = jvm_word(
+		binder->jvm, heap + lookup(binder, "ZHeap::_pagetable"));
+	zgc->page_forwarding = lookup(binder, "ZPage::_forwarding");
+	zgc->page_type = lookup(binder, "ZPage::_type");
+	zgc->forwarding_start = lookup(binder, "ZPage::_virtual");
+	zgc->forwarding_length = lookup(binder, "ZForwardingTable::_size");
+}
+
 struct zgc *zgc_new(struct jvm *jvm, GError **error)
 {
 	static const char load_good[] =
@@ -122,9 +140,9 @@ struct zgc *zgc_new(struct jvm *jvm, GError **error)
 		zgc->bad_mask = global_address(
 			&binder, "?GlobalsForVMStructs::_?AddressWeakBadMask");
 	}
-	/* JDK 11 forwards in another way; there, stale references give 0. */
-	zgc->offset_mask = vm_value(jvm->structs, "ZAddressOffsetMask");
-	if (!vm_has(jvm->structs, "ZPage::_forwarding")) {
+	if (vm_has(jvm->structs, "ZPage::_forwarding")) {
+		bind_pages(&binder, zgc);
+	} else {
 		zgc->offset_mask = jvm_word(
 			jvm,
 			global_address(
@@ -187,6 +205,38 @@ static uint64_t forward(struct jvm *jvm, const struct zgc *zgc,
 	return 0;
 }
 
+/* An entry has 42 bits of new offset and 22 of old index, or is all ones. */
+static uint64_t forward_by_page(struct jvm *jvm, const struct zgc *zgc,
+				uint64_t addr)
+{
+	uint64_t page = forwarding_of(jvm, zgc, OLD, addr), entries, index,
+		 mask, slot;
+
+	if (!(page & 1)) /* it is not being relocated */
+		return addr;
+	page--;
+	index = (addr & zgc->offset_mask) -
+		jvm_word(jvm, page + zgc->forwarding_start);
+	/* Small pages, of type 0, align objects to 8 bytes; the others to 4,096. */
+	index >>= memory_number(jvm->memory, page + zgc->page_type, 1) ? 12 : 3;
+	entries = jvm_word(jvm, page + zgc->page_forwarding);
+	mask = jvm_word(jvm,
+			page + zgc->page_forwarding + zgc->forwarding_length) -
+	       1;
+	slot = hash(index);
+
+	for (int i = 0; i < MAX_PROBES; i++, slot++) {
+		uint64_t entry = jvm_word(jvm, entries + 8 * (slot & mask));
+
+		if (entry == UINT64_MAX)
+			return addr;
+		if (entry >> 42 == index)
+			return (addr & ~zgc->offset_mask) |
+			       (entry & zgc->offset_mask);
+	}
+	return 0;
+}
+
 /* One of four bits is set, or on aarch64 clear. Gives its number, or -1. */
 static int remap_colour(uint64_t bits)
 {
@@ -226,9 +276,11 @@ uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc, uint64_t reference)
 	if (zgc->generational)
 		return resolve_generational(jvm, zgc, reference);
 	addr = (reference & zgc->offset_mask) | jvm_word(jvm, zgc->good_mask);
-	if (reference & jvm_word(jvm, zgc->bad_mask))
-		return forward(jvm, zgc, OLD, addr);
-	return addr;
+	if (!(reference & jvm_word(jvm, zgc->bad_mask)))
+		return addr;
+	if (zgc->forwards_by_page)
+		return forward_by_page(jvm, zgc, addr);
+	return forward(jvm, zgc, OLD, addr);
 }
 
 uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,

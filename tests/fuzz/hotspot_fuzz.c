@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A JVM's memory as a hostile tenant could show it. Random bytes would not get
+ * past vmStructs, so the memory is a real JVM's, and the input says which reads
+ * of it to spoil, and how. JAVA_HOME picks the JDK.
+ */
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "describe/hotspot/code_cache.h"
+#include "describe/hotspot/internal.h"
+#include "describe/hotspot/threads.h"
+#include "name/java.h"
+#include "tests/unit/support/live_jvm.h"
+
+enum harm {
+	SET_BYTE,
+	SET_INT,
+	SET_WORD,
+	ADD,
+	POINT_AT_SELF,
+	FAIL,
+	NR_HARMS
+};
+
+struct spoiler {
+	uint8_t reads_before; /* since the previous spoiler */
+	uint8_t harm;
+	uint8_t offset[2];
+	uint8_t value[8];
+};
+
+static const struct spoiler *next, *last;
+static unsigned int reads;
+static struct live_jvm live;
+static GArray *frames;
+
+static bool spoil(uint8_t *bytes, size_t size, uint64_t addr)
+{
+	size_t at = (next->offset[0] | next->offset[1] << 8) % size;
+	enum harm harm = next->harm % NR_HARMS;
+	size_t width = harm == SET_BYTE ? 1 : harm == SET_INT ? 4 : 8;
+	uint64_t value = 0;
+
+	at -= at % width;
+	width = MIN(width, size - at);
+	memcpy(&value, harm == ADD ? bytes + at : next->value, width);
+	if (harm == POINT_AT_SELF)
+		value = addr + at;
+	if (harm == ADD || harm == POINT_AT_SELF)
+		value += 8 * (int64_t)(int8_t)next->value[0];
+	memcpy(bytes + at, &value, width);
+	return harm != FAIL;
+}
+
+/* process_read() ends here. */
+ssize_t pread(int fd, void *to, size_t size, off_t offset)
+{
+	ssize_t done = syscall(SYS_pread64, fd, to, size, offset);
+
+	for (; done > 0 && next < last && reads++ >= next->reads_before;
+	     next++) {
+		reads = 0;
+		if (!spoil(to, done, offset))
+			done = -1;
+	}
+	return done;
+}
+
+static void check_text(const char *text)
+{
+	g_assert(!text || g_utf8_validate(text, -1, NULL));
+}
+
+static void name_frames(struct jvm *jvm)
+{
+	g_autoptr(GArray) symbols =
+		g_array_new(false, false, sizeof(struct symbol));
+	struct java_names *names = java_names_new(jvm);
+
+	for (size_t i = 0; i < frames->len; i++) {
+		bool named = java_name_frame(
+			names, &g_array_index(frames, struct jstack_frame, i),
+			symbols);
+
+		g_assert(named == (symbols->len > 0));
+		for (size_t j = 0; j < symbols->len; j++) {
+			const struct symbol *symbol =
+				&g_array_index(symbols, struct symbol, j);
+
+			g_assert(symbol->name);
+			check_text(symbol->name);
+			check_text(symbol->file);
+			check_text(symbol->descriptor);
+		}
+		g_array_set_size(symbols, 0);
+	}
+	java_names_free(names);
+}
+
+static void read_threads(struct jvm *jvm)
+{
+	g_autoptr(GArray) threads = jvm_threads(jvm);
+
+	for (size_t i = 0; i < threads->len; i++) {
+		const struct jstack_thread *thread =
+			&g_array_index(threads, struct jstack_thread, i);
+		g_autofree char *name =
+			jvm_thread_name(jvm, thread->java_thread);
+
+		g_assert(i == 0 || thread[-1].own_tid < thread->own_tid);
+		g_assert(thread->stack_low < thread->stack_high);
+		check_text(name);
+		jvm_thread_state(jvm, thread->java_thread);
+	}
+}
+
+static void check_pieces(GArray *pieces)
+{
+	for (size_t i = 0; i < pieces->len; i++) {
+		const struct code_piece *piece =
+			&g_array_index(pieces, struct code_piece, i);
+
+		g_assert(piece->start <= piece->end);
+		check_text(piece->name);
+	}
+	g_array_unref(pieces);
+}
+
+static void read_code_cache(struct jvm *jvm)
+{
+	check_pieces(code_cache_stubs(jvm));
+	check_pieces(code_cache_codelets(jvm));
+	g_array_unref(code_cache_runtime_blobs(jvm));
+}
+
+static void attach(struct jvm *known)
+{
+	struct jvm *jvm = jvm_new(known->process, known->libjvm, known->bias);
+	bool changed;
+
+	if (jvm_refresh(jvm, &changed, NULL)) {
+		check_text(jvm_release(jvm));
+		jvm_inlining_is_exact(jvm);
+		read_threads(jvm);
+		name_frames(jvm);
+		read_code_cache(jvm);
+	}
+	jvm_free(jvm);
+}
+
+static void add_frames(void)
+{
+	g_autoptr(GArray) stack = live_jvm_frames(&live);
+
+	for (size_t i = 0; i < stack->len; i++) {
+		struct jstack_frame frame =
+			g_array_index(stack, struct jstack_frame, i);
+
+		g_array_append_val(frames, frame);
+		frame.flags = JSTACK_FRAME_INTERRUPTED;
+		if (frame.kind == JSTACK_FRAME_COMPILED)
+			g_array_append_val(frames, frame);
+	}
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	if (!live_jvm_start(
+		    &live,
+		    "-XX:+UnlockExperimentalVMOptions "
+		    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseZGC -Xbatch "
+		    "-XX:TieredStopAtLevel=1 Names frames"))
+		g_error("the JVM did not start");
+	live_jvm_step(&live);
+	frames = g_array_new(false, false, sizeof(struct jstack_frame));
+	add_frames();
+	g_assert(frames->len > 5);
+	read_threads(live.jvm);
+	kill(live.pid, SIGSTOP);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (!size)
+		return 0;
+	next = (const struct spoiler *)(data + 1);
+	last = next + (size - 1) / sizeof(*next);
+	reads = 0;
+	/* The first two are slow, and so get fewer turns. */
+	if (data[0] == 0)
+		attach(live.jvm);
+	else if (data[0] == 1)
+		read_code_cache(live.jvm);
+	else if (data[0] < 64)
+		read_threads(live.jvm);
+	else
+		name_frames(live.jvm);
+	next = last = NULL;
+	return 0;
+}
