@@ -224,7 +224,7 @@ static void a_cie_cannot_lead_past_the_section(void **state)
 			uint8_t cie[64] = { [8] = version };
 			char *end = stpcpy((char *)cie + 9, augmentations[i]);
 
-			memcpy(end + 1, "\x01\x78\x10\x01\x1b", 5);
+			stpcpy(end + 1, "\x01\x78\x10\x01\x1b");
 			for (cie[0] = 0; cie[0] + 4U <= sizeof(cie); cie[0]++)
 				assert_read_within(cie, cie[0] + 4);
 		}

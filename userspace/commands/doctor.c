@@ -63,7 +63,8 @@ int command_doctor(int argc, char **argv, GError **error)
 
 	if (!parse_arguments(argc, argv, &pid, error))
 		return EXIT_FAILURE;
-	host.installed = installed = installed_srcversion();
+	installed = installed_srcversion();
+	host.installed = installed;
 	host.device_errno = ask_device(&host.info);
 
 	check_host(&checkup, &host);

@@ -57,8 +57,7 @@ GBytes *elf_file_copy_section(const struct elf_file *file,
 GBytes *elf_file_copy_loaded(const struct elf_file *file, uint64_t addr,
 			     uint64_t limit)
 {
-	for_each_in_bytes(Elf64_Phdr, segment, file->segments)
-	{
+	for (EACH_IN(Elf64_Phdr, segment, file->segments)) {
 		uint64_t into = addr - segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && into < segment->p_filesz)
@@ -80,10 +79,10 @@ const char *elf_string(GBytes *table, size_t offset)
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type,
 				   uint32_t flags)
 {
-	for_each_in_bytes(Elf64_Phdr, segment,
-			  file->segments) if (segment->p_type == type &&
-					      (segment->p_flags & flags) ==
-						      flags) return segment;
+	for (EACH_IN(Elf64_Phdr, segment, file->segments))
+		if (segment->p_type == type &&
+		    (segment->p_flags & flags) == flags)
+			return segment;
 	return NULL;
 }
 
@@ -98,20 +97,19 @@ const Elf64_Shdr *elf_file_section_at(const struct elf_file *file, size_t index)
 const Elf64_Shdr *elf_file_section_typed(const struct elf_file *file,
 					 uint32_t type)
 {
-	for_each_in_bytes(Elf64_Shdr, section,
-			  file->sections) if (section->sh_type ==
-					      type) return section;
+	for (EACH_IN(Elf64_Shdr, section, file->sections))
+		if (section->sh_type == type)
+			return section;
 	return NULL;
 }
 
 const Elf64_Shdr *elf_file_section_named(const struct elf_file *file,
 					 const char *name)
 {
-	for_each_in_bytes(
-		Elf64_Shdr, section,
-		file->sections) if (!strcmp(elf_string(file->section_names,
-						       section->sh_name),
-					    name)) return section;
+	for (EACH_IN(Elf64_Shdr, section, file->sections))
+		if (!strcmp(elf_string(file->section_names, section->sh_name),
+			    name))
+			return section;
 	return NULL;
 }
 
@@ -152,8 +150,7 @@ static char *build_id_in(GBytes *notes)
 
 char *elf_file_build_id(const struct elf_file *file)
 {
-	for_each_in_bytes(Elf64_Phdr, segment, file->segments)
-	{
+	for (EACH_IN(Elf64_Phdr, segment, file->segments)) {
 		g_autoptr(GBytes) notes = NULL;
 		char *id;
 
@@ -177,8 +174,9 @@ bool elf_file_needs_libraries(const struct elf_file *file)
 		return false;
 	entries = elf_file_copy(file, segment->p_offset,
 				MIN(segment->p_filesz, MAX_DYNAMIC_BYTES));
-	for_each_in_bytes(Elf64_Dyn, entry,
-			  entries) if (entry->d_tag == DT_NEEDED) return true;
+	for (EACH_IN(Elf64_Dyn, entry, entries))
+		if (entry->d_tag == DT_NEEDED)
+			return true;
 	return false;
 }
 

@@ -51,12 +51,19 @@ bool elf_file_needs_libraries(const struct elf_file *file);
 /* The string at @offset in @table, or "" if there is none. */
 const char *elf_string(GBytes *table, size_t offset);
 
-/* Declares @item, and points it at each whole @type in @bytes. */
-#define for_each_in_bytes(type, item, bytes)                            \
-	for (const type *item = g_bytes_get_data(bytes, NULL),          \
-			*end_ = item ? item + g_bytes_get_size(bytes) / \
-							sizeof(type) :  \
-				       NULL;                            \
-	     item != end_; item++)
+static inline const void *end_of_items(GBytes *bytes, size_t item_size)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size);
+
+	return size ? data + (size - size % item_size) : data;
+}
+
+/* The head of a for loop that points @item at each whole @type in @bytes. */
+#define EACH_IN(type, item, bytes)                                    \
+	const typeof(type) *(item) = g_bytes_get_data(bytes, NULL),   \
+			   *end_ = end_of_items(bytes, sizeof(type)); \
+	(item) != end_;                                               \
+	(item)++
 
 #endif

@@ -266,8 +266,7 @@ bool image_bias(const struct image *image, const struct mapping *mapping,
 {
 	int best = 0;
 
-	for_each_in_bytes(Elf64_Phdr, segment, image->segments)
-	{
+	for (EACH_IN(Elf64_Phdr, segment, image->segments)) {
 		if (fit(segment, mapping) <= best)
 			continue;
 		best = fit(segment, mapping);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An ELF file that some target has mapped, or the vDSO. Addresses here are the
- * file's own; add the mapping's bias to get the target's.
+ * file's own; add the mapping's bias to get the target's. Images are shared
+ * without locks, so one thread alone may use them.
  */
 #ifndef KJSTACK_DESCRIBE_NATIVE_IMAGE_H
 #define KJSTACK_DESCRIBE_NATIVE_IMAGE_H

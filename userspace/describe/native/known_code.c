@@ -285,8 +285,7 @@ void known_code_apply(GBytes *known, struct rule_set *set)
 	guint next = 0;
 
 	set->rows = g_array_sized_new(FALSE, FALSE, sizeof(*rows), old->len);
-	for_each_in_bytes(struct span, span, known)
-	{
+	for (EACH_IN(struct span, span, known)) {
 		struct jstack_rule resumed = { .kind = JSTACK_RULE_NONE };
 		guint first = next;
 

@@ -91,13 +91,12 @@ static const Elf64_Sym *find_in(const struct table *table, const char *name)
 	if (!length || size <= length)
 		return NULL;
 	/* C++ names begin alike, so the end is the quicker to tell them by. */
-	for_each_in_bytes(
-		Elf64_Sym, symbol,
-		table->entries) if (symbol->st_name < size - length &&
-				    !strings[symbol->st_name + length] &&
-				    !memcmp(strings + symbol->st_name, name,
-					    length) &&
-				    has_address(symbol)) return symbol;
+	for (EACH_IN(Elf64_Sym, symbol, table->entries))
+		if (symbol->st_name < size - length &&
+		    !strings[symbol->st_name + length] &&
+		    !memcmp(strings + symbol->st_name, name, length) &&
+		    has_address(symbol))
+			return symbol;
 	return NULL;
 }
 
@@ -137,8 +136,7 @@ static void index_functions(struct symbols *symbols)
 	for (int i = 0; i < NR_TABLES; i++) {
 		uint32_t item = i;
 
-		for_each_in_bytes(Elf64_Sym, symbol, symbols->tables[i].entries)
-		{
+		for (EACH_IN(Elf64_Sym, symbol, symbols->tables[i].entries)) {
 			uint64_t start = symbol->st_value - symbols->base;
 
 			if (is_function(symbol) && start <= UINT32_MAX)
