@@ -6,6 +6,7 @@
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/cred.h>
 #include <linux/workqueue.h>
 
 #include "events.h"
@@ -48,10 +49,14 @@ static int open_event(struct js_sampler *sampler)
 		.exclude_idle = config->event_type == PERF_TYPE_SOFTWARE,
 		.exclude_guest = true,
 	};
+	const struct cred *caller;
 	struct perf_event *event;
 
+	/* perf checks the current task, which may be anyone: ask as the opener. */
+	caller = override_creds(sampler->session->opener);
 	event = perf_event_create_kernel_counter(&attr, sampler->cpu, NULL,
 						 js_handle_overflow, sampler);
+	revert_creds(caller);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	sampler->event = event;

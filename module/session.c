@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
+#include <linux/cred.h>
 #include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
@@ -17,7 +18,7 @@
 static atomic_t nr_sessions;
 
 /*
- * Kernel counters skip perf's own checks, and offsets of the caller's choice
+ * Kernel counters skip most of perf's checks, and offsets of the caller's choice
  * make a session a reader of any process's memory.
  */
 static bool may_open(void)
@@ -51,6 +52,7 @@ struct js_session *js_session_create(void)
 	}
 
 	mutex_init(&session->lock);
+	session->opener = get_current_cred();
 	session->opener_has_syslog =
 		ns_capable_noaudit(&init_user_ns, CAP_SYSLOG);
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -181,6 +183,7 @@ void js_session_destroy(struct js_session *session)
 	/* Deferred frees refer to the quota, and to this module's code. */
 	rcu_barrier();
 	put_pid_ns(session->pid_ns);
+	put_cred(session->opener);
 	kvfree(session);
 	atomic_dec(&nr_sessions);
 }

@@ -20,6 +20,7 @@ enum js_state {
 struct js_session {
 	struct mutex lock; /* held for every ioctl */
 	enum js_state state;
+	const struct cred *opener;
 	bool opener_has_syslog;
 	struct pid_namespace *pid_ns;
 
