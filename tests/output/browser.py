@@ -77,6 +77,12 @@ class Browser:
             self.receive()
         return self.settle()
 
+    def cpu_seconds(self):
+        session, self.session = self.session, {}
+        processes = self.call("SystemInfo.getProcessInfo")["processInfo"]
+        self.session = session
+        return sum(process["cpuTime"] for process in processes)
+
     def resize(self, width, height, scale=1):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=scale, mobile=False)

@@ -55,11 +55,11 @@ class Uploader(Case):
         profile = self.file(content or PPROF.read_bytes(), "a b,@.pb.gz")
         profile.chmod(0o600)
         self.server.answers, self.server.requests = answers, []
+        env = {"PATH": os.environ["PATH"], "PYROSCOPE_SPOOL": self.spool,
+               "PYROSCOPE_URL": f"http://127.0.0.1:{self.server.server_port}/",
+               "KJSTACK_START": str(start), "KJSTACK_END": str(start + 60), **settings}
         result = subprocess.run([self.script, profile], capture_output=True, text=True, check=False,
-                                env={"PATH": os.environ["PATH"], "PYROSCOPE_SPOOL": self.spool,
-                                     "PYROSCOPE_URL": f"http://127.0.0.1:{self.server.server_port}/",
-                                     "KJSTACK_START": str(start), "KJSTACK_END": str(start + 60),
-                                     **settings})
+                                env=env)
         self.assertTrue(profile.exists())
         self.assertEqual(answers, [], result.stderr)
         return result
@@ -70,7 +70,8 @@ class Uploader(Case):
     def test_the_request(self):
         config = self.file('header = "X-Scope-OrgID: team"\n', "curlrc")
         config.chmod(0o644)
-        result = self.upload(100, [200], PYROSCOPE_NAME="shop{env=a&b}", PYROSCOPE_CURL_CONFIG=config)
+        result = self.upload(100, [200], PYROSCOPE_NAME="shop{env=a&b}",
+                             PYROSCOPE_CURL_CONFIG=config)
         self.assertEqual((result.returncode, result.stderr, self.kept()), (0, "", []))
         path, query, body, headers = self.server.requests[0]
         self.assertEqual((path, body), ("/ingest", PPROF.read_bytes()))

@@ -21,12 +21,13 @@ class FlameGraph(Case):
     def tearDown(self):
         self.assertEqual(self.page.seen("Runtime.exceptionThrown"), [])
         self.assertEqual(self.page.seen("Log.entryAdded"), [])
-        requests = [event["request"]["url"] for event in self.page.seen("Network.requestWillBeSent")]
+        requests = [sent["request"]["url"] for sent in self.page.seen("Network.requestWillBeSent")]
         self.assertEqual(requests, [(self.dir / "out.html").as_uri()])
 
     def point(self, across, row):
         """A place in the window, by share of the width and by row from the bottom."""
-        area = self.page.evaluate("document.querySelector('canvas').getBoundingClientRect().toJSON()")
+        area = self.page.evaluate(
+            "document.querySelector('canvas').getBoundingClientRect().toJSON()")
         return area["left"] + across * area["width"], area["bottom"] - MARGIN - (row + 0.5) * ROW
 
     def pixel(self, across, row):
@@ -83,7 +84,8 @@ class FlameGraph(Case):
         self.open("report", self.file("m;a;leaf 3\nm;b;leaf 4\nm;b 1\n"))
         self.assertTrue(self.page.evaluate("approximate.hidden"))
         for keys, status in ((["ArrowUp"] * 2, "b 62.50%"), (["ArrowLeft"], "a 37.50%"),
-                             (["Enter", "ArrowRight"], "a 37.50%"), (["0", "ArrowRight"], "b 62.50%"),
+                             (["Enter", "ArrowRight"], "a 37.50%"),
+                             (["0", "ArrowRight"], "b 62.50%"),
                              (["r", "ArrowDown"], "leaf 87.50%"), (["ArrowDown"], "b 50.00%"),
                              (["i", "ArrowUp"], "m 50.00%"), (["Home"], "all 100.00%")):
             self.page.press(*keys)
@@ -109,7 +111,7 @@ class FlameGraph(Case):
         self.page.move(*self.point(0.5, 1))
         for element in "title", "tip", "status":
             self.shows(element, name)
-        self.assertEqual(self.page.evaluate("[document.images.length, 'ran' in window]"), [0, False])
+        self.assertFalse(self.page.evaluate("document.images.length > 0 || 'ran' in window"))
 
     def test_the_deepest_stack(self):
         self.open("report", self.file("main;" + "recurse;" * 8190 + "spin 9\nmain 1\n"))

@@ -18,25 +18,10 @@
 
 #include "input/input.h"
 #include "output/output.h"
+#include "tests/unit/support/scratch_dir.h"
 #include "util/text.h"
 
 #define START 1700000000 /* 2023-11-14 22:13:20 UTC */
-
-static int enter_scratch(void **state)
-{
-	*state = g_dir_make_tmp("kjstack-output-XXXXXX", NULL);
-	return *state ? chdir(*state) : -1;
-}
-
-static int leave_scratch(void **state)
-{
-	g_autoptr(GDir) entries = g_dir_open(".", 0, NULL);
-	g_autofree char *directory = *state;
-
-	for (const char *name; (name = g_dir_read_name(entries));)
-		unlink(name);
-	return chdir("/") || rmdir(directory);
-}
 
 static void assert_files(const char *expected)
 {
@@ -264,21 +249,19 @@ static void bad_options_are_refused_before_recording(void **state)
 	assert_files("");
 }
 
-#define IN_SCRATCH(test) \
-	cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH(frames_are_spelt_as_asked),
-		IN_SCRATCH(hostile_names_stay_one_frame),
-		IN_SCRATCH(terminal_text_is_valid_and_inert),
-		IN_SCRATCH(keep_deletes_only_the_oldest_of_its_own),
-		IN_SCRATCH(one_second_twice_costs_no_file),
-		IN_SCRATCH(sequence_numbers_wrap),
-		IN_SCRATCH(a_failed_write_keeps_the_old_file_and_is_survived),
-		IN_SCRATCH(the_hook_runs_in_the_background),
-		IN_SCRATCH(bad_options_are_refused_before_recording),
+		scratch_dir_test(frames_are_spelt_as_asked),
+		scratch_dir_test(hostile_names_stay_one_frame),
+		scratch_dir_test(terminal_text_is_valid_and_inert),
+		scratch_dir_test(keep_deletes_only_the_oldest_of_its_own),
+		scratch_dir_test(one_second_twice_costs_no_file),
+		scratch_dir_test(sequence_numbers_wrap),
+		scratch_dir_test(
+			a_failed_write_keeps_the_old_file_and_is_survived),
+		scratch_dir_test(the_hook_runs_in_the_background),
+		scratch_dir_test(bad_options_are_refused_before_recording),
 	};
 
 	setenv("TZ", "UTC", 1);

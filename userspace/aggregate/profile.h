@@ -74,13 +74,13 @@ const struct origin *profile_origin_at(const struct profile *profile,
 double profile_samples_of(const struct profile *profile, uint32_t stack);
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack);
 /* Fills @symbols (uint32_t) as profile_stack() got them; returns its data. */
-uint32_t *profile_symbols_of(const struct profile *profile, uint32_t stack,
+uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,
 			     GArray *symbols);
 
 bool profile_same_frames(const struct profile *profile, uint32_t a, uint32_t b);
 /* Orders by symbol ids from the root on, callers first, and then by origin. */
-int profile_compare_stacks(const struct profile *profile, uint32_t a,
-			   uint32_t b);
+int profile_compare_stacks(const struct profile *profile, uint32_t left,
+			   uint32_t right);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
 

@@ -26,7 +26,8 @@ static uint32_t symbol_of(struct reader *reader, const char *text)
 
 	if (id)
 		return id - 1;
-	name = frame_parse(text, &symbol);
+	name = frame_parse(text, &symbol.kind);
+	symbol.name = name;
 	if (symbol_is_java(&symbol) && symbol.kind != SYMBOL_JAVA)
 		reader->style->annotated = true;
 	id = profile_symbol(reader->profile, &symbol);

@@ -10,9 +10,9 @@
  * (JDK 8), Foo$$Lambda$7/0x7f01 (to 20), Foo$$Lambda/0x7f01, LambdaForm$MH/0x7f01.
  * JVMTI puts '.' for that '/', and HotSpot's own symbols '+'.
  */
-#define RUN_SPECIFIC                                                                                 \
-	"(?<=\\$\\$Lambda)(\\$[0-9]+)?([/.+](0x[0-9a-f]+|[0-9]+))?(?=[.:;|]|$)|"                     \
-	"(?<=LambdaForm\\$MH|LambdaForm\\$DMH|LambdaForm\\$BMH|LambdaForm\\$NFI)[/.][0-9]+(?=[.:])|" \
+#define RUN_SPECIFIC                                                       \
+	"(?<=\\$\\$Lambda)(\\$\\d+)?([/.+](0x[0-9a-f]+|\\d+))?(?=[.:]|$)|" \
+	"LambdaForm\\$[A-Z]+\\K[/.]\\d+(?=[.:])|"                          \
 	"(?<=\\w)[/.+]0x[0-9a-f]{8,16}(?=\\.|::)"
 
 /* package/Class.method, or package.Class.method; but not lib.so or fn.cold. */
@@ -69,17 +69,16 @@ static enum symbol_kind guess_kind(const char *name)
 	return SYMBOL_NATIVE;
 }
 
-char *frame_parse(const char *text, struct symbol *symbol)
+char *frame_parse(const char *text, enum symbol_kind *kind)
 {
 	g_autofree char *valid =
 		g_utf8_make_valid(*text ? text : "[unknown]", -1);
-	bool has_kind = take_suffix(valid, &symbol->kind);
+	bool has_kind = take_suffix(valid, kind);
 	char *name = g_regex_replace_literal(regex(REGEX_RUN_SPECIFIC), valid,
 					     -1, 0, "", 0, NULL);
 
 	name = name ?: g_steal_pointer(&valid);
 	if (!has_kind)
-		symbol->kind = guess_kind(name);
-	symbol->name = name;
+		*kind = guess_kind(name);
 	return name;
 }

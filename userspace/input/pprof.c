@@ -118,41 +118,58 @@ static enum symbol_kind kind_of_mapping(const char *name)
 	return SYMBOL_NATIVE;
 }
 
+/* Cuts "(I)V" off @name, and returns it to be freed. */
+static char *take_descriptor(char *name)
+{
+	char *start = strrchr(name, '('), *descriptor = g_strdup(start);
+
+	if (start)
+		*start = '\0';
+	return descriptor;
+}
+
 static uint32_t read_line(struct reader *reader, const Pprof__Line *line,
-			  const char *mapping, bool inlined)
+			  enum symbol_kind kind)
 {
 	const Pprof__Function *function =
 		g_hash_table_lookup(reader->functions, &line->function_id);
-	struct symbol symbol = { .line = CLAMP(line->line, 0, UINT32_MAX),
-				 .bci = SYMBOL_NO_BCI };
-	enum symbol_kind kind = inlined ? SYMBOL_INLINED :
-					  kind_of_mapping(mapping);
+	struct symbol symbol = {
+		.line = CLAMP(line->line, 0, UINT32_MAX),
+		.bci = SYMBOL_NO_BCI,
+		.kind = kind,
+	};
 	g_autofree char *name = NULL, *file = NULL, *descriptor = NULL;
-	char *parenthesis;
 
 	if (!function) {
 		reader->damaged = true;
 		return 0;
 	}
 	if (profile_info(reader->profile)->foreign) {
-		name = frame_parse(text(reader,
-					function->name_text ?:
-						function->system_name_text),
-				   &symbol);
-		if (kind != SYMBOL_NATIVE && symbol.kind != SYMBOL_KERNEL)
+		int64_t index = function->name_text ?:
+						      function->system_name_text;
+
+		name = frame_parse(text(reader, index), &kind);
+		if (symbol.kind == SYMBOL_NATIVE || kind == SYMBOL_KERNEL)
 			symbol.kind = kind;
 	} else {
-		symbol.name = name = g_utf8_make_valid(
+		name = g_utf8_make_valid(
 			text(reader, function->system_name_text), -1);
-		symbol.kind = kind;
-		parenthesis = symbol_is_java(&symbol) ? strrchr(name, '(') :
-							NULL;
-		if (parenthesis && symbol.kind != SYMBOL_JAVA) {
-			symbol.descriptor = descriptor = g_strdup(parenthesis);
-			*parenthesis = '\0';
-		}
+		descriptor = symbol_is_java(&symbol) ? take_descriptor(name) :
+						       NULL;
 	}
-	symbol.file = file = copy_text(text(reader, function->file_text));
+	file = copy_text(text(reader, function->file_text));
+	symbol.name = name;
+	symbol.file = file;
+	symbol.descriptor = descriptor;
+	return profile_symbol(reader->profile, &symbol);
+}
+
+static uint32_t library_symbol(struct reader *reader, const char *path)
+{
+	struct symbol symbol = { .bci = SYMBOL_NO_BCI };
+	g_autofree char *name = frame_parse(basename(path), &symbol.kind);
+
+	symbol.name = name;
 	return profile_symbol(reader->profile, &symbol);
 }
 
@@ -166,16 +183,15 @@ static GArray *read_location(struct reader *reader,
 	uint32_t id;
 
 	for (size_t i = 0; i < location->n_lines; i++) {
-		id = read_line(reader, location->lines[i], library,
-			       i + 1 < location->n_lines);
+		bool inlined = i + 1 < location->n_lines;
+
+		id = read_line(reader, location->lines[i],
+			       inlined ? SYMBOL_INLINED :
+					 kind_of_mapping(library));
 		g_array_append_val(symbols, id);
 	}
 	if (!location->n_lines) {
-		struct symbol symbol = { .bci = SYMBOL_NO_BCI };
-		char *name = frame_parse(basename(library), &symbol);
-
-		id = profile_symbol(reader->profile, &symbol);
-		g_free(name);
+		id = library_symbol(reader, library);
 		g_array_append_val(symbols, id);
 	}
 	return symbols;

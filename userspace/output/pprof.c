@@ -32,9 +32,13 @@ struct writer {
 	struct profile *functions; /* its symbols */
 	struct profile
 		*locations; /* its symbols are lines, its stacks locations */
-	uint32_t *line_of; /* for each of @profile's symbols, its id in @locations */
 	GHashTable *strings;
 	GHashTable *mappings;
+
+	/* For each of @profile's symbols. */
+	bool *inlined;
+	uint32_t *line_of;     /* its id in @locations */
+	uint32_t *location_of; /* where it is alone; 0: none yet */
 };
 
 static void compress_plain(struct writer *writer, int flush)
@@ -167,29 +171,40 @@ static void emit_location(struct writer *writer, uint64_t id,
 	EMIT(writer, locations, &location);
 }
 
+static uint64_t location_id(struct writer *writer, uint32_t *ids,
+			    size_t n_lines)
+{
+	uint32_t *known = n_lines == 1 ? &writer->location_of[*ids] : NULL;
+	uint32_t n_before, id;
+
+	if (known && *known)
+		return *known;
+	for (size_t i = 0; i < n_lines; i++)
+		ids[i] = writer->line_of[ids[i]];
+	n_before = profile_n_stacks(writer->locations);
+	id = profile_stack(writer->locations, 0, ids, n_lines) + 1;
+	if (id > n_before)
+		emit_location(writer, id, ids, n_lines);
+	if (known)
+		*known = id;
+	return id;
+}
+
 /* A location is a physical frame, together with what was inlined into it. */
 static void find_locations(struct writer *writer, uint32_t *ids, size_t depth,
 			   GArray *locations)
 {
-	g_array_set_size(locations, 0);
-	for (size_t first = 0, i = 0; i < depth; i++) {
-		bool inlined =
-			profile_symbol_at(writer->profile, ids[i])->kind ==
-			SYMBOL_INLINED;
-		uint32_t known = profile_n_stacks(writer->locations);
-		uint64_t id;
+	uint64_t *found = (uint64_t *)g_array_set_size(locations, depth)->data;
+	guint n_found = 0;
 
-		ids[i] = writer->line_of[ids[i]];
-		if (inlined && i + 1 < depth)
+	for (size_t first = 0, i = 0; i < depth; i++) {
+		if (writer->inlined[ids[i]] && i + 1 < depth)
 			continue;
-		id = profile_stack(writer->locations, 0, ids + first,
-				   i + 1 - first) +
-		     1;
-		if (id > known)
-			emit_location(writer, id, ids + first, i + 1 - first);
-		g_array_append_val(locations, id);
+		found[n_found++] =
+			location_id(writer, ids + first, i + 1 - first);
 		first = i + 1;
 	}
+	g_array_set_size(locations, n_found);
 }
 
 static void add_label(struct writer *writer, Pprof__Sample *sample,
@@ -252,6 +267,7 @@ static void emit_samples(struct writer *writer,
 		struct symbol line = *profile_symbol_at(profile, id);
 
 		line.bci = SYMBOL_NO_BCI;
+		writer->inlined[id] = line.kind == SYMBOL_INLINED;
 		writer->line_of[id] = profile_symbol(writer->locations, &line);
 	}
 	for (uint32_t stack = 0; stack < profile_n_stacks(profile); stack++) {
@@ -330,6 +346,8 @@ void pprof_write(FILE *stream, struct profile *profile,
 			   .signatures = options->signatures },
 		.functions = profile_new(),
 		.locations = profile_new(),
+		.inlined = g_new(bool, profile_n_symbols(profile)),
+		.location_of = g_new0(uint32_t, profile_n_symbols(profile)),
 		.line_of = g_new(uint32_t, profile_n_symbols(profile)),
 		.strings = g_hash_table_new_full(g_str_hash, g_str_equal,
 						 g_free, NULL),
@@ -337,7 +355,7 @@ void pprof_write(FILE *stream, struct profile *profile,
 						  g_free, NULL),
 	};
 
-	if (deflateInit2(&writer.deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+	if (deflateInit2(&writer.deflater, Z_BEST_SPEED, Z_DEFLATED,
 			 GZIP_WINDOW, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		g_error("out of memory");
@@ -350,7 +368,9 @@ void pprof_write(FILE *stream, struct profile *profile,
 	g_byte_array_unref(writer.plain);
 	profile_free(writer.functions);
 	profile_free(writer.locations);
+	g_free(writer.inlined);
 	g_free(writer.line_of);
+	g_free(writer.location_of);
 	g_hash_table_unref(writer.strings);
 	g_hash_table_unref(writer.mappings);
 }

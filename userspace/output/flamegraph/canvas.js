@@ -4,7 +4,10 @@
 
 const ROW = 19;
 const MARGIN = 8;
-const QUALIFIERS = [/^(?:[\w$]+\/)+|^(?:[a-z]\w*\.)+(?=[A-Z])/, /^[A-Z][\w$]*(?:\.|::)(?=[\w$]{4})/];
+const QUALIFIERS = [
+  /^(?:[\w$]+\/)+|^(?:[a-z]\w*\.)+(?=[A-Z])/,
+  /^[A-Z][\w$]*(?:\.|::)(?=[\w$]{4})/,
+];
 const FONT = '12px system-ui, -apple-system, "Segoe UI", Roboto, sans-serif';
 
 // Hue, saturation, and lightness in the light theme. Java is green, the kernel
@@ -25,7 +28,8 @@ const KINDS = {
 const MATCH = [303, 90, 74];
 const INK = "#101418";
 
-function paint([hue, saturation, lightness], dark) {
+function paint(colour, dark) {
+  const [hue, saturation, lightness] = colour;
   if (dark) return `hsl(${hue} ${saturation * 0.72}% ${lightness - 12}%)`;
   return `hsl(${hue} ${saturation}% ${lightness}%)`;
 }
@@ -47,7 +51,9 @@ function changePaint(change, dark) {
 
 class Canvas {
   constructor(scroller, extent, canvas) {
-    Object.assign(this, { scroller, extent, canvas });
+    this.scroller = scroller;
+    this.extent = extent;
+    this.canvas = canvas;
     this.context = canvas.getContext("2d");
     this.layout = null;
     this.downwards = false;

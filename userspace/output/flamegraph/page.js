@@ -2,6 +2,7 @@
 // The page: its state, the text around the graph, and the mouse and keys.
 // Names come from the profiled program, so they only ever become text nodes.
 
+/** @type {(id: string) => any} */
 const $ = id => document.getElementById(id);
 const data = JSON.parse($("profile").textContent);
 const isDiff = data.sides.length > 1;
@@ -46,9 +47,10 @@ function percent(share) {
 }
 
 function time(ns) {
-  const units = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
-  const [size, unit] = units.find(([size]) => ns >= size) ?? [1, "ns"];
-  return `${(ns / size).toLocaleString("en", { maximumFractionDigits: 2 })} ${unit}`;
+  const units = ["ns", "µs", "ms", "s"];
+  let unit = 0;
+  for (; ns >= 1000 && unit < units.length - 1; unit++) ns /= 1000;
+  return `${ns.toLocaleString("en", { maximumFractionDigits: 2 })} ${units[unit]}`;
 }
 
 function amount(samples) {
@@ -216,7 +218,7 @@ function search(pattern) {
   if (pattern) {
     const { regex, note } = compile(pattern);
     const sides = isDiff ? [stacks.before, stacks.after] : [stacks.after];
-    state.marks = Uint8Array.from(stacks.names, name => regex.test(name));
+    state.marks = stacks.names.map(name => regex.test(name));
     const shares = sides.map(side => percent(stacks.share(state.marks, side)));
     $("matched").value = `${shares.join(" → ")} matched${note}`;
   }

@@ -28,8 +28,10 @@ class Stacks {
     this.depth = new Int32Array(size);
     this.height = new Int32Array(size);
     this.leaves = new Int32Array(data.sides[0].samples.length);
+    this.used = new Uint8Array(data.names.length);
     this.readFrames(data);
     this.readStacks(data.stacks);
+    this.measure();
 
     // A single profile is both its own before and its own after.
     const sides = data.sides.map(side => this.weigh(side.samples));
@@ -51,7 +53,7 @@ class Stacks {
   }
 
   readStacks(text) {
-    const { frame, parent, end, depth, height, leaves } = this;
+    const { frame, parent, depth, leaves, used } = this;
     const next = numberReader(text);
     const path = [0];
     let node = 0;
@@ -60,13 +62,18 @@ class Stacks {
       let level = next();
       for (let fresh = next(); fresh > 0; fresh--) {
         frame[++node] = next();
+        used[frame[node]] = 1;
         parent[node] = path[level];
         depth[node] = ++level;
         path[level] = node;
       }
       leaves[stack] = path[level];
     }
-    for (; node > 0; node--) {
+  }
+
+  measure() {
+    const { parent, end, height } = this;
+    for (let node = parent.length - 1; node > 0; node--) {
       const up = parent[node];
       end[node] ||= node + 1;
       end[up] ||= end[node];
@@ -97,9 +104,7 @@ class Stacks {
   kindShares() {
     const shares = new Map();
     const { self, total } = this.after;
-    const used = new Uint8Array(this.names.length);
-    for (let node = 1; node < self.length; node++) used[this.frame[node]] = 1;
-    this.kinds.forEach((kind, frame) => used[frame] && shares.set(kind, 0));
+    this.kinds.forEach((kind, frame) => this.used[frame] && shares.set(kind, 0));
     for (const leaf of this.leaves) {
       const kind = this.kinds[this.frame[leaf]];
       shares.set(kind, shares.get(kind) + self[leaf] / (total[0] || 1));
