@@ -38,7 +38,7 @@ static const char one_byte_map[] = "mmmmbzxxmmmmbzxx"
 
 static const char two_byte_map[] = "mmmmx.xxxxxxxmxx"
 				   "mmmmmmmmmmmmmmmm"
-				   "mmmmxxxxmmmmmmmm"
+				   "xxxxxxxxmmmmmmmm"
 				   "......x.xxxxxxxx"
 				   "mmmmmmmmmmmmmmmm"
 				   "mmmmmmmmmmmmmmmm"

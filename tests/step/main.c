@@ -92,8 +92,10 @@ static void describe(struct run *run)
 	if (!description_layout(description))
 		errx(2, "the command is not a JVM");
 	description_scan_code(description);
-	if (run->places)
+	if (run->places) {
+		places_forget_compiled(run->places);
 		return;
+	}
 	run->places = places_new(description);
 	run->call_stub =
 		place_of_pc(run->places,

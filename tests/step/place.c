@@ -5,7 +5,6 @@
 #include "name/java.h"
 #include "session/arch.h"
 
-/* No code is freed in so short a run, so an address keeps its meaning. */
 struct places {
 	struct description *description;
 	struct java_names *names;
@@ -27,6 +26,19 @@ struct places *places_new(struct description *description)
 			      g_hash_table_new(NULL, NULL) },
 	};
 	return places;
+}
+
+static gboolean is_compiled(void *addr, void *place, void *unused)
+{
+	return g_str_has_prefix(((struct place *)place)->label, "compiled");
+}
+
+void places_forget_compiled(struct places *places)
+{
+	g_hash_table_foreach_remove(places->by_pc, is_compiled, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(places->by_frame); i++)
+		g_hash_table_foreach_remove(places->by_frame[i], is_compiled,
+					    NULL);
 }
 
 static const char *intern(char *text)
@@ -77,9 +89,8 @@ static void describe_stub(struct places *places, uint64_t pc,
 	place->start = piece ? piece->start : blob->code_start;
 	place->label = intern(g_strdup_printf("stub %s %s", blob->name,
 					      piece ? piece->name : ""));
-	place->starts_method =
-		codelet && pc == codelet->start &&
-		g_str_has_prefix(codelet->name, "method entry point");
+	place->starts_method = codelet && pc == codelet->start &&
+			       strstr(codelet->name, "method entry point");
 }
 
 static bool lowers_sp(const struct insn *insn)

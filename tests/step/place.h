@@ -21,6 +21,8 @@ struct place {
 struct places;
 
 struct places *places_new(struct description *description);
+/* Between scenes, the JVM frees code and uses its addresses again. */
+void places_forget_compiled(struct places *places);
 /* For an interpreted frame, only the method's names are filled in. */
 struct place *place_of_frame(struct places *places,
 			     const struct jstack_frame *frame);

@@ -8,7 +8,7 @@
 #include "session/arch.h"
 
 #define SHOWN_FRAMES 8
-#define SHOWN_BYTES 48
+#define SHOWN_BYTES 64
 
 /*
  * A step is in each window that matches its situation: the labels of the pc and
@@ -21,7 +21,7 @@ static struct window {
 	unsigned int steps;
 } windows[] = {
 	{ "interpreter", "^stub Interpreter [^;]*;interpreted;", 0 },
-	{ "interpreter-entry", "^stub Interpreter method entry", 0 },
+	{ "interpreter-entry", "^stub Interpreter (native )?method entry", 0 },
 	{ "interpreter-exit", "^stub Interpreter .?return[^;]*;stub", 0 },
 	{ "compiled", "^compiled body", 0 },
 	{ "prologue", "^compiled prologue", 0 },

@@ -89,11 +89,18 @@ static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
 
 #else
 
+#define TRAP_FLAG 0x100ULL
+
 static void read_registers(struct tracee *tracee)
 {
 	struct user_regs_struct u;
 
 	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &u, sizeof(u));
+	/* After a pushf and a popf, the kernel takes our flag for the thread's. */
+	if (u.eflags & TRAP_FLAG)
+		request(tracee, PTRACE_POKEUSER,
+			offsetof(struct user, regs.eflags),
+			u.eflags & ~TRAP_FLAG);
 	tracee->regs = (struct walk_regs){
 		.pc = u.rip,
 		.regs = { u.rax, u.rdx, u.rcx, u.rbx, u.rsi, u.rdi, u.rbp,

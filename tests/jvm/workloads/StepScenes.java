@@ -94,14 +94,14 @@ class StepScenes {
         }
     }
 
-    /** A method that is compiled as we watch, so the VM has yet to resolve its calls. */
+    /** A site that has seen one class since it was compiled, and now sees others. */
     static class Resolve extends Dispatch {
         void warmUp() {
-            for (int i = 0; i < 12; i++) Step.sink += site_2(bases[i % 3]);
+            for (int i = 0; i < 300; i++) Step.sink += site_2(bases[i < 75 ? i % 3 : 0]);
         }
 
         void play_1() {
-            for (int i = 0; i < 18; i++) Step.sink += site_2(bases[i % 3]);
+            for (int i = 0; i < 3; i++) Step.sink += site_2(bases[i % 3]);
         }
 
         int site_2(Base base) { return base.virtual() + callee_3(); }
@@ -316,12 +316,12 @@ class StepScenes {
     }
 
     static class Osr extends Step.Scene {
-        void warmUp() {}
-        void play_1() { Step.sink += loop_2(); }
+        void warmUp() { Step.sink += loop_2(90); }
+        void play_1() { Step.sink += loop_2(160); }
 
-        long loop_2() {
+        long loop_2(int rounds) {
             long sum = 0;
-            for (int i = 0; i < 150; i++) sum += i;
+            for (int i = 0; i < rounds; i++) sum += i;
             return sum;
         }
     }

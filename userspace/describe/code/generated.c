@@ -169,7 +169,7 @@ static uint32_t describe_interpreter(struct generated *generated,
 
 		code.bytes += base;
 		code.size = codelet->end - codelet->start;
-		if (g_str_has_prefix(codelet->name, "method entry point"))
+		if (strstr(codelet->name, "method entry point"))
 			code.kind = CODE_METHOD_ENTRY;
 		end = base + routines_describe(&code, base, rules);
 	}

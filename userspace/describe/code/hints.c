@@ -9,7 +9,7 @@ static const char *const leaf_stubs[] = {
 	"backward_copy_longs",
 	"base64_encodeBlock*",
 	"bigInteger*",
-	"compare_long_string_*",
+	"compare_long_string_same_*", /* the others push in their middle */
 	"copy_*",
 	"encodeBlock",
 	"f2hf*",

@@ -116,7 +116,12 @@ static bool add_exact_effects(struct insn *insn, const struct decoded *d)
 
 	switch (d->head.mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
-		add_write(insn, first, add_read(insn, second));
+		if (register_of(first) != REG_NONE &&
+		    base_of(second) != REG_NONE)
+			insn_add(insn, OP_LOAD, register_of(first),
+				 base_of(second), second->mem.disp.value);
+		else
+			add_write(insn, first, register_of(second));
 		return true;
 	case ZYDIS_MNEMONIC_LEA:
 		if (register_of(first) == REG_NONE)

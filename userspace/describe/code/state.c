@@ -169,6 +169,14 @@ static bool patches_return(const struct state *state, const struct op *op,
 	       value_is(state_load(state, address), SYMBOL_CALLER_PC);
 }
 
+/* Whoever built a borrowed frame saved all registers in it, fp included. */
+static bool restores_fp(const struct state *state, const struct op *op,
+			struct value base)
+{
+	return op->reg == state->isa->fp && base.symbol == SYMBOL_ENTRY_SP &&
+	       state_register(state, op->reg).symbol == SYMBOL_CALLER_SP;
+}
+
 /* False if @op touches nothing that is known. */
 static bool run(struct state *state, const struct op *op)
 {
@@ -184,6 +192,8 @@ static bool run(struct state *state, const struct op *op)
 			      state_register(state, op->reg));
 		return true;
 	}
+	if (op->kind == OP_LOAD && restores_fp(state, op, base))
+		return false;
 	if (op->kind == OP_ALIGN)
 		result = aligned(state, base, op->offset);
 	if (op->kind == OP_LOAD && base.symbol != SYMBOL_UNKNOWN)
@@ -197,6 +207,16 @@ static bool run(struct state *state, const struct op *op)
 	return true;
 }
 
+/* A callee finds its caller's Method in the frame, so only one with a frame keeps it. */
+static uint32_t lost_in_call(const struct state *state)
+{
+	const struct isa *isa = state->isa;
+	bool frameless =
+		value_is(state_register(state, isa->fp), SYMBOL_CALLER_FP);
+
+	return ~isa->callee_saved | (uint32_t)frameless << isa->method;
+}
+
 bool state_step(struct state *state, const struct insn *insn, uint32_t place)
 {
 	const struct isa *isa = state->isa;
@@ -207,7 +227,7 @@ bool state_step(struct state *state, const struct insn *insn, uint32_t place)
 	for (unsigned int i = 0; i < insn->nr_ops; i++)
 		changed |= run(state, &insn->ops[i]);
 	if (insn->kind == INSN_CALL)
-		clobbers |= ~isa->callee_saved | 1U << isa->method;
+		clobbers |= lost_in_call(state);
 	if (!changed && !(state->known & clobbers))
 		return false;
 	state->known &= ~clobbers;
