@@ -62,8 +62,9 @@ struct parts {
 	u8 map; /* 0: one byte; 1: 0F; 2: 0F38; 3: 0F3A */
 	u8 opcode;
 	u8 rex;
-	bool narrow; /* the 66 prefix */
-	bool direct; /* r/m is a register, not memory */
+	bool narrow;	    /* the 66 prefix */
+	bool short_address; /* the 67 prefix */
+	bool direct;	    /* r/m is a register, not memory */
 	u8 reg;
 	u8 base; /* r/m's register, or its base if it has no index */
 };
@@ -93,8 +94,11 @@ static void take_vector_prefix(struct parts *p)
 
 static char take_opcode(struct parts *p)
 {
-	for (int i = 0; i < MAX_PREFIXES && one_byte_map[*p->next] == 'p'; i++)
+	for (int i = 0; i < MAX_PREFIXES && one_byte_map[*p->next] == 'p';
+	     i++) {
+		p->short_address |= *p->next == 0x67;
 		p->narrow |= *p->next++ == 0x66;
+	}
 	if ((*p->next & 0xf0) == 0x40)
 		p->rex = *p->next++;
 
@@ -139,6 +143,9 @@ static bool take_operands(struct parts *p, char form)
 {
 	unsigned int wide = p->narrow && !(p->rex & REX_W) ? 2 : 4;
 
+	/* Intel and AMD disagree on how long a branch with that prefix is. */
+	if (p->narrow && form == 'z' && (p->map || p->opcode >= 0xe8))
+		return false;
 	if (form == 'm' || form == 'B' || form == 'Z' || form == 'g')
 		take_modrm(p);
 	if (form == 'g' && (p->reg & 7) < 2)
@@ -147,7 +154,7 @@ static bool take_operands(struct parts *p, char form)
 	if (form == 'b' || form == 'B')
 		p->immediate = take(p, 1);
 	else if (form == 'o' || (form == 'v' && p->rex & REX_W))
-		p->next += 8;
+		p->next += form == 'o' && p->short_address ? 4 : 8;
 	else if (form == 'z' || form == 'Z' || form == 'v')
 		p->immediate = take(p, wide);
 	return form != 'x' && form != 'p';

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "record/options.h"
+
+/* cmocka has a fail() of its own, so it comes last. */
+#include <cmocka.h>
+
+static struct record_options options;
+static char **words;
+
+/* Returns the error's message, or NULL. */
+static const char *parse(const char *line)
+{
+	static GError *error;
+	g_autofree char *whole = g_strconcat("kjstack ", line, NULL);
+
+	if (words)
+		record_options_clear(&options);
+	g_strfreev(words);
+	g_clear_error(&error);
+	words = g_strsplit(whole, " ", 0);
+	return record_options_parse(&options, (int)g_strv_length(words), words,
+				    &error) ?
+		       NULL :
+		       error->message;
+}
+
+static void defaults_are_asprofs(void **state)
+{
+	assert_null(parse("12 34"));
+	assert_int_equal(options.duration_us, 60000000);
+	assert_int_equal(options.period, 10000000);
+	assert_int_equal(options.depth, 2048);
+	assert_int_equal(options.pids->len, 2);
+	assert_int_equal(g_array_index(options.pids, pid_t, 1), 34);
+	assert_true(options.stub_rules);
+}
+
+static void a_command_keeps_its_own_flags(void **state)
+{
+	assert_null(parse("-t --no-stub-rules -- java -d 5 -- x"));
+	assert_int_equal(options.duration_us, 0);
+	assert_int_equal(g_strv_length(options.command), 5);
+	assert_true(options.output.threads);
+	assert_false(options.stub_rules);
+}
+
+static void values_take_units(void **state)
+{
+	assert_null(parse("-d 0.5 -i 250us -j 8192 --cpus 0-2,9 1"));
+	assert_int_equal(options.duration_us, 500000);
+	assert_int_equal(options.period, 250000);
+	assert_int_equal(options.depth, 8192);
+	assert_memory_equal(options.cpus->data, "\x07\x02", 2);
+
+	assert_null(
+		parse("-e cycles -i 2m --loop 1m -f p-%t.pb.gz --all-jvms"));
+	assert_int_equal(options.period, 2000000);
+	assert_int_equal(options.loop_us, 60000000);
+	assert_int_equal(options.duration_us, 0);
+}
+
+static void bad_values_are_named(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "-i 10 1", "with its unit" },
+		{ "-i 0ms 1", "'0ms'" },
+		{ "-i 1e3ms 1", "'1e3ms'" },
+		{ "-d -3 1", "'-3'" },
+		{ "-d 999999999999d 1", "-d takes" },
+		{ "-j 8193 1", "1 to 8192" },
+		{ "-j 0 1", "1 to 8192" },
+		{ "--cpus 3-1 1", "'3-1'" },
+		{ "--cpus 1, 1", "'1,'" },
+		{ "-e alloc 1", "no event 'alloc'" },
+		{ "-e cycles -i 10ms 1", "count" },
+		{ "--state waiting 1", "-e wall" },
+		{ "-e wall --state asleep 1", "'asleep'" },
+		{ "--loop 1m -f p.html 1", "%t" },
+		{ "-t", "what to profile" },
+		{ "1 -- true", "what to profile" },
+		{ "1 --all-jvms", "what to profile" },
+		{ "0", "no process '0'" },
+		{ "99999999999", "no process" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		const char *message = parse(cases[i][0]) ?: "no error";
+
+		if (!strstr(message, cases[i][1]))
+			fail_msg("%s: %s", cases[i][0], message);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(defaults_are_asprofs),
+		cmocka_unit_test(a_command_keeps_its_own_flags),
+		cmocka_unit_test(values_take_units),
+		cmocka_unit_test(bad_values_are_named),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tests/unit/support/fake_jvm.h"
+
+#include <stdlib.h>
+
+#define HEAP_BYTES 0x4000
+#define SEGMENT_MAP (FAKE_BASE + 0x4000)
+#define METADATA (FAKE_BASE + 0x5000)
+#define SEGMENT 128
+#define BLOCK_HEADER 16
+#define CODE_OFFSET 112
+#define CONST_HEADER 56
+
+#define WORD_AT(index)            \
+	{                         \
+		(index) * 8, 8, 0 \
+	}
+
+enum {
+	NAME,
+	CODE_START,
+	CODE_END,
+	FRAME_SIZE,
+	FRAME_COMPLETE,
+	ID,
+	STUBS,
+	DEOPT,
+	ORIG_PC
+};
+
+static const struct jstack_hotspot layout = {
+	.heaps = { { FAKE_BASE, FAKE_BASE + HEAP_BYTES, SEGMENT_MAP, 7, 0 } },
+	.nr_heaps = 1,
+	.block_header_size = BLOCK_HEADER,
+	.interpreter_start = FAKE_INTERPRETER,
+	.interpreter_end = FAKE_INTERPRETER + 0x800,
+	.call_stub_return = FAKE_CALL_STUB_RETURN,
+	.block_length = WORD_AT(0),
+	.block_used = { 8, 1, 0 },
+	.blob_name = WORD_AT(NAME),
+	.blob_code_start = { CODE_START * 8, 4, JSTACK_FIELD_RELATIVE },
+	.blob_code_end = WORD_AT(CODE_END),
+	.blob_frame_size = WORD_AT(FRAME_SIZE),
+	.blob_frame_complete = { FRAME_COMPLETE * 8, 2, JSTACK_FIELD_SIGNED },
+	.nmethod_compile_id = WORD_AT(ID),
+	.nmethod_stubs = WORD_AT(STUBS),
+	.nmethod_deopt_handler = WORD_AT(DEOPT),
+	.nmethod_orig_pc_offset = WORD_AT(ORIG_PC),
+	/* One object plays Method, ConstMethod, pool, Klass and Symbol. */
+	.method_const = WORD_AT(0),
+	.const_pool = WORD_AT(0),
+	.pool_holder = WORD_AT(0),
+	.klass_name = WORD_AT(0),
+	.symbol_hash = { 8, 2, 0 },
+	.const_idnum = { 10, 2, 0 },
+	.const_code_size = WORD_AT(2),
+	.method_access_flags = WORD_AT(3),
+	.const_max_locals = WORD_AT(4),
+	.const_parameters = WORD_AT(5),
+	.const_max_stack = WORD_AT(6),
+	.const_header_size = CONST_HEADER,
+	.anchor_sp = WORD_AT(0),
+	.anchor_pc = WORD_AT(1),
+	.anchor_fp = WORD_AT(2),
+	.thread_stack_base = WORD_AT(3),
+	.thread_vframe_array = WORD_AT(4),
+	.thread_continuation = WORD_AT(5),
+	.deopt_original_pc = WORD_AT(0),
+	.deopt_caller_sp = WORD_AT(1),
+	.deopt_caller_pc = WORD_AT(2),
+	.deopt_caller_fp = WORD_AT(3),
+	.slot_locals = -7,
+	.slot_bcp = -8,
+	.slot_monitor_top = -9,
+	.slot_call_wrapper = -6,
+	.sender_sp_register = 13,
+};
+
+u64 *fake_word(struct fake_jvm *jvm, u64 addr)
+{
+	if (addr - FAKE_BASE >= FAKE_BYTES || addr % 8)
+		abort();
+	return (u64 *)&jvm->memory[addr - FAKE_BASE];
+}
+
+void fake_init(struct fake_jvm *jvm, enum jstack_arch arch)
+{
+	static u64 serial;
+
+	memset(jvm, 0, sizeof(*jvm));
+	jvm->arch = arch;
+	jvm->layout = layout;
+	jvm->thread = (struct jstack_thread){ 1, 0, FAKE_THREAD, FAKE_STACK,
+					      FAKE_STACK_TOP };
+	fake_word(jvm, FAKE_THREAD)[3] = FAKE_STACK_TOP;
+	memset(fake_word(jvm, SEGMENT_MAP), 0xff, HEAP_BYTES / SEGMENT);
+
+	jvm->rules[0][0].kind = JSTACK_RULE_INTERPRETED;
+	for (int i = 0; i < 2; i++)
+		jvm->tables[i] = (struct walk_table){ jvm->rows[i],
+						      jvm->rules[i], 1, 4 };
+	jvm->ranges[0] = (struct walk_range){ FAKE_INTERPRETER,
+					      FAKE_INTERPRETER + 0x800,
+					      FAKE_INTERPRETER, &jvm->tables[0],
+					      JSTACK_RANGE_GENERATED };
+	jvm->ranges[1] = (struct walk_range){ FAKE_NATIVE, FAKE_NATIVE + 0x1000,
+					      FAKE_NATIVE, &jvm->tables[1], 0 };
+	jvm->map =
+		(struct walk_map){ jvm->ranges, &jvm->layout, 2, 0, ++serial };
+	jvm->next_block = FAKE_BASE;
+	jvm->next_metadata = METADATA;
+	jvm->sp = FAKE_STACK_TOP;
+}
+
+void fake_push(struct fake_jvm *jvm, u64 value)
+{
+	jvm->sp -= 8;
+	*fake_word(jvm, jvm->sp) = value;
+}
+
+static u64 *new_metadata(struct fake_jvm *jvm)
+{
+	jvm->next_metadata += 128;
+	return fake_word(jvm, jvm->next_metadata);
+}
+
+u64 fake_block_of(u64 code)
+{
+	return code - CODE_OFFSET - BLOCK_HEADER;
+}
+
+u64 fake_blob(struct fake_jvm *jvm, const char *name, u32 frame_bytes,
+	      s32 frame_complete, const void *code, size_t size)
+{
+	u64 block = jvm->next_block, start = block + BLOCK_HEADER + CODE_OFFSET;
+	u64 *header = fake_word(jvm, block), *blob = header + BLOCK_HEADER / 8;
+	u8 *map = (u8 *)fake_word(jvm, SEGMENT_MAP) +
+		  (block - FAKE_BASE) / SEGMENT;
+
+	header[0] = size / SEGMENT + 3;
+	header[1] = true;
+	for (u8 segment = 0; segment < header[0]; segment++)
+		map[segment] = segment;
+	jvm->next_block += header[0] * SEGMENT;
+
+	memcpy(new_metadata(jvm), name, strlen(name));
+	memcpy(fake_word(jvm, start), code, size);
+	blob[NAME] = jvm->next_metadata;
+	blob[CODE_START] = CODE_OFFSET;
+	blob[STUBS] = start + size;
+	blob[DEOPT] = start + size + 8;
+	blob[CODE_END] = start + size + 16;
+	blob[FRAME_SIZE] = frame_bytes / 8;
+	blob[FRAME_COMPLETE] = frame_complete;
+	blob[ID] = ++jvm->last_id;
+	return start;
+}
+
+u64 fake_method(struct fake_jvm *jvm, u16 max_locals, bool is_native)
+{
+	u64 *method = new_metadata(jvm);
+
+	method[0] = jvm->next_metadata;
+	method[1] = ++jvm->last_id;
+	method[2] = 10;
+	method[3] = is_native ? 0x100 : 0;
+	method[4] = max_locals;
+	method[5] = 1;
+	method[6] = 2;
+	return jvm->next_metadata;
+}
+
+void fake_enter_java(struct fake_jvm *jvm)
+{
+	u64 wrapper = jvm->sp - 32;
+
+	jvm->fp = wrapper - 16;
+	jvm->sp = jvm->fp - 64;
+	fake_word(jvm, jvm->fp)[layout.slot_call_wrapper] = wrapper;
+}
+
+void fake_enter_compiled(struct fake_jvm *jvm, u64 pc, u32 frame_bytes)
+{
+	fake_push(jvm, pc);
+	fake_push(jvm, jvm->fp);
+	jvm->sp -= frame_bytes - 16;
+}
+
+void fake_enter_interpreted(struct fake_jvm *jvm, u64 pc, u64 method,
+			    u16 locals)
+{
+	u64 sender_sp = jvm->sp, *slots;
+
+	jvm->sp -= (u64)locals * 8;
+	fake_enter_compiled(jvm, pc, 16);
+	jvm->fp = jvm->sp;
+	jvm->sp += (s64)layout.slot_monitor_top * 8;
+
+	slots = fake_word(jvm, jvm->fp);
+	slots[-1] = sender_sp;
+	slots[-2] = 0;
+	slots[-3] = method;
+	slots[layout.slot_locals] = sender_sp - 8;
+	slots[layout.slot_bcp] = method + CONST_HEADER + 3;
+	slots[layout.slot_monitor_top] = jvm->sp;
+	jvm->sp &= -16;
+}
+
+void fake_stop_at(struct fake_jvm *jvm, u64 pc)
+{
+	bool arm = jvm->arch == JSTACK_ARCH_AARCH64;
+
+	jvm->regs.pc = pc;
+	jvm->regs.regs[arm ? 31 : 7] = jvm->sp;
+	jvm->regs.regs[arm ? 29 : 6] = jvm->fp;
+	jvm->regs.known = arm ? ~0U : 0xffff;
+}
+
+struct walk_result fake_walk(struct fake_jvm *jvm, struct walk *walk,
+			     u32 max_frames)
+{
+	walk_init(walk, jvm->arch);
+	*walk_request(walk) = (struct walk_request){
+		.regs = jvm->regs,
+		.map = &jvm->map,
+		.thread = &jvm->thread,
+		.frames = jvm->frames + FAKE_MAX_FRAMES - max_frames,
+		.max_frames = max_frames,
+		.code_mask = (1ULL << 48) - 1,
+		.host = jvm,
+	};
+	jvm->fetches = 0;
+	return walk_stack(walk);
+}
+
+bool fake_fetch(struct fake_jvm *jvm, u64 *to, u64 addr, u32 words)
+{
+	if (addr % 8 || addr % WALK_PAGE_SIZE + (u64)words * 8 > WALK_PAGE_SIZE)
+		abort();
+	jvm->fetches++;
+	if (addr - FAKE_BASE >= FAKE_BYTES)
+		return false;
+	memcpy(to, fake_word(jvm, addr), (size_t)words * 8);
+	return true;
+}

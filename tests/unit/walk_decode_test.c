@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The unwinder's small x86-64 decoder, against Zydis. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <Zydis/Zydis.h>
+#include <cmocka.h>
+#include <glib.h>
+
+#include "module/unwind/arch.h"
+#include "module/unwind/memory.h"
+
+#define PC 0x1000
+
+static u8 code[WALK_PAGE_SIZE];
+
+bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
+{
+	memcpy(to, code + addr - PC, words * sizeof(*to));
+	return true;
+}
+
+/* Plain random bytes would seldom reach the longer opcode maps. */
+static void make_code(GRand *random)
+{
+	static const char *const starts[] = {
+		"",	"\x48", "\x66", "\x0f",	    "\x66\x0f\x38",
+		"\xc4", "\xc5", "\x62", "\x49\x0f", "\x66\x0f\x3a"
+	};
+	const char *start =
+		starts[g_rand_int_range(random, 0, G_N_ELEMENTS(starts))];
+
+	for (size_t i = 0; i < 16; i++)
+		code[i] = i < strlen(start) ? (u8)start[i] : g_rand_int(random);
+}
+
+static void lengths_agree_with_zydis(void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autofree struct walk *w = g_new0(struct walk, 1);
+	unsigned int valid = 0, decoded = 0;
+	ZydisDecoder zydis;
+
+	ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64,
+			 ZYDIS_STACK_WIDTH_64);
+	for (int round = 0; round < 300000; round++) {
+		ZydisDecodedInstruction theirs;
+		struct insn ours;
+
+		make_code(random);
+		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(
+			    &zydis, NULL, code, 16, &theirs)) ||
+		    theirs.encoding == ZYDIS_INSTRUCTION_ENCODING_XOP ||
+		    theirs.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A)
+			continue; /* AMD's own, which no JIT or libc uses */
+		valid++;
+		w->fetches_left = 1;
+		walk_open_window(&w->code, PC, PC + 16);
+		walk_x86_64_decode(w, PC, &ours);
+		if (ours.kind == INSN_STOP)
+			continue;
+		decoded++;
+		if (ours.size != theirs.length)
+			fail_msg("%02x %02x %02x %02x: %u bytes, not %u",
+				 code[0], code[1], code[2], code[3], ours.size,
+				 theirs.length);
+	}
+	/* It declines privileged and obsolete instructions, but few others. */
+	assert_true(decoded > valid * 0.85);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(
+		lengths_agree_with_zydis) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

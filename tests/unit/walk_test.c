@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The unwinder, on stacks that are built by hand. tests/step has real ones. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "tests/unit/support/fake_jvm.h"
+
+#define X86 JSTACK_ARCH_X86_64
+#define ARM JSTACK_ARCH_AARCH64
+#define LR 30
+#define CALLER_FRAME 48
+#define CALLEE_FRAME 32
+
+#define A64_NOP 0xd503201f
+#define A64_RET 0xd65f03c0
+#define A64_LOOP 0x14000000
+#define A64_PUSH_RECORD 0xa9bf7bfd
+#define A64_SET_FP 0x910003fd
+#define A64_PUSH_X19_X20 0xa9be53f3 /* 32 bytes */
+
+static struct fake_jvm jvm;
+static struct walk *walk;
+
+bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
+{
+	return fake_fetch(host, to, addr, words);
+}
+
+static struct walk_result walk_from(u64 pc)
+{
+	fake_stop_at(&jvm, pc);
+	return fake_walk(&jvm, walk, FAKE_MAX_FRAMES);
+}
+
+static void expect(struct walk_result result, enum jstack_end end,
+		   u32 nr_frames)
+{
+	assert_int_equal(result.end, end);
+	assert_int_equal(result.nr_frames, nr_frames);
+}
+
+/* Starts a stack with an nmethod that calls @callee. Returns the return address. */
+static u64 enter_caller(u64 callee)
+{
+	u64 code = jvm.next_block + 128;
+	s32 distance = (s32)(callee - code);
+	u32 arm[] = { 0x94000000 | (distance / 4 & 0x3ffffff), A64_LOOP };
+	u8 x86[8] = { 0xe8, [5] = 0xeb, 0xfe };
+
+	distance -= 5;
+	memcpy(x86 + 1, &distance, sizeof(distance));
+	fake_blob(&jvm, "nmethod", CALLER_FRAME, 0,
+		  jvm.arch == ARM ? (void *)arm : x86, 8);
+	fake_enter_java(&jvm);
+	fake_enter_compiled(&jvm, FAKE_CALL_STUB_RETURN, CALLER_FRAME);
+	return code + (jvm.arch == ARM ? 4 : 5);
+}
+
+static void expect_called_from(struct walk_result result, u64 pc)
+{
+	expect(result, JSTACK_END_ROOT, 2);
+	assert_int_equal(jvm.frames[1].addr, pc);
+}
+
+/* The state of the stack before the instruction at @offset. */
+struct moment {
+	u8 offset;
+	u8 pushed; /* bytes below the caller's sp */
+	bool record_saved;
+};
+
+static void check_moments(enum jstack_arch arch, const void *code, size_t size,
+			  s32 complete, const struct moment *moments,
+			  size_t count)
+{
+	for (const struct moment *moment = moments; moment < moments + count;
+	     moment++) {
+		u64 callee, back, *top;
+
+		fake_init(&jvm, arch);
+		callee = fake_blob(&jvm, "nmethod", CALLEE_FRAME, complete,
+				   code, size);
+		back = enter_caller(callee);
+		top = fake_word(&jvm, jvm.sp);
+		if (arch == X86 || moment->record_saved)
+			top[-1] = back;
+		else
+			jvm.regs.regs[LR] = back;
+		if (moment->record_saved) {
+			top[-2] = jvm.fp;
+			jvm.fp = 0xbad;
+		}
+		jvm.sp -= moment->pushed;
+		expect_called_from(walk_from(callee + moment->offset), back);
+	}
+}
+
+static void x86_nmethod_is_whole_at_each_instruction(void **state)
+{
+	static const u8 code[] = {
+		0x89, 0x84, 0x24, 0x00, 0xc0, 0xfe, 0xff, /* stack bang */
+		0x55,					  /* push %rbp */
+		0x48, 0x83, 0xec, 0x10,			  /* sub $16, %rsp */
+		0x50, 0x51, 0x59, 0x58,			  /* two temporaries */
+		0x48, 0x83, 0xc4, 0x10,			  /* add $16, %rsp */
+		0x5d,					  /* pop %rbp */
+		0x49, 0x3b, 0x67, 0x40,			  /* return poll */
+		0x77, 0x01, 0xc3,			  /* ja; ret */
+		0xe9, 0x00, 0x10, 0x00, 0x00, /* to the safepoint blob */
+	};
+	static const struct moment moments[] = {
+		{ 0, 8, false },  { 7, 8, false },  { 8, 16, true },
+		{ 12, 32, true }, { 13, 40, true }, { 14, 48, true },
+		{ 15, 40, true }, { 16, 32, true }, { 20, 16, true },
+		{ 21, 8, false }, { 25, 8, false }, { 27, 8, false },
+		{ 28, 8, false },
+	};
+
+	check_moments(X86, code, sizeof(code), 12, moments,
+		      ARRAY_SIZE(moments));
+}
+
+static void aarch64_nmethod_is_whole_at_each_instruction(void **state)
+{
+	static const u32 code[] = {
+		A64_NOP,    0xd10083ff, /* sub sp, sp, #32 */
+		0xa9017bfd,		/* stp x29, x30, [sp, #16] */
+		0xa9bf33ff,		/* stp xzr, x12, [sp, #-16]! */
+		0xa8c133ff,		/* and back */
+		0xa9417bfd,		/* ldp x29, x30, [sp, #16] */
+		0x910083ff,		/* add sp, sp, #32 */
+		A64_RET,
+	};
+	static const struct moment moments[] = {
+		{ 0, 0, false },   { 4, 0, false },  { 8, 32, false },
+		{ 12, 32, true },  { 16, 48, true }, { 20, 32, true },
+		{ 24, 32, false }, { 28, 0, false },
+	};
+
+	check_moments(ARM, code, sizeof(code), 12, moments,
+		      ARRAY_SIZE(moments));
+}
+
+/* Stops in an endless loop of an x86-64 nmethod, and returns where. */
+static u64 enter_spinner(u64 *back)
+{
+	static const u8 spin[] = { 0xeb, 0xfe };
+	u64 callee;
+
+	fake_init(&jvm, X86);
+	callee =
+		fake_blob(&jvm, "nmethod", CALLEE_FRAME, 0, spin, sizeof(spin));
+	*back = enter_caller(callee);
+	fake_enter_compiled(&jvm, *back, CALLEE_FRAME);
+	return callee;
+}
+
+static u64 *return_slot(void)
+{
+	return fake_word(&jvm, jvm.sp + CALLEE_FRAME - 8);
+}
+
+static void a_caller_must_follow_a_call(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+
+	*return_slot() = back + 1;
+	expect(walk_from(pc), JSTACK_END_COMPILED, 1);
+}
+
+static void a_guess_is_taken_back_unless_it_reaches_the_root(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+
+	return_slot()[CALLER_FRAME / 8] = 0x1234;
+	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
+}
+
+static void a_stack_as_deep_as_the_limit_is_whole(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+
+	fake_stop_at(&jvm, pc);
+	expect(fake_walk(&jvm, walk, 2), JSTACK_END_ROOT, 2);
+	expect(fake_walk(&jvm, walk, 1), JSTACK_END_TRUNCATED, 1);
+}
+
+static void freed_and_reused_code_is_noticed(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+	u64 *block = fake_word(&jvm, fake_block_of(back - 5));
+
+	assert_true(walk_from(pc).novel);
+	assert_false(walk_from(pc).novel);
+	assert_int_equal(jvm.frames[1].id, 2);
+
+	block[2 + jvm.layout.nmethod_compile_id.offset / 8] = 77;
+	assert_true(walk_from(pc).novel);
+	assert_int_equal(jvm.frames[1].id, 77);
+
+	block[1] = false;
+	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
+}
+
+static void a_deoptimized_frame_has_its_original_pc(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+
+	*return_slot() = back - 5 + 16;
+	return_slot()[1] = back;
+	expect_called_from(walk_from(pc), back);
+}
+
+static struct walk_result walk_interpreted(u16 max_locals, bool is_native,
+					   u16 locals)
+{
+	u64 method;
+
+	fake_init(&jvm, X86);
+	method = fake_method(&jvm, max_locals, is_native);
+	fake_enter_java(&jvm);
+	fake_enter_interpreted(&jvm, FAKE_CALL_STUB_RETURN, method, locals);
+	return walk_from(FAKE_INTERPRETER);
+}
+
+static void a_top_interpreted_frame_must_fit_its_method(void **state)
+{
+	expect(walk_interpreted(20, false, 20), JSTACK_END_ROOT, 1);
+	assert_int_equal(jvm.frames[0].kind, JSTACK_FRAME_INTERPRETED);
+	assert_int_equal(jvm.frames[0].bci, 3);
+
+	expect(walk_interpreted(20, false, 19), JSTACK_END_INTERPRETED, 0);
+	expect(walk_interpreted(2, false, 20), JSTACK_END_INTERPRETED, 0);
+	/* A native method has only its one parameter. */
+	expect(walk_interpreted(20, true, 1), JSTACK_END_ROOT, 1);
+	expect(walk_interpreted(20, true, 20), JSTACK_END_INTERPRETED, 0);
+}
+
+static void a_cycle_of_frames_ends(void **state)
+{
+	walk_interpreted(1, false, 1);
+	fake_word(&jvm, jvm.fp)[0] = jvm.fp;
+	fake_word(&jvm, jvm.fp)[1] = FAKE_INTERPRETER;
+	expect(walk_from(FAKE_INTERPRETER), JSTACK_END_INTERPRETED, 1);
+}
+
+static void native_code_without_rules_resumes_at_the_anchor(void **state)
+{
+	u64 back, *anchor = fake_word(&jvm, FAKE_THREAD);
+
+	fake_init(&jvm, ARM);
+	back = enter_caller(FAKE_NATIVE);
+	anchor[0] = jvm.sp;
+	anchor[1] = back;
+	jvm.sp -= 256;
+	expect(walk_from(FAKE_NATIVE + 8), JSTACK_END_ROOT, 3);
+	assert_int_equal(jvm.frames[1].kind, JSTACK_FRAME_GAP);
+	assert_int_equal(jvm.frames[2].addr, back);
+
+	anchor[0] = 0;
+	expect(walk_from(FAKE_NATIVE + 8), JSTACK_END_NATIVE, 1);
+}
+
+/* A stub that never returns, so that only its start and its name tell. */
+static u64 enter_stub(u32 first, u32 second, u32 hint, u64 *back)
+{
+	const u32 code[] = { first, second, A64_LOOP, A64_LOOP };
+	u64 stub;
+
+	fake_init(&jvm, ARM);
+	stub = fake_blob(&jvm, "StubRoutines", 0, -1, code, sizeof(code));
+	jvm.rules[0][0].kind = hint;
+	jvm.ranges[0] = (struct walk_range){ stub, stub + sizeof(code), stub,
+					     &jvm.tables[0],
+					     JSTACK_RANGE_GENERATED };
+	*back = enter_caller(stub);
+	jvm.regs.regs[LR] = *back;
+	return stub;
+}
+
+static void aarch64_stubs_are_told_by_their_entry_or_their_name(void **state)
+{
+	u64 back, stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_LEAF_STUB,
+				    &back);
+
+	expect_called_from(walk_from(stub + 12), back);
+
+	stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_STUB, &back);
+	expect_called_from(walk_from(stub), back);
+	expect(walk_from(stub + 12), JSTACK_END_STUB, 1);
+
+	/* Its code counts for more than its being listed. */
+	stub = enter_stub(A64_PUSH_X19_X20, A64_NOP, JSTACK_RULE_LEAF_STUB,
+			  &back);
+	jvm.sp -= 32;
+	expect_called_from(walk_from(stub + 12), back);
+
+	stub = enter_stub(A64_PUSH_RECORD, A64_SET_FP, JSTACK_RULE_STUB, &back);
+	fake_enter_compiled(&jvm, back | 0x7fULL << 48, 16); /* signed */
+	expect_called_from(walk_from(stub + 4), back);
+	jvm.fp = jvm.sp;
+	jvm.sp -= 64;
+	jvm.regs.regs[LR] = 0;
+	expect_called_from(walk_from(stub + 12), back);
+}
+
+static void skeletal_frames_are_never_read(void **state)
+{
+	u64 back, *array,
+		stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_NONE, &back);
+
+	jvm.ranges[0].flags |= JSTACK_RANGE_DEOPT;
+	array = fake_word(&jvm, FAKE_THREAD + 256);
+	array[0] = back;
+	array[1] = jvm.sp + CALLER_FRAME;
+	array[2] = FAKE_CALL_STUB_RETURN;
+	array[3] = jvm.fp;
+	fake_word(&jvm, FAKE_THREAD)[4] = FAKE_THREAD + 256;
+
+	jvm.sp += CALLER_FRAME;
+	fake_enter_interpreted(&jvm, FAKE_CALL_STUB_RETURN,
+			       fake_method(&jvm, 2, false), 2);
+	jvm.regs.regs[LR] = FAKE_INTERPRETER;
+	expect_called_from(walk_from(stub), back);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(x86_nmethod_is_whole_at_each_instruction),
+		cmocka_unit_test(aarch64_nmethod_is_whole_at_each_instruction),
+		cmocka_unit_test(a_caller_must_follow_a_call),
+		cmocka_unit_test(
+			a_guess_is_taken_back_unless_it_reaches_the_root),
+		cmocka_unit_test(a_stack_as_deep_as_the_limit_is_whole),
+		cmocka_unit_test(freed_and_reused_code_is_noticed),
+		cmocka_unit_test(a_deoptimized_frame_has_its_original_pc),
+		cmocka_unit_test(a_top_interpreted_frame_must_fit_its_method),
+		cmocka_unit_test(a_cycle_of_frames_ends),
+		cmocka_unit_test(
+			native_code_without_rules_resumes_at_the_anchor),
+		cmocka_unit_test(
+			aarch64_stubs_are_told_by_their_entry_or_their_name),
+		cmocka_unit_test(skeletal_frames_are_never_read),
+	};
+
+	walk = calloc(1, walk_size());
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
