@@ -13,6 +13,7 @@
 struct scope {
 	struct method_slot *slot;
 	int32_t bci; /* negative on entry to a synchronized method */
+	uint32_t offset;
 };
 
 struct java_names {
@@ -21,6 +22,11 @@ struct java_names {
 	GHashTable *nmethods; /* by compile id; they point into @methods */
 	size_t nmethod_bytes;
 	struct code_blob blob;
+
+	/* Of the last frame. */
+	const struct java_nmethod *nmethod;
+	bool is_exact;
+	struct method_slot interpreted;
 	struct scope scopes[MAX_SCOPES];
 };
 
@@ -63,16 +69,18 @@ static void trim_caches(struct java_names *names)
 	}
 }
 
-static void append_method(GArray *symbols, const struct java_method *method,
-			  int32_t bci, enum symbol_kind kind)
+static void append_scope(GArray *symbols, const struct scope *scope,
+			 enum symbol_kind kind)
 {
+	const struct java_method *method = scope->slot->method;
+	int32_t bci = scope->offset ? MAX(scope->bci, 0) : scope->bci;
 	bool has_bci = bci >= 0 && bci < method->code_size;
 	struct symbol symbol = {
 		.name = method->name,
 		.file = method->file,
 		.descriptor = method->descriptor,
 		.line = has_bci ? java_method_line(method, bci) : 0,
-		.bci = has_bci ? bci : SYMBOL_NO_BCI,
+		.bci = has_bci ? scope->bci : SYMBOL_NO_BCI,
 		.kind = kind,
 	};
 
@@ -85,9 +93,14 @@ static bool name_interpreted(struct java_names *names,
 	const struct java_method *method =
 		java_method_sampled(names->methods, frame->addr, frame->id);
 
-	if (method) /* JSTACK_NO_BCI is past the end of any method */
-		append_method(symbols, method, frame->bci, SYMBOL_INTERPRETED);
-	return method;
+	if (!method)
+		return false;
+	names->nmethod = NULL;
+	names->interpreted.method = method;
+	/* JSTACK_NO_BCI is past the end of any method. */
+	names->scopes[0] = (struct scope){ &names->interpreted, frame->bci, 0 };
+	append_scope(symbols, names->scopes, SYMBOL_INTERPRETED);
+	return true;
 }
 
 /* A scope is its parent's offset, its method's index from 1, and bci + 1. */
@@ -106,10 +119,10 @@ static size_t decode_scopes(struct java_names *names,
 		int32_t bci = (int32_t)(stream_unsigned(&stream) - 1);
 
 		if (stream.failed || index >= nmethod->nr_slots ||
-		    parent >= offset)
+		    parent >= offset || bci < SYMBOL_NO_BCI)
 			break;
 		names->scopes[count++] =
-			(struct scope){ &nmethod->slots[index], bci };
+			(struct scope){ &nmethod->slots[index], bci, offset };
 		if (!parent)
 			return count;
 		offset = parent;
@@ -121,11 +134,13 @@ static size_t find_scopes(struct java_names *names,
 			  struct java_nmethod *nmethod,
 			  const struct jstack_frame *frame)
 {
-	uint32_t offset = java_nmethod_scope(names->jvm, nmethod, frame);
+	uint32_t offset = java_nmethod_scope(names->jvm, nmethod, frame,
+					     &names->is_exact);
 
 	if (offset)
 		return decode_scopes(names, nmethod, offset);
-	names->scopes[0] = (struct scope){ &nmethod->physical, SYMBOL_NO_BCI };
+	names->scopes[0] =
+		(struct scope){ &nmethod->physical, SYMBOL_NO_BCI, 0 };
 	return 1;
 }
 
@@ -173,7 +188,8 @@ static size_t resolve(struct java_names *names, struct java_nmethod *nmethod,
 	/* A leaf can do without its inlined part; a caller would be false. */
 	if (!physical || !(frame->flags & JSTACK_FRAME_INTERRUPTED))
 		return 0;
-	names->scopes[0] = (struct scope){ &nmethod->physical, SYMBOL_NO_BCI };
+	names->scopes[0] =
+		(struct scope){ &nmethod->physical, SYMBOL_NO_BCI, 0 };
 	return 1;
 }
 
@@ -200,13 +216,13 @@ static bool name_compiled(struct java_names *names,
 	if (is_new)
 		g_hash_table_insert(names->nmethods, key, nmethod);
 	names->nmethod_bytes += java_nmethod_bytes(nmethod) - old_bytes;
+	names->nmethod = nmethod;
 
 	for (size_t i = 0; i < count; i++)
-		append_method(symbols, names->scopes[i].slot->method,
-			      names->scopes[i].bci,
-			      i + 1 < count  ? SYMBOL_INLINED :
-			      nmethod->by_c1 ? SYMBOL_C1 :
-					       SYMBOL_COMPILED);
+		append_scope(symbols, &names->scopes[i],
+			     i + 1 < count  ? SYMBOL_INLINED :
+			     nmethod->by_c1 ? SYMBOL_C1 :
+					      SYMBOL_COMPILED);
 	return count;
 }
 
@@ -243,4 +259,12 @@ bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 	default:
 		return false;
 	}
+}
+
+struct java_scope java_named_scope(const struct java_names *names, size_t index)
+{
+	const struct scope *scope = &names->scopes[index];
+
+	return (struct java_scope){ scope->slot->method, names->nmethod,
+				    names->is_exact ? scope->offset : 0 };
 }

@@ -20,4 +20,15 @@ void java_names_free(struct java_names *names);
 bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 		     GArray *symbols);
 
+/* What lies behind a symbol of a Java method. */
+struct java_scope {
+	const struct java_method *method;
+	const struct java_nmethod *nmethod; /* or NULL */
+	uint32_t offset; /* into its scopes, if the pc has a record of its own */
+};
+
+/* For the @index-th symbol that the last call appended; it lasts as long. */
+struct java_scope java_named_scope(const struct java_names *names,
+				   size_t index);
+
 #endif

@@ -65,11 +65,9 @@ size_t java_classes_bytes(const struct java_classes *classes)
 
 static uint64_t loader_data_of(struct jvm *jvm, uint64_t klass)
 {
-	uint64_t offset = vm_value(
-		jvm->structs,
+	return jvm_member(
+		jvm, klass,
 		"Klass::_class_loader_data|InstanceKlass::_class_loader_data");
-
-	return offset ? jvm_word(jvm, klass + offset) : 0;
 }
 
 /*

@@ -26,10 +26,9 @@ struct shape {
 };
 
 struct entry {
-	uint64_t addr; /* the key */
+	struct java_method method; /* starts with the key */
 	struct shape shape;
 	bool is_permanent;
-	struct java_method method;
 };
 
 struct java_methods {
@@ -156,7 +155,7 @@ static bool read_entry(struct java_methods *methods, struct entry *entry)
 	method->code_size =
 		jvm_field(jvm, shape->body, jvm->layout.const_code_size);
 	method->is_native =
-		jvm_field(jvm, entry->addr, jvm->layout.method_access_flags) &
+		jvm_field(jvm, method->addr, jvm->layout.method_access_flags) &
 		ACC_NATIVE;
 	read_lines(jvm, shape, method);
 	return true;
@@ -201,7 +200,7 @@ const struct java_method *java_method_now(struct java_methods *methods,
 		return &known->method;
 
 	entry = g_new(struct entry, 1);
-	*entry = (struct entry){ .addr = addr, .shape = shape };
+	*entry = (struct entry){ .method.addr = addr, .shape = shape };
 	if (!read_entry(methods, entry)) {
 		free_entry(entry);
 		return NULL;

@@ -11,6 +11,7 @@ struct java_line {
 };
 
 struct java_method {
+	uint64_t addr;
 	char *name; /* "java/lang/Thread.run" */
 	char *descriptor;
 	char *file;  /* or NULL */

@@ -256,7 +256,7 @@ static const struct pc_record *record_after(const struct java_nmethod *nmethod,
 }
 
 uint32_t java_nmethod_scope(struct jvm *jvm, struct java_nmethod *nmethod,
-			    const struct jstack_frame *frame)
+			    const struct jstack_frame *frame, bool *is_exact)
 {
 	bool interrupted = frame->flags & JSTACK_FRAME_INTERRUPTED;
 	/* A byte of the instruction that is running: for a caller, its call. */
@@ -264,9 +264,10 @@ uint32_t java_nmethod_scope(struct jvm *jvm, struct java_nmethod *nmethod,
 		(int32_t)(frame->addr - nmethod->code_start) - !interrupted;
 	const struct pc_record *next = record_after(nmethod, offset);
 
+	*is_exact = next && !interrupted && next->pc_offset == offset + 1;
 	if (!next || !next->scope)
 		return 0;
-	if (!interrupted && next->pc_offset == offset + 1)
+	if (*is_exact)
 		return next->scope;
 	/* Else the next record stands in, unless it is for some other path. */
 	if (offset < MAX(nmethod->body_start, 0) ||

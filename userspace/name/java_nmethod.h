@@ -50,9 +50,10 @@ bool java_nmethod_is_live(struct jvm *jvm, const struct java_nmethod *nmethod);
 
 /*
  * The innermost scope at a frame's pc, or 0 if only the physical method is
- * known. May read the code, and then sets @nmethod->exits.
+ * known. Unless the pc has a record of its own (*@is_exact), it may read the
+ * code, and then sets @nmethod->exits.
  */
 uint32_t java_nmethod_scope(struct jvm *jvm, struct java_nmethod *nmethod,
-			    const struct jstack_frame *frame);
+			    const struct jstack_frame *frame, bool *is_exact);
 
 #endif

@@ -161,6 +161,13 @@ static uint64_t load(struct jvm *jvm, const struct compression *compression,
 	return expand(compression, memory_number(jvm->memory, addr, 4));
 }
 
+uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference)
+{
+	if (!heap_is_readable(jvm, NULL))
+		return 0;
+	return heap_resolve(jvm, expand(&jvm->heap->oops, reference));
+}
+
 uint64_t heap_klass(struct jvm *jvm, uint64_t object)
 {
 	if (!object || !heap_is_readable(jvm, NULL))

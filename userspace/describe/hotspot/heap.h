@@ -20,6 +20,9 @@ uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference);
 /* Follows the oop or OopHandle @field of the C++ object at @owner. */
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
 
+/* Follows a compressed reference. */
+uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference);
+
 uint64_t heap_klass(struct jvm *jvm, uint64_t object);
 
 /*

@@ -47,6 +47,15 @@ static inline uint64_t jvm_field(struct jvm *jvm, uint64_t object,
 	return memory_field(jvm->memory, object, field);
 }
 
+/* A word-sized field by name, for what is seldom read; 0 if it is absent. */
+static inline uint64_t jvm_member(struct jvm *jvm, uint64_t object,
+				  const char *name)
+{
+	if (!object || !vm_has(jvm->structs, name))
+		return 0;
+	return jvm_word(jvm, object + vm_value(jvm->structs, name));
+}
+
 /* The pointer that a static field holds, or 0. */
 static inline uint64_t jvm_static(struct jvm *jvm, const char *name)
 {

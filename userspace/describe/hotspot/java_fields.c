@@ -84,14 +84,11 @@ static uint32_t search_stream(struct jvm *jvm, uint64_t klass, uint64_t array,
 uint32_t java_field_offset(struct jvm *jvm, uint64_t klass, const char *name)
 {
 	uint64_t stream =
-		vm_value(jvm->structs, "InstanceKlass::_fieldinfo_stream");
-	uint64_t array = vm_value(jvm->structs, "InstanceKlass::_fields");
+		jvm_member(jvm, klass, "InstanceKlass::_fieldinfo_stream");
 
 	if (stream)
-		return search_stream(jvm, klass, jvm_word(jvm, klass + stream),
-				     name);
-	if (array)
-		return search_array(jvm, klass, jvm_word(jvm, klass + array),
-				    name);
-	return 0;
+		return search_stream(jvm, klass, stream, name);
+	return search_array(jvm, klass,
+			    jvm_member(jvm, klass, "InstanceKlass::_fields"),
+			    name);
 }

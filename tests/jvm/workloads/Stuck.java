@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Threads that wait in each known way. Usage: {@code java Stuck [spin | safepoint]}.
+ *
+ * <p>It prints "ready" once they all do. With "spin" one more runs; with "safepoint" that one also
+ * keeps a collection waiting, if its loop is compiled without polls.
+ */
+public class Stuck {
+    interface Body {
+        void run() throws Exception;
+    }
+
+    static class Left {}
+    static class Right {}
+    static class Third {}
+    static class Held {}
+    static class Signal {}
+
+    static final Object LEFT = new Left(), RIGHT = new Right(), THIRD = new Third();
+    static final Object SIGNAL = new Signal();
+    static final ReentrantLock LOCK = new ReentrantLock(), RING = new ReentrantLock();
+    static final CountDownLatch PAIR = new CountDownLatch(2), MIXED = new CountDownLatch(2);
+    static Object held = new Held();
+    static volatile long sink;
+    static volatile boolean spinning, reading;
+
+    public static void main(String[] args) throws Exception {
+        start("parked", Thread.State.WAITING, Stuck::pause);
+        start("timed", Thread.State.TIMED_WAITING, () -> LockSupport.parkNanos(SIGNAL, 1L << 50));
+        start("sleeping", Thread.State.TIMED_WAITING, () -> Thread.sleep(1L << 30));
+        start("waiting", Thread.State.WAITING, () -> { synchronized (SIGNAL) { SIGNAL.wait(); } });
+        start("holder", Thread.State.WAITING, () -> hold(held));
+        start("blocked", Thread.State.BLOCKED, () -> hold(held));
+        start("class-blocked", Thread.State.BLOCKED, Stuck::holdClass);
+        start("lock-holder", Thread.State.WAITING, () -> { LOCK.lock(); pause(); });
+         start("lock-waiter", Thread.State.WAITING, LOCK::lock);
+        start("locals", Thread.State.WAITING, () -> new Stuck().locals(
+            -7, 1L << 40, 2.5, "secret", null, true, 'A', 0.1f));
+        deadlock();
+        readSocket();
+        System.gc();
+        if (args.length > 0) {
+            if (args[0].equals("safepoint")) for (int i = 0; i < 20000; i++) spin(10);
+            start("spinning", Thread.State.RUNNABLE, () -> { for (;;) spin(Integer.MAX_VALUE); });
+            await(() -> spinning);
+        }
+        System.out.println("ready");
+        if (args.length > 0 && args[0].equals("safepoint")) System.gc();
+        pause();
+    }
+
+    static Thread start(String name, Thread.State state, Body body) throws Exception {
+        Thread thread = new Thread(() -> {
+            try {
+                body.run();
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
+        }, "t-" + name);
+        thread.setDaemon(name.length() % 2 == 0);
+        thread.start();
+        await(() -> thread.getState() == state);
+        return thread;
+    }
+
+    static void await(BooleanSupplier condition) throws InterruptedException {
+        do Thread.sleep(10); while (!condition.getAsBoolean());
+    }
+
+    static void pause() {
+        for (;;) LockSupport.park();
+    }
+
+    static void hold(Object object) {
+        synchronized (object) {
+            holdClass();
+        }
+    }
+
+    static synchronized void holdClass() {
+        pause();
+    }
+
+    static void deadlock() throws Exception {
+        Thread left = start("left", Thread.State.WAITING, () -> cross(LEFT, RIGHT));
+        start("right", Thread.State.BLOCKED, () -> cross(RIGHT, LEFT));
+        Thread ring = start("ring-monitor", Thread.State.WAITING, () -> {
+            synchronized (THIRD) { meet(MIXED); RING.lock(); }
+        });
+        start("ring-lock", Thread.State.BLOCKED, () -> {
+            RING.lock();
+            meet(MIXED);
+            synchronized (THIRD) { sink++; }
+        });
+        await(() -> left.getState() == Thread.State.BLOCKED && RING.hasQueuedThread(ring)
+            && ring.getState() == Thread.State.WAITING);
+    }
+
+    static void meet(CountDownLatch latch) throws InterruptedException {
+        latch.countDown();
+        latch.await();
+    }
+
+    static void cross(Object first, Object second) throws InterruptedException {
+        synchronized (first) {
+            meet(PAIR);
+            synchronized (second) {
+                sink++;
+            }
+        }
+    }
+
+    static void readSocket() throws Exception {
+        ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        Socket client = new Socket(server.getInetAddress(), server.getLocalPort());
+        Socket peer = server.accept();
+        peer.getOutputStream().write(1);
+        start("socket", Thread.State.RUNNABLE, () -> {
+            while (client.getInputStream().read() > 0) reading = true;
+            peer.close();
+        });
+        await(() -> reading);
+    }
+
+    // The 1234 waits on the expression stack, under the argument that becomes a local.
+    void locals(int count, long big, double ratio, String text, int[] none, boolean flag,
+            char letter, float part) throws Exception {
+        for (int round = 3; round > 0; round--) {
+            Object list = new java.util.ArrayList<String>();
+            sink = 1234 + callee((short) -5);
+        }
+        int later = 1;
+    }
+
+    static int callee(short small) throws InterruptedException {
+        Object signal = new Signal();
+        synchronized (signal) {
+            signal.wait();
+        }
+        return small;
+    }
+
+    static void spin(int rounds) {
+        long x = sink;
+        spinning = rounds > 10;
+        for (int i = 0; i < rounds; i++) {
+            for (int j = 0; j < rounds; j++) x = x * 6364136223846793005L + (x >>> 29);
+        }
+        sink = x;
+    }
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inspect/dump.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "describe/hotspot/threads.h"
+#include "inspect/deadlock_report.h"
+#include "inspect/lines.h"
+#include "session/snapshot.h"
+
+#define ATTEMPTS 3
+#define KERNEL_STACK_BYTES 8192
+
+/* The first whose bits a thread's status has. */
+static const struct state {
+	uint32_t bits;
+	const char *summary;
+	const char *name;
+} states[] = {
+	{ THREAD_RUNNABLE, "runnable", "RUNNABLE" },
+	{ THREAD_BLOCKED, "waiting for monitor entry",
+	  "BLOCKED (on object monitor)" },
+	{ THREAD_SLEEPING, "waiting on condition", "TIMED_WAITING (sleeping)" },
+	{ THREAD_IN_OBJECT_WAIT | THREAD_TIMED_WAITING, "in Object.wait()",
+	  "TIMED_WAITING (on object monitor)" },
+	{ THREAD_IN_OBJECT_WAIT, "in Object.wait()",
+	  "WAITING (on object monitor)" },
+	{ THREAD_PARKED | THREAD_TIMED_WAITING, "waiting on condition",
+	  "TIMED_WAITING (parking)" },
+	{ THREAD_PARKED, "waiting on condition", "WAITING (parking)" },
+	{ 0, "runnable", "UNKNOWN" },
+};
+
+struct dump {
+	const struct attachment *attachment;
+	struct process *process;
+	struct stack_reporter reporter;
+	GArray *threads;	 /* struct jstack_thread */
+	struct local_walk *walk; /* made when first needed */
+	GString *report;	 /* of one thread */
+};
+
+static void report_header(struct dump *dump, const struct thread_stack *stack,
+			  bool is_running)
+{
+	struct jvm *jvm = dump->reporter.jvm;
+	g_autofree char *name = jvm_thread_name(jvm, stack->java_thread);
+	uint64_t object = jvm_thread_object(jvm, stack->java_thread);
+	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
+	const struct state *state = states;
+
+	while (!is_running && (status & state->bits) != state->bits)
+		state++;
+	add_line(dump->report,
+		 "\"%s\" #%" PRIu64 " %sprio=%" PRIu32 " tid=0x%016" PRIx64
+		 " nid=0x%" PRIx32 " %s",
+		 name ? name : stack->task.comm, thread_object_id(jvm, object),
+		 jvm_thread_attribute(jvm, object, "daemon", 1) ? "daemon " :
+								  "",
+		 jvm_thread_attribute(jvm, object, "priority", 4),
+		 stack->java_thread, stack->task.own_tid, state->summary);
+	add_line(dump->report, "   java.lang.Thread.State: %s", state->name);
+}
+
+/* Lines such as "[<0>] futex_wait+0xe9/0x240". Only root may read them. */
+static void report_kernel_stack(struct dump *dump, pid_t tid)
+{
+	g_autofree char *path = g_strdup_printf("task/%d/stack", tid);
+	char text[KERNEL_STACK_BYTES], *rest;
+	ssize_t size;
+	int fd;
+
+	if (!dump->reporter.style.mixed)
+		return;
+	fd = openat(process_dirfd(dump->process), path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	text[MAX(size, 0)] = '\0';
+	for (char *line = strtok_r(text, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
+		const char *name = strchr(line, ' ');
+
+		if (name && strchr(name, '+'))
+			add_line(dump->report, "\tkernel %.*s",
+				 (int)strcspn(name + 1, "+"), name + 1);
+	}
+}
+
+static int compare_tid(const void *key, const void *element)
+{
+	const struct jstack_thread *thread = element;
+
+	return (int)*(const uint32_t *)key - (int)thread->own_tid;
+}
+
+static const struct jstack_thread *find_thread(const struct dump *dump,
+					       uint32_t own_tid)
+{
+	if (!dump->threads->len)
+		return NULL;
+	return bsearch(&own_tid, dump->threads->data, dump->threads->len,
+		       sizeof(struct jstack_thread), compare_tid);
+}
+
+static bool has_not_run(const struct dump *dump,
+			const struct task_status *before)
+{
+	struct task_status now;
+
+	return task_status(dump->process, before->tid, &now) &&
+	       now.state != 'R' && now.switches == before->switches;
+}
+
+static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
+		       struct task_status *task, struct local_stack *frames)
+{
+	struct still_thread still = { .tid = task->tid, .java = thread };
+
+	if (!dump->walk)
+		dump->walk = local_walk_new(dump->attachment->description,
+					    JSTACK_MAX_DEPTH);
+	if (!task_status(dump->process, task->tid, task) ||
+	    still_walk(dump->walk, dump->process, dump->attachment->target,
+		       &still) != THREAD_STILL)
+		return false;
+	*frames = still.stack;
+	return true;
+}
+
+/* State, locks and locals count only if the thread has not run since its walk. */
+static bool report_still(struct dump *dump, const struct thread_stack *stack,
+			 struct local_stack frames)
+{
+	const struct jstack_thread *thread =
+		find_thread(dump, stack->task.own_tid);
+	struct task_status task = stack->task;
+
+	for (int attempt = 0; thread && attempt < ATTEMPTS; attempt++) {
+		struct wait wait;
+
+		if (attempt && !walk_again(dump, thread, &task, &frames))
+			continue;
+		report_header(dump, stack, false);
+		report_kernel_stack(dump, task.tid);
+		wait = wait_of(dump->reporter.jvm, dump->threads,
+			       thread->java_thread);
+		stack_report(dump->report, &dump->reporter, &frames, thread,
+			     &wait);
+		if (has_not_run(dump, &task))
+			return true;
+		g_string_truncate(dump->report, 0);
+	}
+	return false;
+}
+
+static void report_thread(struct dump *dump, const struct thread_stack *stack)
+{
+	const struct local_stack frames = { stack->frames,
+					    stack->frame_pointers,
+					    stack->nr_frames, stack->end };
+	bool is_running = stack->source == STACK_SAMPLED ||
+			  stack->source == STACK_NONE;
+
+	if (stack->java_thread && !is_running &&
+	    report_still(dump, stack, frames))
+		return;
+	if (stack->java_thread)
+		report_header(dump, stack, is_running);
+	else
+		add_line(dump->report, "\"%s\" nid=0x%" PRIx32 " %s",
+			 stack->task.comm, stack->task.own_tid,
+			 is_running ? "runnable" : "waiting on condition");
+	if (!stack->java_thread && !dump->reporter.style.mixed)
+		return;
+
+	if (stack->source == STACK_NONE) {
+		add_line(dump->report,
+			 "\t[running; no sample of it was taken]");
+		return;
+	}
+	if (stack->source == STACK_MOVED)
+		add_line(dump->report,
+			 "\t[moved during its walk; frames may be wrong]");
+	else if (!is_running && stack->java_thread)
+		add_line(dump->report,
+			 "\t[moved since its walk; its state may not match]");
+	else if (!is_running)
+		report_kernel_stack(dump, stack->task.tid);
+	stack_report(dump->report, &dump->reporter, &frames, NULL, NULL);
+}
+
+static void report_title(struct dump *dump)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%F %T");
+	const char *release = jvm_release(dump->reporter.jvm);
+
+	add_line(dump->report, "%s", time);
+	add_line(dump->report,
+		 "Full thread dump OpenJDK 64-Bit Server VM (%s):",
+		 release ? release : "unknown");
+}
+
+static void flush(struct dump *dump, FILE *to)
+{
+	fprintf(to, "%s\n", dump->report->str);
+	g_string_truncate(dump->report, 0);
+}
+
+/* Java threads come first, as in the JDK's dumps. */
+static unsigned int dump_stacks(struct dump *dump, FILE *to,
+				const GArray *stacks,
+				struct deadlock_report *deadlocks)
+{
+	unsigned int unseen = 0;
+
+	for (int java = 1; java >= 0; java--) {
+		for (size_t i = 0; i < stacks->len; i++) {
+			const struct thread_stack *stack =
+				&g_array_index(stacks, struct thread_stack, i);
+
+			if (!!stack->java_thread != java)
+				continue;
+			report_thread(dump, stack);
+			deadlock_report_offer(deadlocks, stack->java_thread,
+					      strchr(dump->report->str, '\t'));
+			flush(dump, to);
+			unseen += java && stack->source == STACK_NONE;
+		}
+	}
+	return unseen;
+}
+
+unsigned int dump_threads(FILE *to, const struct attachment *attachment,
+			  struct stack_style style)
+{
+	struct description *description = attachment->description;
+	struct jvm *jvm = description->jvm;
+	g_autoptr(GArray) stacks =
+		snapshot_take(description, attachment->target);
+	struct dump dump = {
+		.attachment = attachment,
+		.process = description->process,
+		.reporter = { jvm, java_names_new(jvm),
+			      namer_new(description, attachment->session),
+			      style },
+		.threads = jvm_threads(jvm),
+		.report = g_string_new(""),
+	};
+	struct deadlock_report *deadlocks =
+		deadlock_report_new(jvm, dump.threads);
+	unsigned int unseen;
+
+	report_title(&dump);
+	flush(&dump, to);
+	unseen = dump_stacks(&dump, to, stacks, deadlocks);
+	deadlock_report_print(deadlocks, to);
+
+	deadlock_report_free(deadlocks);
+	g_clear_pointer(&dump.walk, local_walk_free);
+	g_string_free(dump.report, true);
+	g_array_unref(dump.threads);
+	namer_free(dump.reporter.namer);
+	java_names_free(dump.reporter.names);
+	return unseen;
+}

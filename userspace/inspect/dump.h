@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A thread dump in the JDK's layout. */
+#ifndef KJSTACK_INSPECT_DUMP_H
+#define KJSTACK_INSPECT_DUMP_H
+
+#include <stdio.h>
+
+#include "inspect/attach.h"
+#include "inspect/stack_report.h"
+
+/* Returns how many running Java threads it could not show. */
+unsigned int dump_threads(FILE *to, const struct attachment *attachment,
+			  struct stack_style style);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inspect/held.h"
+
+#include "describe/hotspot/heap.h"
+#include "describe/hotspot/metadata.h"
+#include "name/java_nmethod.h"
+
+#define MAX_MONITORS 256 /* a frame */
+
+/* A BasicObjectLock is a word for the lock and one for the object. */
+#define MONITOR_BYTES 16
+#define MONITOR_OBJECT 8
+
+#define MARK_LOCK_BITS 7
+#define MARK_UNLOCKED 1
+
+/* How a scope describes a value: the first number of its record. */
+enum value_code {
+	VALUE_LOCATION = 0,
+	VALUE_CONSTANT_OBJECT = 2,
+	VALUE_OBJECT_ID = 6
+};
+
+/* A location is a type, this bit, and an offset in 32-bit units. */
+#define LOCATION_TYPE_MASK 0xf
+#define LOCATION_IN_REGISTER 0x10
+#define LOCATION_OFFSET_SHIFT 5
+/* Of rbp or x29, the only register that keeps its value across a call. */
+#define FP_REGISTER_OFFSET (ON_AARCH64 ? 2 * 29 : 2 * 5)
+
+static void add(struct jvm *jvm, GArray *objects, uint64_t object)
+{
+	if (object && (jvm_word(jvm, object) & MARK_LOCK_BITS) != MARK_UNLOCKED)
+		g_array_prepend_val(objects, object);
+}
+
+static void add_interpreted(struct jvm *jvm, const struct place *place,
+			    GArray *objects)
+{
+	uint64_t at = place->fp + 8LL * jvm->layout.slot_monitor_top;
+	uint64_t count = (at - place->monitors) / MONITOR_BYTES;
+
+	for (; count && count <= MAX_MONITORS; count--) {
+		at -= MONITOR_BYTES;
+		add(jvm, objects,
+		    heap_resolve_local(jvm,
+				       jvm_word(jvm, at + MONITOR_OBJECT)));
+	}
+}
+
+static uint64_t object_at(struct jvm *jvm, const struct place *place,
+			  uint32_t location)
+{
+	uint64_t offset = location >> LOCATION_OFFSET_SHIFT;
+	uint64_t addr = place->sp + 4 * offset;
+
+	if (location & LOCATION_IN_REGISTER)
+		addr = offset == FP_REGISTER_OFFSET ? place->saved_fp : 0;
+	if ((location & LOCATION_TYPE_MASK) ==
+	    vm_value(jvm->structs, "Location::narrowoop"))
+		return heap_resolve_narrow(jvm,
+					   memory_number(jvm->memory, addr, 4));
+	return heap_resolve_local(jvm, jvm_word(jvm, addr));
+}
+
+static uint64_t constant_object(struct jvm *jvm, uint64_t nmethod,
+				uint32_t index)
+{
+	/* From 23, they are the first of the blob's data. */
+	uint64_t field = vm_value(
+		jvm->structs, "nmethod::_oops_offset|CodeBlob::_data_offset");
+	uint64_t table =
+		nmethod + memory_number(jvm->memory, nmethod + field, 4);
+
+	return index ? heap_resolve_local(
+			       jvm, jvm_word(jvm, table + 8ULL * (index - 1))) :
+		       0;
+}
+
+/* A monitor is its lock's location, its object, and whether it is eliminated. */
+static bool add_described(struct jvm *jvm, const struct place *place,
+			  uint64_t nmethod, struct number_stream *stream,
+			  GArray *objects)
+{
+	uint64_t object = 0;
+
+	stream_unsigned(stream);
+	switch (stream_unsigned(stream)) {
+	case VALUE_LOCATION:
+		object = object_at(jvm, place, stream_unsigned(stream));
+		break;
+	case VALUE_CONSTANT_OBJECT:
+		object = constant_object(jvm, nmethod, stream_unsigned(stream));
+		break;
+	case VALUE_OBJECT_ID: /* it was never allocated */
+		stream_unsigned(stream);
+		break;
+	default:
+		return false;
+	}
+	if (!stream_byte(stream) && !stream->failed)
+		add(jvm, objects, object);
+	return !stream->failed;
+}
+
+static void add_compiled(struct jvm *jvm, const struct place *place,
+			 const struct java_scope *scope, GArray *objects)
+{
+	const struct java_nmethod *nmethod = scope->nmethod;
+	struct number_stream stream = { nmethod->scopes + scope->offset,
+					nmethod->scopes + nmethod->scopes_size,
+					jvm->fields.unsigned5_excess, false };
+	uint32_t offset = 0, count;
+
+	/* Parent, method, bci, and the offsets of locals, operands and monitors. */
+	for (int i = 0; i < 6; i++)
+		offset = stream_unsigned(&stream);
+	if (!offset || offset >= nmethod->scopes_size)
+		return;
+	stream.at = nmethod->scopes + offset;
+	count = stream_unsigned(&stream);
+	for (size_t i = 0; i < MIN(count, MAX_MONITORS); i++)
+		if (!add_described(jvm, place, nmethod->addr, &stream, objects))
+			return;
+}
+
+GArray *held_objects(struct jvm *jvm, const struct place *place,
+		     const struct java_scope *scope)
+{
+	GArray *objects = g_array_new(false, false, sizeof(uint64_t));
+
+	if (place->fp)
+		add_interpreted(jvm, place, objects);
+	else if (place->sp && scope->offset)
+		add_compiled(jvm, place, scope, objects);
+	return objects;
+}

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inspect/lines.h"
+
+#include <string.h>
+
+#include "util/text.h"
+
+void add_line(GString *report, const char *format, ...)
+{
+	size_t tabs = strspn(format, "\t");
+	g_autofree char *raw = NULL, *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	raw = g_strdup_vprintf(format, args);
+	va_end(args);
+	text = text_for_terminal(raw + tabs);
+	g_string_append_printf(report, "%.*s%s\n", (int)tabs, format, text);
+}

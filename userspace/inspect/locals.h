@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An interpreted frame's locals and operands. Nothing else reads them. */
+#ifndef KJSTACK_INSPECT_LOCALS_H
+#define KJSTACK_INSPECT_LOCALS_H
+
+#include "aggregate/symbol.h"
+#include "inspect/places.h"
+
+void locals_report(GString *report, struct jvm *jvm, uint64_t method,
+		   const struct symbol *symbol, const struct place *place);
+
+#endif

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inspect/stack_report.h"
+
+#include <inttypes.h>
+
+#include "describe/hotspot/threads.h"
+#include "inspect/held.h"
+#include "inspect/lines.h"
+#include "inspect/locals.h"
+#include "inspect/type_names.h"
+#include "name/ends.h"
+#include "name/java_method.h"
+
+/* Far past any true stack's; a hostile one could otherwise fill our memory. */
+#define MAX_REPORT_BYTES (16 << 20)
+
+static const char *const wait_words[] = {
+	[WAIT_ENTER] = "waiting to lock",
+	[WAIT_REENTER] = "waiting to re-lock in wait()",
+	[WAIT_NOTIFY] = "waiting on",
+	[WAIT_PARK] = "parking to wait for ", /* the JDK has this space too */
+};
+
+struct progress {
+	GString *report;
+	const struct stack_reporter *reporter;
+	const struct wait *wait; /* until the first Java frame has shown it */
+};
+
+char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread)
+{
+	g_autofree char *name = jvm_thread_name(jvm, java_thread);
+
+	return name ? g_strdup_printf("\"%s\"", name) :
+		      g_strdup_printf("thread 0x%016" PRIx64, java_thread);
+}
+
+static void report_object(GString *report, struct jvm *jvm, const char *words,
+			  uint64_t object)
+{
+	g_autofree char *class = object_class_name(jvm, object);
+
+	if (class)
+		add_line(report, "\t- %s <0x%016" PRIx64 "> (a %s)", words,
+			 object, class);
+	else
+		add_line(report, "\t- %s <no object reference available>",
+			 words);
+}
+
+static void report_wait(GString *report, struct jvm *jvm,
+			const struct wait *wait)
+{
+	g_autofree char *owner = NULL;
+
+	if (wait->kind == WAIT_NONE)
+		return;
+	report_object(report, jvm, wait_words[wait->kind], wait->object);
+	if (wait->owner) {
+		owner = quoted_thread_name(jvm, wait->owner);
+		add_line(report, "\t- owned by %s", owner);
+	} else if (wait->absent_owner) {
+		add_line(report,
+			 "\t- owned by thread #%" PRIu64
+			 ", which is unmounted or has ended",
+			 wait->absent_owner);
+	}
+}
+
+static void report_locks(struct progress *progress, const struct place *place,
+			 const struct java_scope *scope)
+{
+	struct jvm *jvm = progress->reporter->jvm;
+	const struct wait *wait = g_steal_pointer(&progress->wait);
+	g_autoptr(GArray) held = held_objects(jvm, place, scope);
+
+	if (wait)
+		report_wait(progress->report, jvm, wait);
+	for (size_t i = 0; i < held->len; i++) {
+		uint64_t object = g_array_index(held, uint64_t, i);
+
+		/* A frame lists a monitor before it has entered it. */
+		if (!wait || wait->kind != WAIT_ENTER ||
+		    (wait->object && object != wait->object))
+			report_object(progress->report, jvm, "locked", object);
+	}
+}
+
+static void report_method(GString *report, const struct symbol *symbol,
+			  bool is_native)
+{
+	g_autofree char *name = g_strdelimit(g_strdup(symbol->name), "/", '.');
+
+	if (is_native || !symbol->file)
+		add_line(report, "\tat %s(%s)", name,
+			 is_native ? "Native Method" : "Unknown Source");
+	else if (!symbol->line)
+		add_line(report, "\tat %s(%s)", name, symbol->file);
+	else
+		add_line(report, "\tat %s(%s:%" PRIu32 ")", name, symbol->file,
+			 symbol->line);
+}
+
+static void report_java(struct progress *progress,
+			const struct jstack_frame *frame,
+			const struct place *place)
+{
+	const struct stack_reporter *reporter = progress->reporter;
+	g_autoptr(GArray) symbols =
+		g_array_new(false, false, sizeof(struct symbol));
+
+	if (!java_name_frame(reporter->names, frame, symbols))
+		add_line(progress->report, "\t[unknown]");
+	for (size_t i = 0; i < symbols->len; i++) {
+		const struct symbol *symbol =
+			&g_array_index(symbols, struct symbol, i);
+		struct java_scope scope = java_named_scope(reporter->names, i);
+
+		report_method(progress->report, symbol,
+			      scope.method->is_native);
+		if (!place)
+			continue;
+		report_locks(progress, place, &scope);
+		if (reporter->style.locals && place->fp)
+			locals_report(progress->report, reporter->jvm,
+				      frame->addr, symbol, place);
+	}
+}
+
+static void report_other(struct progress *progress,
+			 const struct jstack_frame *frame)
+{
+	g_autoptr(GArray) symbols =
+		g_array_new(false, false, sizeof(struct symbol));
+	const struct symbol *symbol;
+
+	namer_name(progress->reporter->namer, frame, symbols);
+	symbol = &g_array_index(symbols, struct symbol, 0);
+	if (symbol->kind == SYMBOL_MARKER)
+		add_line(progress->report, "\t%s", symbol->name);
+	else if (symbol->kind == SYMBOL_NATIVE)
+		add_line(progress->report, "\tnative %s (%s)", symbol->name,
+			 symbol->file);
+	else
+		add_line(progress->report, "\t%s %s",
+			 symbol->kind == SYMBOL_KERNEL ? "kernel" : "stub",
+			 symbol->name);
+}
+
+static bool is_java(const struct jstack_frame *frame)
+{
+	return frame->kind == JSTACK_FRAME_COMPILED ||
+	       frame->kind == JSTACK_FRAME_INTERPRETED;
+}
+
+void stack_report(GString *report, const struct stack_reporter *reporter,
+		  const struct local_stack *stack,
+		  const struct jstack_thread *still, const struct wait *wait)
+{
+	g_autofree struct place *places =
+		still ? places_find(reporter->jvm, still, stack) : NULL;
+	struct progress progress = { report, reporter, wait };
+	enum jstack_end end = stack->end;
+
+	for (size_t i = 0; i < stack->nr_frames; i++) {
+		const struct jstack_frame *frame = &stack->frames[i];
+
+		if (report->len > MAX_REPORT_BYTES) {
+			end = JSTACK_END_TRUNCATED;
+			break;
+		}
+		if (is_java(frame))
+			report_java(&progress, frame,
+				    places ? &places[i] : NULL);
+		else if (reporter->style.mixed ||
+			 (frame->kind == JSTACK_FRAME_GAP &&
+			  frame->id == JSTACK_GAP_FROZEN))
+			report_other(&progress, frame);
+	}
+	if (end == JSTACK_END_TRUNCATED)
+		add_line(report, "\t[truncated]");
+	else if (end != JSTACK_END_ROOT)
+		add_line(report, "\t[broken:%s]", end_name(end));
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a thread waits for, and which thread has it. */
+#ifndef KJSTACK_INSPECT_WAITS_H
+#define KJSTACK_INSPECT_WAITS_H
+
+#include "describe/hotspot/jvm.h"
+
+enum wait_kind {
+	WAIT_NONE,
+	WAIT_ENTER,   /* to enter a monitor */
+	WAIT_REENTER, /* the same, at the end of Object.wait() */
+	WAIT_NOTIFY,  /* in Object.wait() */
+	WAIT_PARK,    /* parked, with a blocker */
+};
+
+struct wait {
+	enum wait_kind kind;
+	uint64_t object;       /* 0 if it cannot be found */
+	uint64_t monitor;      /* the ObjectMonitor, unless parked */
+	uint64_t owner;	       /* a JavaThread, or 0 */
+	uint64_t absent_owner; /* else the id of one that is unmounted or dead */
+};
+
+/* @threads are from jvm_threads(). Forgets what was read before. */
+struct wait wait_of(struct jvm *jvm, const GArray *threads,
+		    uint64_t java_thread);
+
+/* Thread.threadId() of a java.lang.Thread. */
+uint64_t thread_object_id(struct jvm *jvm, uint64_t object);
+
+#endif
