@@ -115,5 +115,7 @@ bench: test-setup
 lint: test-setup
 	$(Q)O=$(O) .ci/lint
 
+include $(wildcard tests/*/build.mk)
+
 -include $(support_objects:.o=.d) $(step_objects:.o=.d)
 -include $(addsuffix .d,$(unit_tests) $(fuzzers) $(guest_tools) $(selftests))
