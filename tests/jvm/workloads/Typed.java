@@ -28,7 +28,7 @@ public class Typed {
         sink = x;
     }
 
-    void none(String value, int rounds) {
+    void none(Object value, int rounds) {
         long x = sink | 1;
         for (int i = 0; i < rounds; i++) x = x * 6364136223846793005L + (x >>> 29);
         sink = x;

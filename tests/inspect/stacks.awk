@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+# Reduces a thread dump, the JDK's or ours, to what both say of the threads
+# named t-*: header, state, frames and locks, and who is deadlocked with whom.
+# With -v addresses=0 it leaves out the addresses of objects.
+
+/^"t-[^"]*" #/ {
+	thread = $1
+	line = $1 " " $2
+	for (i = 3; i <= NF; i++)
+		if ($i ~ /^(daemon$|prio=|tid=)/)
+			line = line " " $i
+	print thread, line
+	next
+}
+
+/^"t-[^"]*":$/ { waiter = $1 }
+/^  waiting (to lock monitor|for ownable)/ { awaited = $2 " " $NF }
+/^  which is held by/ { print "deadlock", waiter, awaited, $NF }
+/^Found [0-9]+ deadlock/ { print "deadlock", $0 }
+
+/^$/ { thread = "" }
+
+# The JDK does not name owners, and finds the object of wait() only in some frames.
+thread && !/- (owned by|waiting on)/ {
+	sub(/\([a-z.]*@[^\/]*\//, "(") # the module
+	sub(/\$\$Lambda[$\/][$\/0-9a-fx]*/, "$$Lambda")
+	if (!addresses)
+		sub(/<0x[0-9a-f]*>/, "<>")
+	print thread, $0
+}
