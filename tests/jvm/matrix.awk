@@ -7,6 +7,8 @@ function require(met, fault) { if (!met) faults = faults (faults ? ", " : "") fa
 function read_profile(file) {
 	while ((getline <file) > 0) {
 		samples += $NF
+		if (/;(Load\.drive|Sql\.serve|clojure\/main\$script_opt)|main\/JavaCompiler\.compile/)
+			at_work += $NF
 		if (/(^|;)\[broken:starting\][; ]/)
 			starting += $NF
 		else if (/(^|;)\[(broken:[a-z_]+|truncated)\][; ]/)
@@ -52,6 +54,7 @@ BEGIN {
 	unnamed = percent(unnamed, samples)
 
 	require(status == "0", "did not run")
+	require(at_work, "ended while warming up")
 	# With fewer, one stack in a thousand cannot be seen.
 	require(samples >= 1000, "too few samples")
 	require(broken <= (jdk ~ /^(17|21|25)$/ ? 0.1 : 0.5), "broken")

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# One JNI library, built in each of the ways that libraries come: /jstack/lib in a guest.
+
+jni_libraries := $(patsubst %,$(O)/tests/jvm/jni/lib%.so,plain bare signed)
+
+jni_flags_bare := -fno-asynchronous-unwind-tables -fno-unwind-tables
+jni_flags_signed = $(if $(findstring aarch64,$(CC)),-mbranch-protection=pac-ret+leaf)
+
+$(jni_libraries): $(O)/tests/jvm/jni/lib%.so: tests/jvm/jni/spin.c
+	$(call step,CCLD)
+	$(Q)$(CC) $(BASE_CFLAGS) -O2 -fomit-frame-pointer $(jni_flags_$*) -shared -fPIC -o $@ $<
+
+.PHONY: stage-jni
+stage-tests: stage-jni
+stage-jni: $(jni_libraries)
+	$(Q)mkdir -p $(STAGE)/lib && cp $^ $(STAGE)/lib

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # helpers.sh sets the variables
+# -e wall.
+
+# Prints how often the threads of the pool in the profile have been switched out.
+pool_switches() {
+	local tid
+	sed -n 's/^\[pool-[0-9] tid=\([0-9]*\).*/\1/p' first | sort -u | while read -r tid; do
+		grep ctxt_switches "/proc/$pid/task/$tid/status"
+	done
+}
+
+case_wall() {
+	start_java Scenes wall
+	kjstack -e wall -d 1 -t -o collapsed -f first "$pid" 2>first.log
+	pool_switches >before
+	kjstack -e wall -d 10 -i 20ms -t -o collapsed -f profile "$pid" 2>profile.log
+	pool_switches >after
+	check_share "work has 30% of a thread's time" 26 34 profile 'Scenes\.work' '^\[shifts '
+	check_share "rest has 70%" 66 74 profile 'Scenes\.rest' '^\[shifts '
+	check "a parked thread is counted at each tick" \
+		holds "$(count profile '^\[pool-1 .*Scenes\.parkForever;.*LockSupport\.park') == 500"
+	check "four threads are parked" holds "$(wc -l <before) == 8"
+	check "and none was woken" diff before after
+	check_whole profile
+}
+
+case_wall_filters() {
+	local record=(kjstack -e wall -d 3 -i 20ms -o collapsed)
+	start_java Scenes wall
+	"${record[@]}" -t --state blocked -f blocked "$pid" 2>blocked.log
+	check_share "--state blocked leaves the thread that wants a monitor" 100 100 blocked \
+		'^\[blocked tid=.*Scenes\.enter'
+	"${record[@]}" -t --state runnable,timed_waiting -f active "$pid" 2>active.log
+	check_some "two states give work" active 'Scenes\.work'
+	check_some "and timed rest" active 'Scenes\.rest'
+	check_none "but no parked or blocked thread" active '^\[(pool-.|blocked) '
+	"${record[@]}" --group-threads -f grouped "$pid" 2>grouped.log
+	check "--group-threads adds up a pool" \
+		holds "$(count grouped '^\[pool-#\];') == 4 * $(count grouped '^\[blocked\];')"
+	check_some "under one frame" grouped '^\[pool-#\];java/lang/Thread\.run;'
+}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changes a 64-bit library in place, for a guest has no binutils.
+ *
+ *   edit-library FILE strip             drops its symbol table and debug file
+ *   edit-library FILE garble TEXT       misspells each TEXT in it
+ */
+#include <elf.h>
+#include <err.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void strip(char *file)
+{
+	const Elf64_Ehdr *header = (void *)file;
+	Elf64_Shdr *sections = (void *)(file + header->e_shoff);
+	const char *names = file + sections[header->e_shstrndx].sh_offset;
+
+	for (int i = 0; i < header->e_shnum; i++) {
+		Elf64_Shdr *section = &sections[i];
+		const char *name = names + section->sh_name;
+
+		/* No debug file is found by another build id. */
+		if (!strcmp(name, ".note.gnu.build-id"))
+			file[section->sh_offset + section->sh_size - 1] ^= 1;
+		if (!strcmp(name, ".symtab") || !strcmp(name, ".gnu_debuglink"))
+			memset(section, 0, sizeof(*section));
+	}
+}
+
+static void garble(char *file, size_t size, const char *text)
+{
+	size_t length = strlen(text);
+	char *at = memmem(file, size, text, length);
+
+	if (!at)
+		errx(1, "there is no '%s'", text);
+	for (; at; at = memmem(at, size - (at - file), text, length))
+		at[length - 1] ^= 1;
+}
+
+int main(int argc, char **argv)
+{
+	int fd = argc > 2 ? open(argv[1], O_RDWR) : -1;
+	size_t size = lseek(fd, 0, SEEK_END);
+	char *file =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (file != MAP_FAILED && argc == 3 && !strcmp(argv[2], "strip"))
+		strip(file);
+	else if (file != MAP_FAILED && argc == 4 && !strcmp(argv[2], "garble"))
+		garble(file, size, argv[3]);
+	else
+		errx(2, "usage: edit-library FILE (strip | garble TEXT)");
+	return 0;
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+import java.io.File;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Workloads whose stacks tests/jvm/cases know. Usage: {@code java Scenes SCENE [ARGUMENT]}.
+ *
+ * <p>Each prints "ready" once it is under way, and runs until it is killed.
+ */
+public class Scenes {
+    static volatile long sink;
+
+    public static void main(String[] args) throws Throwable {
+        switch (args[0]) {
+            case "idle": ready(); parkForever(); break;
+            case "recursion": recursion(); break;
+            case "lambda": lambda(args.length > 1); break;
+            case "inlining": inlining(); break;
+            case "jni": jni(args[1]); break;
+            case "virtual": virtual(); break;
+            case "deopt": deopt(); break;
+            case "wall": wall(); break;
+            default: throw new IllegalArgumentException(args[0]);
+        }
+    }
+
+    static void ready() {
+        System.out.println("ready");
+    }
+
+    static void parkForever() {
+        for (;;) LockSupport.park();
+    }
+
+    static Thread start(String name, Runnable work) {
+        Thread thread = new Thread(null, work, name, 64 << 20);
+        thread.start();
+        return thread;
+    }
+
+    public static void spin(int rounds) {
+        long x = sink | 1;
+        for (int i = 0; i < rounds; i++) x = x * 6364136223846793005L + (x >>> 29);
+        sink = x;
+    }
+
+    // recursion: in spin, the thread "depth-N" has N frames of descend.
+    static void recursion() throws InterruptedException {
+        CountDownLatch started = new CountDownLatch(4);
+        for (int depth : new int[] {100, 1000, 3000, 10000}) {
+            start("depth-" + depth, () -> { for (;; started.countDown()) descend(depth); });
+        }
+        started.await();
+        ready();
+    }
+
+    static void descend(int frames) {
+        if (frames > 1) descend(frames - 1);
+        else spin(2_000_000);
+    }
+
+    // lambda: another one before it shifts the JVM's counter and the class's address.
+    static void lambda(boolean afterAnother) {
+        if (afterAnother) ((Runnable) () -> sink++).run();
+        Runnable work = () -> spin(100_000);
+        ready();
+        for (;;) work.run();
+    }
+
+    // inlining: the leaves take 3, 1 and 2 parts of the time. Each has a loop of its own,
+    // since an emulator takes interrupts only at branches.
+    static void inlining() {
+        for (int round = 1; ; round++) {
+            first();
+            second();
+            if (round == 20_000) ready();
+        }
+    }
+
+    static void first() {
+        leafOfThree(); // the line of leafOfThree
+        leafOfOne(); // the line of leafOfOne
+    }
+
+    static void second() {
+        leafOfTwo();
+    }
+
+    static int part = 500;
+
+    static void leafOfThree() {
+        long x = sink;
+        for (int i = 3 * part; i > 0; i--) x = x * 6364136223846793005L + (x >>> 29);
+        sink = x;
+    }
+
+    static void leafOfOne() {
+        long x = sink;
+        for (int i = part; i > 0; i--) x = x * 6364136223846793005L + (x >>> 29);
+        sink = x;
+    }
+
+    static void leafOfTwo() {
+        long x = sink;
+        for (int i = 2 * part; i > 0; i--) x = x * 6364136223846793005L + (x >>> 29);
+        sink = x;
+    }
+
+    // jni: loads the library once the file "go" exists.
+    static native long nativeSpin(long rounds);
+
+    static void jni(String library) throws InterruptedException {
+        ready();
+        while (!new File("go").exists()) Thread.sleep(20);
+        System.load(library);
+        System.out.println("loaded");
+        for (;;) sink = nativeSpin(200_000);
+    }
+
+    // virtual: after a yield, the JVM thaws only the top of a deep stack.
+    static void virtual() throws Exception {
+        Runnable work = () -> { for (;;) dive(300); };
+        Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
+            .invoke(null, work);
+        ready();
+        thread.join();
+    }
+
+    static void dive(int frames) {
+        if (frames > 1) {
+            dive(frames - 1);
+        } else {
+            LockSupport.parkNanos(100_000);
+            resumed();
+        }
+    }
+
+    static void resumed() {
+        spin(5_000_000);
+    }
+
+    // deopt: a new target for a call site deoptimizes a whole stack of frames that inlined it.
+    static class Switch {
+        static final MutableCallSite SITE =
+            new MutableCallSite(MethodHandles.constant(int.class, 0));
+        static final MethodHandle VALUE = SITE.dynamicInvoker();
+    }
+
+    static void deopt() throws Throwable {
+        for (int round = 1; ; round++) {
+            for (int i = 0; i < 30; i++) sink = ping(20, i, -1);
+            sink = ping(1000, round, round);
+            if (round == 3) ready();
+        }
+    }
+
+    static int ping(int depth, int value, int target) throws Throwable {
+        return pong(depth, value, target) + (int) Switch.VALUE.invokeExact();
+    }
+
+    static int pong(int depth, int value, int target) throws Throwable {
+        return depth > 0 ? ping(depth - 1, value, target) + 1 : flip(value, target);
+    }
+
+    static int flip(int value, int target) {
+        if (value == target) Switch.SITE.setTarget(MethodHandles.constant(int.class, value));
+        return value;
+    }
+
+    // wall: "shifts" works 30% of each second, "blocked" wants a monitor, and a pool is parked.
+    static void wall() throws InterruptedException {
+        for (int i = 1; i <= 4; i++) await(start("pool-" + i, Scenes::parkForever), "WAITING");
+        synchronized (Scenes.class) {
+            await(start("blocked", Scenes::enter), "BLOCKED");
+            await(start("shifts", Scenes::shifts), "TIMED_WAITING");
+            ready();
+            parkForever();
+        }
+    }
+
+    static void await(Thread thread, String state) throws InterruptedException {
+        while (!thread.getState().name().equals(state)) Thread.sleep(10);
+    }
+
+    static synchronized void enter() {}
+
+    static void shifts() {
+        for (long start = System.nanoTime(); ; start += 1_000_000_000) {
+            work(start + 300_000_000);
+            rest(start + 1_000_000_000);
+        }
+    }
+
+    static void work(long until) {
+        while (System.nanoTime() < until) spin(10_000);
+    }
+
+    static void rest(long until) {
+        for (long left; (left = until - System.nanoTime()) > 0; ) LockSupport.parkNanos(left);
+    }
+}
