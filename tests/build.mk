@@ -119,4 +119,3 @@ include $(wildcard tests/*/build.mk)
 
 -include $(support_objects:.o=.d) $(step_objects:.o=.d)
 -include $(addsuffix .d,$(unit_tests) $(fuzzers) $(guest_tools) $(selftests))
-include tests/jvm/build.mk
