@@ -42,6 +42,13 @@ static void branch(struct walk *w, u64 pc, u32 code, struct insn *insn)
 	if ((code & 0x7c000000) == 0x14000000) { /* B, BL */
 		insn->kind = code >> 31 ? INSN_CALL : INSN_JUMP;
 		insn->target = pc + a64_signed(code, 0, 26) * A64_INSN_BYTES;
+	} else if ((code & 0x7c000000) == 0x34000000 ||
+		   code >> 24 == 0x54) { /* CBZ, TBZ, B.cond */
+		insn->kind = INSN_BRANCH;
+		insn->target =
+			pc +
+			a64_signed(code, 5, a64_bits(code, 25, 1) ? 14 : 19) *
+				A64_INSN_BYTES;
 	} else if ((code & 0xfefff000) == 0xd63f0000) { /* BLR */
 		insn->kind = INSN_CALL;
 	} else if ((code & 0xfe9ff000) == 0xd61f0000) { /* BR, RET */
@@ -111,9 +118,9 @@ static void pair(u32 code, struct insn *insn)
 
 	insn->sp_delta = mode & 1 ? offset : 0;
 	insn->slot = mode == 1 ? 0 : offset;
-	if (vector || size != 2) {
-		insn->flags = load ? INSN_RESTORES : 0;
-	} else if (!first) {
+	if (vector || size != 2)
+		return;
+	if (!first) {
 		insn->flags = second;
 		insn->slot += WORD;
 	} else {

@@ -55,7 +55,7 @@ bool walk_aarch64_stub_shape(struct walk *w, u64 entry, bool leaf,
 		walk_aarch64_decode(w, pc, &insn);
 		if (insn.sp_delta)
 			return shape_after_push(w, pc, &insn, shape);
-		if (insn.kind != INSN_PLAIN)
+		if (insn.kind != INSN_PLAIN && insn.kind != INSN_BRANCH)
 			break;
 	}
 	return leaf;

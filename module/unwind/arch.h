@@ -9,9 +9,11 @@ enum insn_kind {
 	INSN_PLAIN,	 /* at most, it moves sp by @sp_delta */
 	INSN_SP_FROM_FP, /* sp = fp, and then as INSN_PLAIN */
 	INSN_FP_FROM_SP, /* fp = sp + @slot */
+	INSN_SAVE_SP,	 /* @reg = sp */
 	INSN_POP_SP,
 	INSN_SP_LOST,
 	INSN_CALL,
+	INSN_BRANCH,   /* to @target, or not */
 	INSN_JUMP,     /* to @target */
 	INSN_FAR_JUMP, /* to some fixed place in another blob */
 	INSN_COMPUTED_JUMP,
@@ -24,8 +26,7 @@ enum insn_kind {
 #define INSN_STORES_FP (1 << 1)
 #define INSN_LOADS_LR (1 << 2)
 #define INSN_STORES_LR (1 << 3)
-/* It reloads a vector register from the stack, as before a pop. */
-#define INSN_RESTORES (1 << 4)
+#define INSN_PUSHES_REG (1 << 4)
 
 /* An instruction, as far as it matters to the frame. */
 struct insn {
@@ -35,6 +36,7 @@ struct insn {
 	u8 size;
 	u8 kind;
 	u8 flags;
+	u8 reg; /* for INSN_PUSHES_REG and INSN_SAVE_SP */
 };
 
 #define WALK_NO_REGISTER 0xff

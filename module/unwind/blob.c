@@ -138,7 +138,7 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 
 	*blob = (struct walk_blob){
 		.block = block,
-		.block_length = header_field(w, block, 0, vm->block_length),
+
 		.code_start = blob_field(w, block, vm->blob_code_start),
 		.code_end = blob_field(w, block, vm->blob_code_end),
 	};
@@ -161,19 +161,26 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 
 /*
  * HotSpot does not wipe a freed block, and allocates from the tails of free
- * ones, so the id alone proves nothing: the block must be in use and as long.
+ * ones, so the id alone proves nothing: the used flag and the length count too.
+ * Whole words are quicker to mix; a change next to a field only costs a look-up.
  */
-bool walk_nmethod_lives(struct walk *w, const struct walk_site *site)
+u32 walk_fingerprint(struct walk *w, u64 block)
 {
 	const struct jstack_hotspot *vm = w->vm;
-	u64 id;
+	struct walk_word id, used, length;
 
-	return walk_read(w, w->header, site->block,
-			 vm->block_header_size / WORD) &&
-	       header_field(w, site->block, 0, vm->block_used) &&
-	       (u32)header_field(w, site->block, 0, vm->block_length) ==
-		       site->block_length &&
-	       walk_read_field(w, site->block + vm->block_header_size,
-			       vm->nmethod_compile_id, &id) &&
-	       (u32)id == site->compile_id;
+	if (!walk_charge(w, 3))
+		return 0;
+	id = walk_word_at(w, block + vm->block_header_size +
+				     vm->nmethod_compile_id.offset);
+	used = walk_word_at(w, block + vm->block_used.offset);
+	length = used;
+	if ((vm->block_length.offset ^ vm->block_used.offset) >= WORD)
+		length = walk_word_at(w, block + vm->block_length.offset);
+	if (!(id.ok & used.ok & length.ok))
+		return 0;
+	return walk_hash((id.value * WALK_MIXER + used.value) * WALK_MIXER +
+				 length.value,
+			 32) |
+	       1;
 }

@@ -10,7 +10,7 @@ struct walk_blob {
 	u64 code_start;
 	u64 code_end;
 	u64 frame_complete; /* an address, or 0 for never */
-	u32 block_length;
+
 	s32 frame_bytes;
 	bool is_nmethod;
 	/* The rest is for nmethods. */
@@ -23,7 +23,7 @@ struct walk_blob {
 
 const struct jstack_code_heap *walk_find_heap(const struct walk *w, u64 pc);
 bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob);
-/* Is the nmethod that @site was made from still there? */
-bool walk_nmethod_lives(struct walk *w, const struct walk_site *site);
+/* Changes when the nmethod in @block is freed or replaced. 0 if unreadable. */
+u32 walk_fingerprint(struct walk *w, u64 block);
 
 #endif

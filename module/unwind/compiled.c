@@ -55,44 +55,49 @@ bool walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 	return true;
 }
 
-/* Most of a stack is such frames, so stay here for as long as they last. */
+/*
+ * Most of a stack is such frames, and this loop is most of a sample's cost. It
+ * stays for as long as they last, and leaves all else to its caller.
+ */
 enum jstack_end walk_step_java_calls(struct walk *w,
 				     const struct walk_site *site)
 {
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
 	const struct jstack_frame *limit =
 		&w->request.frames[w->request.max_frames];
-	u64 sp = w->at.sp, pc = w->at.pc, fp = w->at.fp;
-	enum jstack_end end = WALK_ON;
+	const u64 mask = w->request.code_mask;
+	u64 record = w->at.sp - FRAME_RECORD, pc = w->at.pc, fp = 0;
+	const u64 *words;
 
 	do {
-		u64 caller_sp = sp + site->shape.sp.offset;
-		const u64 *record;
-
 		*frame++ = (struct jstack_frame){ pc, site->compile_id,
 						  JSTACK_NO_BCI,
 						  JSTACK_FRAME_COMPILED, 0 };
-		record = walk_stack_words(w, caller_sp - FRAME_RECORD, 2);
-		if (unlikely(!record)) {
-			end = walk_stack_failure(w, caller_sp - WORD);
+		record += site->shape.sp.offset;
+		words = (const u64 *)walk_view(w, &w->stack, record & -WORD,
+					       FRAME_RECORD);
+		if (unlikely(!words))
 			break;
-		}
 		/* fp is an ordinary register here, but an interpreted caller needs it. */
-		fp = record[0];
-		pc = record[1] & w->request.code_mask;
-		sp = caller_sp;
+		fp = words[0];
+		pc = words[1] & mask;
 		site = walk_site(w, pc, ARRIVED_FROM_JAVA);
 	} while (site->kind == SITE_JAVA_CALL && frame < limit);
 
 	w->nr_frames = frame - w->request.frames;
-	w->at = (struct walk_cursor){ pc, sp, fp };
-	return end;
+	if (unlikely(!words)) {
+		w->at.sp = record + FRAME_RECORD - site->shape.sp.offset;
+		return walk_stack_failure(w, record + WORD);
+	}
+	w->at = (struct walk_cursor){ pc, record + FRAME_RECORD, fp };
+	return WALK_ON;
 }
 
 static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 				 struct walk_cursor *caller)
 {
-	if (!walk_follow(w, &site->shape, caller))
+	/* Adapters and OSR entries align sp, as compiled callers do. */
+	if (!walk_follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
 		return PROOF_REFUTED;
 	return walk_prove(w, caller, site->block,
 			  site->block + site->code_bytes);

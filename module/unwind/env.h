@@ -28,6 +28,7 @@ typedef __s64 s64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define array_index_nospec(index, size) (index)
+#define noinline __attribute__((__noinline__))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

@@ -4,6 +4,7 @@
 #include "memory.h"
 #include "method.h"
 #include "rule.h"
+#include "site.h"
 #include "steps.h"
 
 /* In words from fp, on both architectures, JDK 8 to 27. The rest vary. */
@@ -37,23 +38,30 @@ static u64 slot_address(u64 fp, u64 slot)
 	return slot && slot + (1 << 20) < (1 << 21) ? fp + slot * WORD : slot;
 }
 
-static inline bool read_frame(struct walk *w, const struct walk_cursor *at,
-			      struct interpreted_frame *frame)
+/* Gives the word at fp, with the frame's other slots around it. */
+static __always_inline const u64 *frame_slots(struct walk *w,
+					      const struct walk_cursor *at)
 {
-	const struct jstack_hotspot *vm = w->vm;
-	s64 lowest = vm->slot_monitor_top;
-	u64 fp = at->fp, bottom = fp + lowest * WORD;
+	s64 lowest = w->vm->slot_monitor_top;
+	u64 bottom = at->fp + lowest * WORD;
 	const u64 *slots;
 
-	if (lowest < LOWEST_SLOT || lowest > SLOT_METHOD ||
-	    vm->slot_bcp < lowest || vm->slot_locals < lowest ||
-	    vm->slot_bcp > 0 || vm->slot_locals > 0 || bottom < at->sp)
-		return false;
+	if (bottom < at->sp)
+		return NULL;
 	slots = walk_stack_words(w, bottom, SLOT_RETURN_PC + 1 - lowest);
+	return slots ? slots - lowest : NULL;
+}
+
+static __always_inline bool read_slots(struct walk *w,
+				       const struct walk_cursor *at,
+				       struct interpreted_frame *frame)
+{
+	const struct jstack_hotspot *vm = w->vm;
+	const u64 *slots = frame_slots(w, at);
+	u64 fp = at->fp;
+
 	if (!slots)
 		return false;
-	slots -= lowest;
-
 	frame->caller.pc = slots[SLOT_RETURN_PC] & w->request.code_mask;
 	frame->caller.fp = slots[SLOT_CALLER_FP];
 	/*
@@ -65,10 +73,26 @@ static inline bool read_frame(struct walk *w, const struct walk_cursor *at,
 		frame->caller.sp = fp + FRAME_RECORD;
 	frame->bcp = slots[vm->slot_bcp];
 	frame->locals = slots[vm->slot_locals];
-	frame->monitor_top = slots[lowest];
+	frame->monitor_top = slots[vm->slot_monitor_top];
 	frame->last_sp = slots[SLOT_LAST_SP];
 	frame->method = walk_method(w, slots[SLOT_METHOD]);
 	return frame->method;
+}
+
+/* The slots that the layout names must lie in what frame_slots() reads. */
+static bool slots_are_sound(const struct jstack_hotspot *vm)
+{
+	s8 lowest = vm->slot_monitor_top;
+
+	return lowest >= LOWEST_SLOT && lowest <= SLOT_METHOD &&
+	       vm->slot_bcp >= lowest && vm->slot_bcp <= 0 &&
+	       vm->slot_locals >= lowest && vm->slot_locals <= 0;
+}
+
+static bool read_frame(struct walk *w, const struct walk_cursor *at,
+		       struct interpreted_frame *frame)
+{
+	return slots_are_sound(w->vm) && read_slots(w, at, frame);
 }
 
 /*
@@ -143,6 +167,22 @@ static void prefer_live_bcp(struct walk *w, struct interpreted_frame *frame)
 		frame->bcp = bcp;
 }
 
+/* Callers need no check of their geometry, so take a run of them in one step. */
+static enum jstack_end step_callers(struct walk *w)
+{
+	while (!walk_full(w) &&
+	       walk_site(w, w->at.pc, ARRIVED_FROM_JAVA)->kind ==
+		       SITE_INTERPRETED) {
+		struct interpreted_frame frame;
+
+		if (!read_slots(w, &w->at, &frame))
+			break;
+		emit_frame(w, &frame);
+		w->at = frame.caller;
+	}
+	return WALK_ON;
+}
+
 enum jstack_end walk_step_interpreted(struct walk *w)
 {
 	struct interpreted_frame frame;
@@ -155,26 +195,41 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 		prefer_live_bcp(w, &frame);
 	}
 	emit_frame(w, &frame);
-	return walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
+	walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
+	return step_callers(w);
+}
+
+static bool is_running(struct walk *w, const struct walk_cursor *at)
+{
+	struct interpreted_frame frame;
+
+	return read_frame(w, at, &frame) && !frame.last_sp &&
+	       geometry_fits(w, at, &frame, false);
 }
 
 /*
  * With no rule, the interpreter may be entering or leaving a method, and fp may
  * be that of any frame further out. Believe only one that has not called Java.
+ * On aarch64, a collector's barrier may have linked a record of its own below.
  */
 enum jstack_end walk_step_bare_interpreter(struct walk *w)
 {
-	struct interpreted_frame frame;
+	struct walk_cursor frame = w->at;
 
-	if (w->arrival != ARRIVED_FROM_JAVA &&
-	    (!read_frame(w, &w->at, &frame) || frame.last_sp)) {
-		walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
-		return JSTACK_END_INTERPRETED;
+	if (w->arrival == ARRIVED_FROM_JAVA || is_running(w, &frame) ||
+	    (walk_stack_word(w, frame.fp, &frame.fp) &&
+	     is_running(w, &frame))) {
+		w->at = frame;
+		return walk_step_interpreted(w);
 	}
-	return walk_step_interpreted(w);
+	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
+	return JSTACK_END_INTERPRETED;
 }
 
-/* The frame is not built yet, so the Method is known only from its register. */
+/*
+ * The frame is not whole yet. The Method is in its register; or, by the time
+ * that an entry with a frame makes a call, in its slot.
+ */
 enum jstack_end walk_step_method_entry(struct walk *w,
 				       const struct walk_site *site)
 {
@@ -182,7 +237,9 @@ enum jstack_end walk_step_method_entry(struct walk *w,
 	struct walk_cursor caller;
 	u64 addr;
 
-	if (walk_register(w, w->arch->method, &addr))
+	if (walk_register(w, w->arch->method, &addr) ||
+	    (site->shape.fp.deref &&
+	     walk_stack_word(w, w->at.fp + SLOT_METHOD * WORD, &addr)))
 		method = walk_method(w, addr);
 	if (method)
 		walk_emit(w, JSTACK_FRAME_INTERPRETED, method->addr,

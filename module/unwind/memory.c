@@ -15,7 +15,7 @@ bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words)
 	while (words) {
 		u32 part = words_to_page_end(addr, words);
 
-		if (--w->fetches_left < 0 ||
+		if (!walk_charge(w, 1) ||
 		    !walk_fetch(w->request.host, to, addr, part))
 			return false;
 		to += part;
@@ -23,6 +23,18 @@ bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words)
 		words -= part;
 	}
 	return true;
+}
+
+bool walk_read_field(struct walk *w, u64 object, struct jstack_field field,
+		     u64 *value)
+{
+	struct walk_word word;
+
+	if (!field.width || !walk_charge(w, 1))
+		return false;
+	word = walk_word_at(w, object + field.offset);
+	*value = walk_field_value(word.value, object, field);
+	return word.ok;
 }
 
 /*
@@ -33,7 +45,7 @@ bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes)
 {
 	u64 start = addr & -WORD;
 	u32 needed = (addr - start + bytes + WORD - 1) / WORD;
-	u32 words = words_to_page_end(start, WALK_WINDOW_WORDS);
+	u32 words = words_to_page_end(start, window->ahead);
 	u64 room = (window->high - start) / WORD;
 
 	if (!walk_within(start, window->low, window->high) || needed > room ||
@@ -47,6 +59,8 @@ bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes)
 	window->bytes = 0;
 	if (!walk_read(w, window->words, start, words))
 		return false;
+	window->ahead = window->ahead < WALK_WINDOW_WORDS ? 2 * window->ahead :
+							    WALK_WINDOW_WORDS;
 	window->start = start;
 	window->bytes = (u64)words * WORD;
 	return true;

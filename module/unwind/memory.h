@@ -13,6 +13,7 @@ static inline void walk_open_window(struct walk_window *window, u64 low,
 				    u64 high)
 {
 	window->bytes = 0;
+	window->ahead = WALK_FIRST_READ_WORDS;
 	window->low = low & -WORD;
 	window->high = (high + WORD - 1) & -WORD;
 }
@@ -71,17 +72,19 @@ static inline u64 walk_field_value(u64 word, u64 object,
 	return field.flags & JSTACK_FIELD_RELATIVE ? object + value : value;
 }
 
-static inline bool walk_read_field(struct walk *w, u64 object,
-				   struct jstack_field field, u64 *value)
+/* The aligned word that holds the byte at @addr. The caller charges for it. */
+static inline struct walk_word walk_word_at(struct walk *w, u64 addr)
 {
-	u64 word;
-
-	if (!field.width || --w->fetches_left < 0 ||
-	    !walk_fetch(w->request.host, &word, (object + field.offset) & -WORD,
-			1))
-		return false;
-	*value = walk_field_value(word, object, field);
-	return true;
+	return walk_fetch_word(w->request.host, addr & -WORD);
 }
+
+static inline bool walk_charge(struct walk *w, s32 fetches)
+{
+	w->fetches_left -= fetches;
+	return w->fetches_left >= 0;
+}
+
+bool walk_read_field(struct walk *w, u64 object, struct jstack_field field,
+		     u64 *value);
 
 #endif

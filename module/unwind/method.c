@@ -5,31 +5,45 @@
 
 #define ACC_NATIVE 0x100
 
-static bool follow(struct walk *w, u64 object, struct jstack_field field,
-		   u64 *next)
+#define READS_PER_METHOD 4
+
+/* Gives 0 once a link of the chain cannot be read. */
+static inline u64 follow(struct walk *w, u64 object,
+			 struct jstack_field pointer)
 {
-	return object && object % WORD == 0 &&
-	       walk_read_field(w, object, field, next);
+	struct walk_word next = { 0 };
+
+	if (object && object % WORD == 0)
+		next = walk_word_at(w, object + pointer.offset);
+	return next.ok ? next.value : 0;
 }
 
 bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
 {
 	const struct jstack_hotspot *vm = w->vm;
-	u64 constant, pool, klass, name, hash, idnum, code_size;
+	u64 constant, name, hash, idnum, code_size;
 	u32 id;
 
-	if (!follow(w, addr, vm->method_const, &constant) ||
-	    !follow(w, constant, vm->const_pool, &pool) ||
-	    !follow(w, pool, vm->pool_holder, &klass) ||
-	    !follow(w, klass, vm->klass_name, &name) ||
-	    !walk_read_field(w, name, vm->symbol_hash, &hash) ||
-	    !walk_read_field(w, constant, vm->const_idnum, &idnum) ||
-	    !walk_read_field(w, constant, vm->const_code_size, &code_size))
+	if (!walk_charge(w, READS_PER_METHOD))
+		return false;
+	constant = follow(w, addr, vm->method_const);
+	name = follow(w,
+		      follow(w, follow(w, constant, vm->const_pool),
+			     vm->pool_holder),
+		      vm->klass_name);
+	if (!name || !walk_read_field(w, name, vm->symbol_hash, &hash) ||
+	    !walk_read_field(w, constant, vm->const_idnum, &idnum))
 		return false;
 
 	id = JSTACK_METHOD_ID(hash, idnum);
-	if (method->addr != addr || method->id != id)
-		w->novel = true;
+	if (method->addr == addr && method->id == id &&
+	    method->bytecodes == constant + vm->const_header_size) {
+		method->checked = w->id;
+		return true;
+	}
+	if (!walk_read_field(w, constant, vm->const_code_size, &code_size))
+		return false;
+	w->novel = true;
 	*method = (struct walk_method){
 		.addr = addr,
 		.bytecodes = constant + vm->const_header_size,

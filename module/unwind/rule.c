@@ -74,7 +74,10 @@ static bool evaluate(struct walk *w, struct jstack_value value, u64 cfa,
 	*result = base + value.offset;
 	if (!value.deref)
 		return true;
-	if (!walk_stack_word(w, *result, result))
+	/* A safepoint poll's pc is in the thread until it is copied out. */
+	if (!walk_stack_word(w, *result, result) &&
+	    (value.base != w->arch->thread ||
+	     !walk_read(w, result, *result, 1)))
 		return false;
 	*result += value.addend;
 	return true;
@@ -90,8 +93,14 @@ static bool is_found_by_fp(const struct walk *w, u64 pc)
 bool walk_follow(struct walk *w, const struct walk_shape *shape,
 		 struct walk_cursor *caller)
 {
-	if (!evaluate(w, shape->sp, 0, &caller->sp))
-		return false;
+	bool exact = evaluate(w, shape->sp, 0, &caller->sp);
+
+	if (unlikely(!exact)) {
+		if (shape->pc.base == JSTACK_BASE_CFA ||
+		    shape->fp.base == JSTACK_BASE_CFA)
+			return false;
+		caller->sp = w->at.sp;
+	}
 	/* fp first: it is saved below pc, so one read brings both. */
 	if (!evaluate(w, shape->fp, caller->sp, &caller->fp))
 		caller->fp = 0;
@@ -106,6 +115,6 @@ bool walk_follow(struct walk *w, const struct walk_shape *shape,
 	}
 	/* Only a running function can be without a frame. */
 	if (caller->sp == w->at.sp)
-		return walk_interrupted(w);
+		return exact && walk_interrupted(w);
 	return caller->sp > w->at.sp && caller->sp <= w->stack.high;
 }

@@ -23,6 +23,11 @@ struct machine {
 	struct saved_register fp;
 	struct saved_register lr;
 	struct jstack_value highest_sp;
+	/* C2's String.indexOf copies sp, pushes the copy last, and pops it to sp. */
+	struct jstack_value sp_copy;
+	u8 sp_copy_number;
+	struct jstack_value pushed;
+	struct jstack_value pushed_slot;
 	bool called;
 	bool reloaded_fp; /* since the last call */
 	bool in_prologue;
@@ -82,6 +87,23 @@ static void transfer(struct saved_register *reg, struct jstack_value slot,
 		reg->value = same(reg->slot, slot) ? original : word_at(slot);
 }
 
+static void follow_sp_copy(struct machine *m, const struct insn *insn)
+{
+	if (insn->kind == INSN_SAVE_SP && is_lost(m->sp_copy)) {
+		m->sp_copy = m->sp;
+		m->sp_copy_number = insn->reg;
+	} else if (insn->flags & INSN_PUSHES_REG) {
+		m->pushed = (struct jstack_value){ .base = insn->reg };
+		if (insn->reg == m->sp_copy_number)
+			m->pushed = m->sp_copy;
+		m->pushed_slot = m->sp;
+	} else if (insn->kind == INSN_POP_SP) {
+		m->sp = same(m->sp, m->pushed_slot) ? m->pushed :
+						      word_at(m->sp);
+		m->sp_copy = lost;
+	}
+}
+
 static void execute(struct machine *m, const struct insn *insn)
 {
 	bool with_fp = insn->flags & (INSN_LOADS_FP | INSN_STORES_FP);
@@ -94,11 +116,10 @@ static void execute(struct machine *m, const struct insn *insn)
 		 insn->flags & INSN_LOADS_LR, insn->flags & INSN_STORES_LR);
 	m->sp = plus(m->sp, insn->sp_delta);
 	m->reloaded_fp |= insn->flags & INSN_LOADS_FP;
+	follow_sp_copy(m, insn);
 
 	if (insn->kind == INSN_FP_FROM_SP) {
 		m->fp.value = plus(m->sp, insn->slot);
-	} else if (insn->kind == INSN_POP_SP) {
-		m->sp = word_at(m->sp);
 	} else if (insn->kind == INSN_SP_LOST) {
 		m->sp = lost;
 	} else if (insn->kind == INSN_CALL) {
@@ -158,9 +179,27 @@ static bool starts_frame(const struct walk *w, const struct walk_scan *scan,
 	       -insn->sp_delta == scan->frame_bytes - return_address;
 }
 
+/*
+ * Any path will do, and the straight one is the likeliest to return. But it may
+ * be a loop, so after every other jump back, take the branches that lead on.
+ */
+static u64 next_pc(const struct walk_scan *scan, u64 pc,
+		   const struct insn *insn, bool *branching)
+{
+	if (insn->kind == INSN_JUMP) {
+		*branching ^= insn->target <= pc;
+		return insn->target;
+	}
+	if (insn->kind == INSN_BRANCH && *branching &&
+	    walk_within(insn->target, pc + 1, scan->end))
+		return insn->target;
+	return pc + insn->size;
+}
+
 /* Runs @m on until an instruction ends the path, and returns its kind. */
 static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 {
+	bool branching = false;
 	u32 quiet = 0;
 	u64 pc = scan->pc;
 	struct insn insn;
@@ -178,10 +217,10 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 			return INSN_FAR_JUMP;
 		if (insn.kind > INSN_JUMP)
 			return insn.kind;
-		pc = insn.kind == INSN_JUMP ? insn.target : pc + insn.size;
+		pc = next_pc(scan, pc, &insn, &branching);
 
 		quiet++;
-		if (insn.kind == INSN_JUMP ||
+		if (insn.kind >= INSN_BRANCH ||
 		    (!insn.kind && !insn.sp_delta && !insn.flags))
 			continue;
 		if (insn.kind != INSN_CALL)
@@ -232,6 +271,9 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 		.highest_sp = { .base = arch->sp },
 		.fp = { arch->fp, { .base = arch->fp }, lost },
 		.lr = { arch->lr, { .base = arch->lr }, lost },
+		.sp_copy = lost,
+		.sp_copy_number = WALK_NO_REGISTER,
+		.pushed_slot = lost,
 		.called = scan->after_call,
 	};
 	u8 ending;

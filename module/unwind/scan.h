@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Finds a frame's shape by reading ahead: whatever the code has pushed, it must
- * pop before it returns. One path is followed, past calls and untaken branches.
+ * pop before it returns. One path is followed, past any calls.
  */
 #ifndef JSTACK_UNWIND_SCAN_H
 #define JSTACK_UNWIND_SCAN_H

@@ -78,10 +78,11 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 		return false;
 	}
 	site->block = blob.block;
-	site->block_length = blob.block_length;
+	site->fingerprint = walk_fingerprint(w, blob.block);
 	site->compile_id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
-	return walk_describe_compiled(w, &blob, arrival, site);
+	return walk_describe_compiled(w, &blob, arrival, site) &&
+	       site->fingerprint;
 }
 
 static bool describe_generated(struct walk *w, struct walk_site *site,
@@ -110,21 +111,16 @@ static bool describe_generated(struct walk *w, struct walk_site *site,
 	return true;
 }
 
-const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
-					  enum walk_arrival arrival)
+static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
+						  enum walk_arrival arrival,
+						  struct walk_site *slot)
 {
-	u32 tag = w->map_tag | arrival;
-	struct walk_site *slot = walk_site_slot(w, pc, tag);
 	struct walk_site *site = &w->uncached;
 	bool lasting;
 
-	if (slot->pc == pc && slot->tag == tag &&
-	    (!slot->block || walk_nmethod_lives(w, slot))) {
-		slot->checked = w->id;
-		return slot;
-	}
-
-	*site = (struct walk_site){ .pc = pc, .tag = tag, .checked = w->id };
+	*site = (struct walk_site){ .pc = pc,
+				    .serial = w->map_serial,
+				    .checked = w->id };
 	if (walk_find_heap(w, pc))
 		lasting = describe_generated(w, site, arrival);
 	else
@@ -133,4 +129,17 @@ const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 	if (lasting && w->fetches_left >= 0 && w->decodes_left >= 0)
 		*slot = *site;
 	return site;
+}
+
+const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
+					  enum walk_arrival arrival)
+{
+	struct walk_site *slot = walk_site_slot(w, pc, arrival);
+
+	if (slot->pc != pc || slot->serial != w->map_serial ||
+	    (slot->block &&
+	     walk_fingerprint(w, slot->block) != slot->fingerprint))
+		return make_site(w, pc, arrival, slot);
+	slot->checked = w->id;
+	return slot;
 }

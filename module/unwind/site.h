@@ -5,11 +5,11 @@
 
 #include "state.h"
 
-#define WALK_ARRIVAL_BITS 2
-
-static inline struct walk_site *walk_site_slot(struct walk *w, u64 pc, u32 tag)
+/* One pc has another slot for each arrival, so a slot need not name its own. */
+static inline struct walk_site *walk_site_slot(struct walk *w, u64 pc,
+					       enum walk_arrival arrival)
 {
-	return &w->sites[walk_hash(pc + tag, WALK_SITE_BITS)];
+	return &w->sites[walk_hash(pc, WALK_SITE_BITS) ^ arrival];
 }
 
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
@@ -19,11 +19,9 @@ const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 static inline const struct walk_site *walk_site(struct walk *w, u64 pc,
 						enum walk_arrival arrival)
 {
-	u32 tag = w->map_tag | arrival;
-	const struct walk_site *site = walk_site_slot(w, pc, tag);
+	const struct walk_site *site = walk_site_slot(w, pc, arrival);
 
-	if (likely(site->pc == pc && site->tag == tag &&
-		   site->checked == w->id))
+	if (likely(site->pc == pc && site->checked == w->id))
 		return site;
 	return walk_resolve_site(w, pc, arrival);
 }

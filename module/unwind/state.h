@@ -17,7 +17,9 @@
 /* A saved fp with the return address above it, on both architectures. */
 #define FRAME_RECORD 16
 
-#define WALK_WINDOW_WORDS 32
+/* A window reads further ahead each time, since most stacks are short. */
+#define WALK_FIRST_READ_WORDS 32
+#define WALK_WINDOW_WORDS 128
 #define WALK_SITE_BITS 12
 #define WALK_METHOD_BITS 10
 
@@ -69,10 +71,10 @@ enum walk_site_kind {
 /* What a pc means. One cache line. */
 struct walk_site {
 	u64 pc;
-	u32 tag;     /* the map's serial and the arrival */
-	u32 checked; /* the walk that last saw its nmethod alive */
-	u64 block;   /* its nmethod's HeapBlock, or 0 */
-	u32 block_length;
+	u32 serial;	 /* the map's */
+	u32 checked;	 /* the walk that last saw its nmethod alive */
+	u64 block;	 /* its nmethod's HeapBlock, or 0 */
+	u32 fingerprint; /* of that block */
 	u32 compile_id;
 	struct walk_shape shape;
 	u32 code_bytes; /* from @block to the end of the nmethod's code */
@@ -94,6 +96,7 @@ struct walk_window {
 	u64 bytes;
 	u64 low; /* nothing outside [low, high) is read */
 	u64 high;
+	u32 ahead; /* in words */
 	/* The spare words let a decoder run over the end, and find out later. */
 	u64 words[WALK_WINDOW_WORDS + 4];
 };
@@ -110,7 +113,7 @@ struct walk {
 	enum walk_arrival arrival;
 	u32 nr_frames;
 	u32 id; /* counts walks; never 0 */
-	u32 map_tag;
+	u32 map_serial;
 	s32 fetches_left;
 	s32 decodes_left;
 	bool novel;
@@ -132,9 +135,11 @@ struct walk {
 	struct walk_method methods[1 << WALK_METHOD_BITS];
 };
 
+#define WALK_MIXER 0x9e3779b97f4a7c15ULL
+
 static inline u32 walk_hash(u64 value, unsigned int bits)
 {
-	return value * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+	return value * WALK_MIXER >> (64 - bits);
 }
 
 static inline bool walk_within(u64 addr, u64 start, u64 end)

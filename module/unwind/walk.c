@@ -64,7 +64,7 @@ static void start(struct walk *w)
 	walk_enter_stack(w);
 
 	if (request->map)
-		w->map_tag = request->map->serial << WALK_ARRIVAL_BITS;
+		w->map_serial = request->map->serial;
 	if (!request->thread && regs->known >> arch->thread & 1 &&
 	    walk_find_heap(w, w->at.pc))
 		w->thread_register = regs->regs[arch->thread];

@@ -82,4 +82,23 @@ struct walk_result walk_stack(struct walk *w);
  */
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words);
 
+/* Returned in registers. */
+struct walk_word {
+	u64 value;
+	bool ok;
+};
+
+/* The same for one word. Most reads are such, so the module has a quicker way. */
+#ifdef __KERNEL__
+struct walk_word walk_fetch_word(void *host, u64 addr);
+#else
+static inline struct walk_word walk_fetch_word(void *host, u64 addr)
+{
+	struct walk_word word = { 0 };
+
+	word.ok = walk_fetch(host, &word.value, addr, 1);
+	return word;
+}
+#endif
+
 #endif

@@ -160,11 +160,20 @@ static bool take_operands(struct parts *p, char form)
 	return form != 'x' && form != 'p';
 }
 
+static u8 dwarf_number(u8 reg)
+{
+	static const u8 legacy[8] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+
+	return reg < 8 ? legacy[reg] : reg;
+}
+
 static void push(struct insn *insn, u8 reg)
 {
 	insn->sp_delta = -WORD;
 	insn->slot = -WORD;
-	insn->flags = reg == RBP ? INSN_STORES_FP : 0;
+	insn->reg = dwarf_number(reg);
+	insn->flags = (reg == RBP ? INSN_STORES_FP : 0) |
+		      (reg == NO_BASE ? 0 : INSN_PUSHES_REG);
 }
 
 static void pop(struct insn *insn, u8 reg)
@@ -187,6 +196,9 @@ static void copy(struct insn *insn, u8 to, u8 from, s32 offset)
 	} else if (to == RBP && from == RSP) {
 		insn->kind = INSN_FP_FROM_SP;
 		insn->slot = offset;
+	} else if (from == RSP && !offset) {
+		insn->kind = INSN_SAVE_SP;
+		insn->reg = dwarf_number(to);
 	}
 }
 
@@ -232,6 +244,12 @@ static void group_ff(const struct parts *p, struct insn *insn)
 		push(insn, NO_BASE);
 }
 
+static void jump(const struct parts *p, u8 kind, u64 next_pc, struct insn *insn)
+{
+	insn->kind = kind;
+	insn->target = next_pc + p->immediate;
+}
+
 static void classify(const struct parts *p, u64 next_pc, struct insn *insn)
 {
 	u8 reg = (p->opcode & 7) | (p->rex & REX_B ? 8 : 0);
@@ -272,9 +290,9 @@ static void classify(const struct parts *p, u64 next_pc, struct insn *insn)
 		return;
 	case 0xe9:
 	case 0xeb:
-		insn->kind = INSN_JUMP;
-		insn->target = next_pc + p->immediate;
-		return;
+		return jump(p, INSN_JUMP, next_pc, insn);
+	case 0x70 ... 0x7f:
+		return jump(p, INSN_BRANCH, next_pc, insn);
 	case 0xc3:
 		insn->kind = INSN_RETURN;
 		return;
@@ -298,6 +316,6 @@ void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn)
 	insn->kind = INSN_PLAIN;
 	if (!p.map)
 		classify(&p, pc + insn->size, insn);
-	else if (p.base == RSP && !p.direct && p.opcode == 0x6f) /* MOVDQU */
-		insn->flags = INSN_RESTORES;
+	else if (p.map == 1 && (p.opcode & 0xf0) == 0x80)
+		jump(&p, INSN_BRANCH, pc + insn->size, insn);
 }
