@@ -10,7 +10,8 @@
 
 #include "session/tables.h"
 
-/* Only as much of it is touched as one read brings. */
+/* Short reads keep most of the buffer untouched, and the rest in the cache. */
+#define READ_BYTES ((size_t)128 << 10)
 #define BUFFER_BYTES ((size_t)JSTACK_MAX_RECORD_SIZE)
 
 static bool explain_open_failure(int cause, GError **error)
@@ -147,7 +148,7 @@ bool session_fill(struct session *session)
 		session->filled);
 	session->taken = 0;
 
-	room = BUFFER_BYTES - session->filled;
+	room = MIN(BUFFER_BYTES - session->filled, READ_BYTES);
 	got = read(session->fd, session->buffer + session->filled, room);
 	if (got > 0)
 		session->filled += got;
