@@ -117,8 +117,8 @@ static bool adopt_jvm(struct description *description,
 			error,
 			"process %d runs a JVM that is not HotSpot (%s exports no vmStructs); use an OpenJDK build",
 			process_pid(description->process), mapping->path);
-	description->jvm =
-		jvm_new(description->process, range->image, range->bias);
+	image_prepare_names(range->image);
+	description->jvm = jvm_new(description->process, range->image, range->bias);
 	description->generated =
 		generated_new(description->jvm, description->stub_rules);
 	return true;

@@ -38,6 +38,7 @@ void launch_prepare(struct session *session, char **command)
 
 		if (!libjvm)
 			continue;
+		image_prepare_names(libjvm);
 		tables_hold_image(session->tables, libjvm, &base);
 		tables_release_image(session->tables, libjvm);
 		image_unref(libjvm);

@@ -296,6 +296,11 @@ bool image_find_symbol(struct image *image, const char *name, uint64_t *addr)
 	return symbols_find(image->symbols, name, addr);
 }
 
+void image_prepare_names(struct image *image)
+{
+	symbols_index(image->symbols);
+}
+
 const char *image_function_at(struct image *image, uint64_t addr)
 {
 	return symbols_function_at(image->symbols, addr);

@@ -38,5 +38,7 @@ bool image_find_symbol(struct image *image, const char *name, uint64_t *addr);
  * lives as long as the image.
  */
 const char *image_function_at(struct image *image, uint64_t addr);
+/* Does now the work that the first image_function_at() would stall on. */
+void image_prepare_names(struct image *image);
 
 #endif

@@ -213,14 +213,19 @@ static const struct placed *innermost(const struct symbols *symbols,
 	return best;
 }
 
+void symbols_index(struct symbols *symbols)
+{
+	if (!symbols->names)
+		index_functions(symbols);
+}
+
 const char *symbols_function_at(struct symbols *symbols, uint64_t addr)
 {
 	const struct placed *function;
 	gpointer key;
 	char *name;
 
-	if (!symbols->names)
-		index_functions(symbols);
+	symbols_index(symbols);
 	function = addr < symbols->base ?
 			   NULL :
 			   innermost(symbols, addr - symbols->base);

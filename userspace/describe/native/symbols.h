@@ -18,4 +18,7 @@ bool symbols_find(const struct symbols *symbols, const char *name,
 		  uint64_t *addr);
 const char *symbols_function_at(struct symbols *symbols, uint64_t addr);
 
+/* symbols_function_at() does this when first called. */
+void symbols_index(struct symbols *symbols);
+
 #endif
