@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 
 #include "describe/code/generated.h"
+#include "describe/hotspot/blob_watch.h"
+
+/* Few enough that samples do not wait long for their names. */
+#define BLOBS_AT_A_TIME 128
 
 static void clear_range(void *data)
 {
@@ -36,6 +40,7 @@ struct description *description_new(struct process *process, bool stub_rules)
 
 void description_free(struct description *description)
 {
+	g_clear_pointer(&description->watch, blob_watch_free);
 	g_clear_pointer(&description->generated, generated_free);
 	g_clear_pointer(&description->jvm, jvm_free);
 	g_array_unref(description->ranges);
@@ -118,7 +123,8 @@ static bool adopt_jvm(struct description *description,
 			"process %d runs a JVM that is not HotSpot (%s exports no vmStructs); use an OpenJDK build",
 			process_pid(description->process), mapping->path);
 	image_prepare_names(range->image);
-	description->jvm = jvm_new(description->process, range->image, range->bias);
+	description->jvm =
+		jvm_new(description->process, range->image, range->bias);
 	description->generated =
 		generated_new(description->jvm, description->stub_rules);
 	return true;
@@ -268,6 +274,28 @@ void description_visit(struct description *description, uint64_t pc)
 		return;
 	generated_visit(description->generated, pc, found);
 	add_generated(description, found);
+}
+
+bool description_follow_code(struct description *description)
+{
+	struct code_blob blob;
+	bool waiting;
+
+	if (!description->code_scanned)
+		return false;
+	if (!description->watch)
+		description->watch = blob_watch_new(description->jvm);
+	waiting = blob_watch_poll(description->watch);
+
+	for (int i = 0;
+	     i < BLOBS_AT_A_TIME && blob_watch_next(description->watch, &blob);
+	     i++)
+		/* Stubs go on being written into their blob long after it is made. */
+		if (!blob.is_nmethod &&
+		    !g_str_has_prefix(blob.name, "StubRoutines") &&
+		    !description_find(description, blob.code_start))
+			description_visit(description, blob.code_start);
+	return waiting;
 }
 
 bool description_is_starting(const struct description *description)

@@ -21,6 +21,7 @@ struct description {
 	struct process *process;
 	struct jvm *jvm; /* or NULL */
 	struct generated *generated;
+	struct blob_watch *watch;
 	GArray *ranges;	     /* struct code_range, by address */
 	uint32_t generation; /* rises with every change */
 	uint32_t evictions;  /* rises when addresses lose their meaning */
@@ -38,7 +39,12 @@ bool description_refresh(struct description *description, GError **error);
 bool description_refresh_jvm(struct description *description, GError **error);
 /* Derives rules for the JVM's interpreter and stubs, which takes longer. */
 void description_scan_code(struct description *description);
-/* A walk met a stub at @pc. Rules for the rarer ones are derived only now. */
+/*
+ * Derives rules for some of the blobs made since, most of them adapters, before
+ * they first run. Returns whether there are more: call it again a moment later.
+ */
+bool description_follow_code(struct description *description);
+/* A walk met a stub at @pc. If it has no rules yet, they are derived now. */
 void description_visit(struct description *description, uint64_t pc);
 
 /* Is it a JVM that is not wholly described yet? */

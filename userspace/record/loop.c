@@ -52,12 +52,11 @@ static int64_t timer_take(struct timer *timer, int64_t now)
 
 static int64_t next_deadline(const struct loop *loop)
 {
+	int64_t look = subjects_due_us(loop->recorder->subjects);
 	int64_t due = MIN(MIN(loop->end.due_us, loop->rotation.due_us),
 			  MIN(loop->wall.due_us, loop->upkeep.due_us));
 
-	if (subjects_are_starting(loop->recorder->subjects))
-		return MIN(due, loop->drained_us + DRAIN_GAP_US);
-	return due;
+	return MIN(due, MAX(look, loop->drained_us + DRAIN_GAP_US));
 }
 
 static void reap(struct loop *loop)

@@ -5,6 +5,8 @@
 
 /* Reading the mappings may take up to this share of the time. */
 #define REFRESH_SHARE 20
+/* Each new map costs the module what it has remembered, so gather changes. */
+#define FOLLOW_GAP_US 50000
 
 pid_t subject_pid(const struct subject *subject)
 {
@@ -182,6 +184,17 @@ static void sync_target(struct subject *subject)
 		target_sync(subject->target, &subject->error);
 }
 
+static void follow_code(struct subject *subject)
+{
+	int64_t now = g_get_monotonic_time();
+
+	if (now < subject->next_follow_us)
+		return;
+	subject->next_follow_us = now + FOLLOW_GAP_US;
+	subject->has_code_to_follow =
+		description_follow_code(subject->description);
+}
+
 void subject_catch_up(struct subject *subject)
 {
 	struct description *description = subject->description;
@@ -197,6 +210,7 @@ void subject_catch_up(struct subject *subject)
 			!jvm_inlining_is_exact(description->jvm);
 		subject->read_flags = true;
 	}
+	follow_code(subject);
 	sync_target(subject);
 	roster_catch_up(subject->roster);
 }

@@ -16,6 +16,8 @@ struct subject {
 	uint32_t edition;   /* of the ledger, and */
 	uint32_t evictions; /* of the description, that @stacks agrees with */
 	int64_t next_refresh_us;
+	int64_t next_follow_us;
+	bool has_code_to_follow;
 	bool read_flags;
 	GError *error; /* once set, the subject is of no more use */
 };

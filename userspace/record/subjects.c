@@ -196,19 +196,28 @@ static bool is_young(const struct entry *entry, int64_t now)
 	return entry->young && now < entry->added_us + YOUTH_US;
 }
 
-bool subjects_are_starting(const struct subjects *subjects)
+static int64_t entry_due_us(const struct entry *entry, int64_t now)
 {
-	int64_t now = g_get_monotonic_time();
+	const struct subject *subject = entry->subject;
+
+	if (is_young(entry, now) ||
+	    (description_is_starting(subject->description) &&
+	     now < entry->added_us + MAX_START_US))
+		return now;
+	return subject->has_code_to_follow ? subject->next_follow_us :
+					     G_MAXINT64;
+}
+
+int64_t subjects_due_us(const struct subjects *subjects)
+{
+	int64_t now = g_get_monotonic_time(), due = G_MAXINT64;
 
 	for (unsigned int i = 0; i < subjects->entries->len; i++) {
-		const struct entry *entry = entry_at(subjects, i);
+		int64_t entry_due = entry_due_us(entry_at(subjects, i), now);
 
-		if (is_young(entry, now) ||
-		    (description_is_starting(entry->subject->description) &&
-		     now < entry->added_us + MAX_START_US))
-			return true;
+		due = MIN(due, entry_due);
 	}
-	return false;
+	return due;
 }
 
 static void take_sample(struct subjects *subjects,

@@ -19,8 +19,8 @@ unsigned int subjects_count(const struct subjects *subjects);
 char *subjects_describe(const struct subjects *subjects);
 /* Polls readable when one has exited. */
 int subjects_exit_fd(const struct subjects *subjects);
-/* Should they be looked at again in a moment? */
-bool subjects_are_starting(const struct subjects *subjects);
+/* When they should next be drained, even if the module has no news. */
+int64_t subjects_due_us(const struct subjects *subjects);
 
 /* Counts the samples that have come, and learns. Returns whether more wait. */
 bool subjects_drain(struct subjects *subjects);

@@ -87,6 +87,14 @@ static uint64_t find_block(struct jvm *jvm, const struct jstack_code_heap *heap,
 	return 0;
 }
 
+bool code_cache_block(struct jvm *jvm, uint64_t block, struct code_blob *blob)
+{
+	const struct jstack_code_heap *heap = code_cache_heap(jvm, block);
+
+	memory_forget(jvm->memory);
+	return heap && read_blob(jvm, jvm->memory, heap, block, blob);
+}
+
 bool code_cache_find(struct jvm *jvm, uint64_t pc, struct code_blob *blob)
 {
 	const struct jstack_code_heap *heap = code_cache_heap(jvm, pc);

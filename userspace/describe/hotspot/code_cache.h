@@ -23,6 +23,8 @@ struct code_piece {
 	char name[96]; /* valid UTF-8 */
 };
 
+/* The live blob in the HeapBlock at @block. */
+bool code_cache_block(struct jvm *jvm, uint64_t block, struct code_blob *blob);
 /* The live blob that holds @pc. */
 bool code_cache_find(struct jvm *jvm, uint64_t pc, struct code_blob *blob);
 
