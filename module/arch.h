@@ -3,15 +3,16 @@
  * What differs between architectures. Each header gives:
  *
  * JS_ARCH, JS_USER_LIMIT, JS_CODE_MASK
- * js_is_64bit(user)              whether these user registers are a 64-bit task's
- * js_user_regs_are_saved(regs)   whether task_pt_regs() is whole and current,
- *                                at the kernel code that @regs interrupted
- * js_dwarf_regs(to, user)        fills @to by DWARF number; returns a mask
- * js_kernel_callers(regs, ...)   the return addresses above that kernel code
- * struct js_read_guard           what one sample has learned to be safe to read
- * js_read_guard_reset(guard, regs)
- * js_read_words(guard, to, addr, words)
- *                                with page faults disabled, within one user page
+ * js_is_64bit()             whether user registers are a 64-bit task's
+ * js_user_regs_are_saved()  whether task_pt_regs() is whole and current, at
+ *                           the kernel code that was interrupted
+ * js_dwarf_regs()           orders them by DWARF number; returns a mask
+ * js_kernel_callers()       the return addresses above that kernel code
+ * struct js_guard           what one sample has found to be safe to read
+ * js_guard_reset()          forgets it
+ * js_guard_knows()          whether it covers an address
+ * js_guard_learn()          finds out whether an address is safe, and notes it
+ * js_read_words()           from one such user page, with page faults disabled
  */
 #ifndef JSTACK_ARCH_H
 #define JSTACK_ARCH_H

@@ -65,15 +65,22 @@ static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
 
 #define JS_GUARD_PAGES 16
 
-struct js_read_guard {
+struct js_guard {
 	u32 valid; /* bit n: pages[n] is ordinary memory */
 	u64 pages[JS_GUARD_PAGES];
 };
 
-static inline void js_read_guard_reset(struct js_read_guard *guard,
-				       struct pt_regs *regs)
+static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 {
 	guard->valid = 0;
+}
+
+static inline bool js_guard_knows(const struct js_guard *guard, u64 addr)
+{
+	u64 page = addr >> PAGE_SHIFT;
+	u32 slot = page % JS_GUARD_PAGES;
+
+	return (guard->valid & BIT(slot)) && guard->pages[slot] == page;
 }
 
 /* In PAR_EL1.ATTR: normal memory, write-back both inner and outer. */
@@ -99,19 +106,21 @@ static inline bool js_is_ordinary_memory(u64 addr)
 	return (par & (SYS_PAR_EL1_F | JS_PAR_WRITE_BACK)) == JS_PAR_WRITE_BACK;
 }
 
-/* This is copy_from_user_nofault(), less the checks that the caller made. */
-static __always_inline bool js_read_words(struct js_read_guard *guard, u64 *to,
-					  u64 addr, u32 words)
+static inline bool js_guard_learn(struct js_guard *guard, u64 addr)
 {
 	u64 page = addr >> PAGE_SHIFT;
 	u32 slot = page % JS_GUARD_PAGES;
 
-	if (!(guard->valid & BIT(slot)) || guard->pages[slot] != page) {
-		if (!js_is_ordinary_memory(addr))
-			return false;
-		guard->pages[slot] = page;
-		guard->valid |= BIT(slot);
-	}
+	if (!js_is_ordinary_memory(addr))
+		return false;
+	guard->pages[slot] = page;
+	guard->valid |= BIT(slot);
+	return true;
+}
+
+/* This is copy_from_user_nofault(), less the checks that the caller made. */
+static __always_inline bool js_read_words(u64 *to, u64 addr, u32 words)
+{
 	return !raw_copy_from_user(to, u64_to_user_ptr(addr),
 				   words * sizeof(*to));
 }

@@ -70,29 +70,33 @@ static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
 	return count;
 }
 
-struct js_read_guard {
+struct js_guard {
 	bool mm_is_loaded;
 	u8 probe;
 };
 
 /* Kernel code may be between two address spaces. User code never is. */
-static inline void js_read_guard_reset(struct js_read_guard *guard,
-				       struct pt_regs *regs)
+static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 {
 	guard->mm_is_loaded = user_mode(regs);
 }
 
-static __always_inline bool js_read_words(struct js_read_guard *guard, u64 *to,
-					  u64 addr, u32 words)
+static inline bool js_guard_knows(const struct js_guard *guard, u64 addr)
+{
+	return guard->mm_is_loaded;
+}
+
+/* Only the stock copy can see which mm is loaded. Once is enough. */
+static inline bool js_guard_learn(struct js_guard *guard, u64 addr)
+{
+	guard->mm_is_loaded =
+		!copy_from_user_nmi(&guard->probe, u64_to_user_ptr(addr), 1);
+	return guard->mm_is_loaded;
+}
+
+static __always_inline bool js_read_words(u64 *to, u64 addr, u32 words)
 {
 	const u64 __user *from = u64_to_user_ptr(addr);
-
-	/* Only the stock copy can see which mm is loaded. Once is enough. */
-	if (unlikely(!guard->mm_is_loaded)) {
-		if (copy_from_user_nmi(&guard->probe, from, 1))
-			return false;
-		guard->mm_is_loaded = true;
-	}
 
 	if (!user_access_begin(from, words * sizeof(*from)))
 		return false;

@@ -2,24 +2,50 @@
 #include "unwind/walk.h"
 #include "user_memory.h"
 
-bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
+static bool note_failure(struct js_user_memory *memory)
 {
-	struct js_user_memory *memory = host;
+	if (++memory->failures == JS_MAX_FAILED_READS)
+		memory->limit = 0;
+	return false;
+}
 
+/* Out of line, so that the common case has few registers to save. */
+static noinline bool learn_and_read(struct js_user_memory *memory, u64 *to,
+				    u64 addr, u32 words)
+{
+	if (js_guard_learn(&memory->guard, addr) &&
+	    js_read_words(to, addr, words))
+		return true;
+	return note_failure(memory);
+}
+
+static __always_inline bool fetch(struct js_user_memory *memory, u64 *to,
+				  u64 addr, u32 words)
+{
 	/*
 	 * Stricter than access_ok(), which lets through tagged addresses and,
 	 * on some kernels, non-canonical ones that fault with a warning.
 	 */
 	if (unlikely(addr >= memory->limit))
 		return false;
+	if (unlikely(!js_guard_knows(&memory->guard, addr)))
+		return learn_and_read(memory, to, addr, words);
+	return likely(js_read_words(to, addr, words)) || note_failure(memory);
+}
+
+bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
+{
 	/* The unwinder promises this, and the host's safety rests on it. */
 	if (unlikely(addr % PAGE_SIZE + words * sizeof(*to) > PAGE_SIZE))
 		return false;
+	return fetch(host, to, addr, words);
+}
 
-	if (likely(js_read_words(&memory->guard, to, addr, words)))
-		return true;
+struct walk_word walk_fetch_word(void *host, u64 addr)
+{
+	struct js_user_memory *memory = host;
+	bool ok =
+		fetch(memory, &memory->word, round_down(addr, sizeof(u64)), 1);
 
-	if (++memory->failures == JS_MAX_FAILED_READS)
-		memory->limit = 0;
-	return false;
+	return (struct walk_word){ ok ? memory->word : 0, ok };
 }

@@ -11,8 +11,9 @@
 /* walk_fetch()'s @host. It must not be in vmalloc memory. */
 struct js_user_memory {
 	u64 limit; /* 0 once too many reads have failed */
+	u64 word;  /* on the stack, it would cost each read a canary */
 	u32 failures;
-	struct js_read_guard guard;
+	struct js_guard guard;
 };
 
 /* walk_fetch() may be called between these two. */
@@ -21,7 +22,7 @@ static inline void js_user_memory_begin(struct js_user_memory *memory,
 {
 	memory->limit = JS_USER_LIMIT;
 	memory->failures = 0;
-	js_read_guard_reset(&memory->guard, regs);
+	js_guard_reset(&memory->guard, regs);
 	pagefault_disable();
 }
 
