@@ -33,6 +33,9 @@ examples := $(patsubst userspace/examples/%.c,$(O)/examples/%,$(wildcard userspa
 kjstack: $(O)/kjstack
 examples: $(examples)
 
+$(O)/userspace/main.o: dkms.conf
+$(O)/userspace/main.o tidy/userspace/main.c: BASE_CFLAGS += -DJSTACK_VERSION='"$(VERSION)"'
+
 $(O)/kjstack: $(O)/userspace/main.o $(O)/libkjstack.a
 	$(call step,LD)
 	$(Q)$(LINK) -o $@ $^ $(LIBRARY_LIBS)

@@ -2,16 +2,32 @@
 /* kjstack: picks the subcommand, and prints its error. */
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "commands/commands.h"
+#include "uapi/jstack.h"
 
-static const struct {
+struct command {
 	const char *name;
 	int (*run)(int argc, char **argv, GError **error);
-} commands[] = {
-	{ "record", command_record }, { "decode", command_decode },
-	{ "report", command_report }, { "diff", command_diff },
-	{ "list", command_list },     { "doctor", command_doctor },
+};
+
+static int show_version(int argc, char **argv, GError **error)
+{
+	printf("kjstack %s (ABI %d)\n", JSTACK_VERSION, JSTACK_ABI_VERSION);
+	return EXIT_SUCCESS;
+}
+
+static const struct command commands[] = {
+	{ .name = "record", .run = command_record },
+	{ .name = "list", .run = command_list },
+	{ .name = "threads", .run = command_threads },
+	{ .name = "types", .run = command_types },
+	{ .name = "report", .run = command_report },
+	{ .name = "diff", .run = command_diff },
+	{ .name = "decode", .run = command_decode },
+	{ .name = "doctor", .run = command_doctor },
+	{ .name = "--version", .run = show_version },
 };
 
 static int dispatch(int argc, char **argv, GError **error)

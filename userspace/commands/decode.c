@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
+#include "name/ends.h"
 #include "uapi/jstack.h"
 #include "util/text.h"
 
@@ -28,30 +29,6 @@ static const char *const kind_names[] = {
 	[JSTACK_FRAME_GAP] = "gap",
 };
 
-static const char *const gap_names[] = {
-	[JSTACK_GAP_NATIVE] = "native",
-	[JSTACK_GAP_FROZEN] = "frozen",
-	[JSTACK_GAP_KERNEL] = "kernel",
-};
-
-static const char *const end_names[] = {
-	[JSTACK_END_ROOT] = "root",
-	[JSTACK_END_TRUNCATED] = "truncated",
-	[JSTACK_END_STARTING] = "starting",
-	[JSTACK_END_REGISTERS] = "registers",
-	[JSTACK_END_MEMORY] = "memory",
-	[JSTACK_END_STACK] = "stack",
-	[JSTACK_END_UNKNOWN_CODE] = "unknown_code",
-	[JSTACK_END_NATIVE] = "native",
-	[JSTACK_END_STUB] = "stub",
-	[JSTACK_END_COMPILED] = "compiled",
-	[JSTACK_END_INTERPRETED] = "interpreted",
-	[JSTACK_END_ENTRY] = "entry",
-	[JSTACK_END_DEOPT] = "deopt",
-	[JSTACK_END_CONTINUATION] = "continuation",
-	[JSTACK_END_BUDGET] = "budget",
-};
-
 static const char *name_of(const char *const *names, size_t count, __u32 index)
 {
 	return index < count && names[index] ? names[index] : "unknown";
@@ -61,7 +38,7 @@ static void print_frame(FILE *out, const struct jstack_frame *frame)
 {
 	fprintf(out, "  %-11s ", NAME_OF(kind_names, frame->kind));
 	if (frame->kind == JSTACK_FRAME_GAP)
-		fputs(NAME_OF(gap_names, frame->id), out);
+		fputs(gap_name(frame->id), out);
 	else
 		fprintf(out, "0x%llx", frame->addr);
 
@@ -108,8 +85,7 @@ static bool print_sample(FILE *out, const struct jstack_sample *sample,
 		fprintf(out, " cookie=%llu generation=%u", sample->cookie,
 			sample->generation);
 	/* The name comes last, so that nothing in it can pass for a field. */
-	fprintf(out, " end=%s comm=%s\n", NAME_OF(end_names, sample->end),
-		comm);
+	fprintf(out, " end=%s comm=%s\n", end_name(sample->end), comm);
 
 	frames = (const void *)((const char *)sample + sample->frames_offset);
 	for (__u32 i = 0; i < sample->nr_frames; i++)

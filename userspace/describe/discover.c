@@ -47,25 +47,6 @@ static void drop_image(gpointer image)
 	image_unref(image);
 }
 
-static void describe(struct process *process, GPtrArray *images,
-		     struct jvm_listing *listing)
-{
-	ask_jvm(process, images, listing);
-	if (!listing->main)
-		listing->main = g_strdup(process_name(process));
-}
-
-char *discover_main(struct process *process)
-{
-	g_autoptr(GPtrArray) images =
-		g_ptr_array_new_with_free_func(drop_image);
-	struct jvm_listing listing = { 0 };
-
-	describe(process, images, &listing);
-	g_free(listing.release);
-	return listing.main;
-}
-
 static void add_listing(GArray *listings, GPtrArray *images, pid_t pid)
 {
 	struct process *process = process_open(pid, NULL);
@@ -73,7 +54,9 @@ static void add_listing(GArray *listings, GPtrArray *images, pid_t pid)
 
 	if (!process)
 		return;
-	describe(process, images, &listing);
+	ask_jvm(process, images, &listing);
+	if (!listing.main)
+		listing.main = g_strdup(process_name(process));
 	listing.container = discover_container(process);
 	g_array_append_val(listings, listing);
 	process_close(process);

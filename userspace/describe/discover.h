@@ -22,9 +22,6 @@ GArray *discover_jvms(const char *cgroup, GError **error);
 /* The one JVM whose main class or jar is @main_class, with or without its path. */
 bool discover_by_name(const char *main_class, pid_t *pid, GError **error);
 
-/* As in its listing, to be freed; it need not be a JVM. */
-char *discover_main(struct process *process);
-
 /* The short id or the name of its container, or NULL on the host. */
 char *discover_container(struct process *process);
 

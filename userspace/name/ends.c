@@ -25,13 +25,13 @@ const char *end_name(unsigned int end)
 		[JSTACK_END_BUDGET] = "budget",
 	};
 
-	return end < G_N_ELEMENTS(names) ? names[end] : "other";
+	return end < G_N_ELEMENTS(names) ? names[end] : "unknown";
 }
 
 const char *gap_name(unsigned int gap)
 {
 	static const char *const names[] = {
-		"other",
+		"unknown",
 		[JSTACK_GAP_NATIVE] = "native",
 		[JSTACK_GAP_FROZEN] = "frozen",
 		[JSTACK_GAP_KERNEL] = "kernel",

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_NAME_ENDS_H
 #define KJSTACK_NAME_ENDS_H
 
-/* A newer module may have reasons that are only "other" here. */
+/* A newer module may have reasons that are only "unknown" here. */
 const char *end_name(unsigned int end);
 const char *gap_name(unsigned int gap);
 
