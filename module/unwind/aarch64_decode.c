@@ -79,7 +79,17 @@ static void add_immediate(u32 code, struct insn *insn)
 	} else if (rd(code) == A64_FP && rn(code) == A64_SP) {
 		insn->kind = INSN_FP_FROM_SP;
 		insn->slot = value;
+	} else if (rn(code) == A64_SP && !value) {
+		insn->kind = INSN_SAVE_SP;
+		insn->reg = rd(code);
 	}
+}
+
+/* C1 calls its monitorexit stub by a jump, having set lr to where it goes on. */
+static void set_link(u64 pc, u32 code, struct insn *insn)
+{
+	insn->kind = INSN_JUMP;
+	insn->target = pc + a64_signed(code, 5, 19) * A64_INSN_BYTES;
 }
 
 /* HotSpot moves sp by 4 KiB and more through a register that it has just set. */
@@ -166,6 +176,8 @@ void walk_aarch64_decode(struct walk *w, u64 pc, struct insn *insn)
 		insn->kind = INSN_STOP;
 	else if ((code & 0x1c000000) == 0x14000000)
 		branch(w, pc, code, insn);
+	else if ((code & 0xff00001f) == (0x10000000 | A64_LR)) /* ADR */
+		set_link(pc, code, insn);
 	else if ((code & 0xbf800000) == 0x91000000)
 		add_immediate(code, insn);
 	else if ((code & 0xbfe0001f) == 0x8b20001f)

@@ -55,7 +55,8 @@ bool walk_aarch64_stub_shape(struct walk *w, u64 entry, bool leaf,
 		walk_aarch64_decode(w, pc, &insn);
 		if (insn.sp_delta)
 			return shape_after_push(w, pc, &insn, shape);
-		if (insn.kind != INSN_PLAIN && insn.kind != INSN_BRANCH)
+		if (insn.kind != INSN_PLAIN && insn.kind != INSN_BRANCH &&
+		    insn.kind != INSN_SAVE_SP)
 			break;
 	}
 	return leaf;

@@ -9,9 +9,9 @@ enum insn_kind {
 	INSN_PLAIN,	 /* at most, it moves sp by @sp_delta */
 	INSN_SP_FROM_FP, /* sp = fp, and then as INSN_PLAIN */
 	INSN_FP_FROM_SP, /* fp = sp + @slot */
-	INSN_SAVE_SP,	 /* @reg = sp */
+	INSN_SAVE_SP,	 /* @reg = sp + @slot */
 	INSN_POP_SP,
-	INSN_SP_LOST,
+	INSN_SP_LOST, /* or copied from @reg */
 	INSN_CALL,
 	INSN_BRANCH,   /* to @target, or not */
 	INSN_JUMP,     /* to @target */
@@ -36,7 +36,7 @@ struct insn {
 	u8 size;
 	u8 kind;
 	u8 flags;
-	u8 reg; /* for INSN_PUSHES_REG and INSN_SAVE_SP */
+	u8 reg; /* a DWARF number */
 };
 
 #define WALK_NO_REGISTER 0xff

@@ -92,16 +92,19 @@ static u64 blob_field(const struct walk *w, u64 block,
 }
 
 /*
- * Only its name tells a blob's class in every release from JDK 8 on: "nmethod"
- * or "native nmethod". The first eight bytes of each are unique.
+ * Only its name tells a blob's class in every release from JDK 8 on: "nmethod",
+ * "native nmethod", "I2C/C2I adapters". The first eight bytes of each are unique.
  */
-static bool names_nmethod(struct walk *w, u64 name)
+static void classify(struct walk *w, u64 name, struct walk_blob *blob)
 {
 	u64 words[2];
 	const char *text = (const char *)words + name % WORD;
 
-	return walk_read(w, words, name & -WORD, name % WORD ? 2 : 1) &&
-	       (!memcmp(text, "nmethod", 8) || !memcmp(text, "native n", 8));
+	if (!walk_read(w, words, name & -WORD, name % WORD ? 2 : 1))
+		return;
+	blob->is_nmethod = !memcmp(text, "nmethod", 8) ||
+			   !memcmp(text, "native n", 8);
+	blob->is_adapter = !memcmp(text, "I2C/C2I ", 8);
 }
 
 static bool read_nmethod(struct walk *w, struct walk_blob *blob)
@@ -154,8 +157,7 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 	if (complete >= 0)
 		blob->frame_complete = blob->code_start + complete;
 
-	blob->is_nmethod =
-		names_nmethod(w, blob_field(w, block, vm->blob_name));
+	classify(w, blob_field(w, block, vm->blob_name), blob);
 	return !blob->is_nmethod || read_nmethod(w, blob);
 }
 

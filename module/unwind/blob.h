@@ -12,6 +12,7 @@ struct walk_blob {
 	u64 frame_complete; /* an address, or 0 for never */
 
 	s32 frame_bytes;
+	bool is_adapter;
 	bool is_nmethod;
 	/* The rest is for nmethods. */
 	u32 compile_id;

@@ -103,13 +103,34 @@ static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 			  site->block + site->code_bytes);
 }
 
+/* The remembered shape has led to a caller with no better than @proof. */
+static enum walk_proof think_again(struct walk *w, struct walk_site *site,
+				   enum walk_proof proof,
+				   struct walk_cursor *caller)
+{
+	bool assumed = site->flags & SITE_SHAPE_ASSUMED;
+	struct walk_blob blob;
+
+	if ((!assumed && proof != PROOF_REFUTED) ||
+	    !walk_find_blob(w, site->pc, &blob))
+		return proof;
+	if (assumed) {
+		scan_nmethod(w, &blob, site->pc, w->arrival, SCAN_LONG,
+			     &site->shape);
+		return try_shape(w, site, caller);
+	}
+	/* What looked like a way out may be a call that is made by a jump. */
+	site->shape = walk_record_shape(w->arch->sp, blob.frame_bytes);
+	proof = try_shape(w, site, caller);
+	return proof >= PROOF_ADJOINS ? proof : PROOF_REFUTED;
+}
+
 enum jstack_end walk_step_compiled(struct walk *w,
 				   const struct walk_site *cached)
 {
 	struct walk_site site = *cached; /* a proof looks up other sites */
 	u32 index = w->nr_frames;
 	struct walk_cursor caller;
-	struct walk_blob blob;
 	enum walk_proof proof;
 
 	walk_emit(w, JSTACK_FRAME_COMPILED, site.pc, site.compile_id);
@@ -121,12 +142,8 @@ enum jstack_end walk_step_compiled(struct walk *w,
 		site.shape.sp.offset += w->at.sp % FRAME_RECORD;
 
 	proof = try_shape(w, &site, &caller);
-	if (proof < PROOF_ADJOINS && site.flags & SITE_SHAPE_ASSUMED &&
-	    walk_find_blob(w, site.pc, &blob)) {
-		scan_nmethod(w, &blob, site.pc, w->arrival, SCAN_LONG,
-			     &site.shape);
-		proof = try_shape(w, &site, &caller);
-	}
+	if (proof < PROOF_ADJOINS)
+		proof = think_again(w, &site, proof, &caller);
 	/* The code vouches for the slot, so a call site patched since will do. */
 	if (proof == PROOF_REFUTED)
 		return JSTACK_END_COMPILED;

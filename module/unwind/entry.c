@@ -93,3 +93,13 @@ enum jstack_end walk_step_thaw_barrier(struct walk *w)
 	walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_FROZEN);
 	return walk_move(w, &carrier, ARRIVED_FROM_JAVA);
 }
+
+/*
+ * The barrier's blob holds only the stubs that thaw (JDK 21+). They move sp as
+ * they please, and all of the virtual thread's frames are still in the heap.
+ */
+enum jstack_end walk_step_thaw_stub(struct walk *w)
+{
+	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
+	return walk_full(w) ? JSTACK_END_TRUNCATED : walk_step_thaw_barrier(w);
+}

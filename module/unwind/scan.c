@@ -23,7 +23,7 @@ struct machine {
 	struct saved_register fp;
 	struct saved_register lr;
 	struct jstack_value highest_sp;
-	/* C2's String.indexOf copies sp, pushes the copy last, and pops it to sp. */
+	/* Adapters keep a copy of sp. String.indexOf pushes one, to pop it to sp. */
 	struct jstack_value sp_copy;
 	u8 sp_copy_number;
 	struct jstack_value pushed;
@@ -89,12 +89,17 @@ static void transfer(struct saved_register *reg, struct jstack_value slot,
 
 static void follow_sp_copy(struct machine *m, const struct insn *insn)
 {
-	if (insn->kind == INSN_SAVE_SP && is_lost(m->sp_copy)) {
-		m->sp_copy = m->sp;
+	bool of_copy = insn->reg == m->sp_copy_number;
+
+	if (insn->kind == INSN_SAVE_SP &&
+	    (of_copy || (is_lost(m->sp_copy) && !insn->slot))) {
+		m->sp_copy = plus(m->sp, insn->slot);
 		m->sp_copy_number = insn->reg;
+	} else if (insn->kind == INSN_SP_LOST) {
+		m->sp = of_copy && insn->reg ? m->sp_copy : lost;
 	} else if (insn->flags & INSN_PUSHES_REG) {
 		m->pushed = (struct jstack_value){ .base = insn->reg };
-		if (insn->reg == m->sp_copy_number)
+		if (of_copy)
 			m->pushed = m->sp_copy;
 		m->pushed_slot = m->sp;
 	} else if (insn->kind == INSN_POP_SP) {
@@ -120,8 +125,6 @@ static void execute(struct machine *m, const struct insn *insn)
 
 	if (insn->kind == INSN_FP_FROM_SP) {
 		m->fp.value = plus(m->sp, insn->slot);
-	} else if (insn->kind == INSN_SP_LOST) {
-		m->sp = lost;
 	} else if (insn->kind == INSN_CALL) {
 		m->lr.value = lost;
 		m->called = true;
@@ -280,7 +283,16 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 
 	if (scan->after_call)
 		m.lr.value = lost;
+	if (scan->is_adapter) {
+		m.sp_copy_number = w->vm->sender_sp_register;
+		m.sp_copy = (struct jstack_value){ .base = m.sp_copy_number };
+	}
 	ending = run(w, scan, &m);
+	/* An adapter passes its caller's sp on, as the interpreter expects it. */
+	if (scan->is_adapter && ending == INSN_COMPUTED_JUMP) {
+		m.sp = plus(m.sp_copy, -arch->frameless.sp.offset);
+		ending = INSN_FAR_JUMP;
+	}
 	if (scan->frame_bytes)
 		return conclude_nmethod(w, scan, &m, ending, shape);
 	if (ending == INSN_STOP || !shape_at_exit(w, &m, shape))

@@ -17,6 +17,7 @@ struct walk_scan {
 	u64 end;
 	u32 patience; /* give up after so many instructions that leave sp alone */
 	bool after_call; /* pc is a return address */
+	bool is_adapter;
 	/* For an nmethod, whose body runs on a frame of a known size: */
 	s32 frame_bytes;
 	u64 frame_complete;

@@ -96,6 +96,9 @@ static bool describe_generated(struct walk *w, struct walk_site *site,
 	} else if (site->pc == w->vm->continuation_barrier &&
 		   arrival != ARRIVED_INTERRUPTED) {
 		site->kind = SITE_THAW_BARRIER;
+	} else if (range && walk_within(w->vm->continuation_barrier,
+					range->start, range->end)) {
+		site->kind = SITE_THAW_STUB;
 	} else if (range && range->flags & JSTACK_RANGE_GENERATED) {
 		site->kind = generated_kind(copy_rule(range, site->pc, site));
 		if (range->flags & JSTACK_RANGE_DEOPT)

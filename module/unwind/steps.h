@@ -36,6 +36,7 @@ u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame);
 /* Is the cursor on the entry frame below a thread's first Java frame? */
 bool walk_is_root(struct walk *w);
 enum jstack_end walk_step_thaw_barrier(struct walk *w);
+enum jstack_end walk_step_thaw_stub(struct walk *w);
 
 /* anchor.c */
 u64 walk_java_thread(struct walk *w);

@@ -45,6 +45,7 @@ static bool guess_caller(struct walk *w, struct bare_stub *stub)
 		.end = stub->blob.code_end,
 		.patience = SCAN_LONG,
 		.after_call = !walk_interrupted(w),
+		.is_adapter = stub->blob.is_adapter,
 	};
 	struct walk_shape scanned, shape;
 	enum walk_scan_result result = walk_scan(w, &scan, &scanned);
@@ -52,6 +53,12 @@ static bool guess_caller(struct walk *w, struct bare_stub *stub)
 	if (result == SCAN_CERTAIN &&
 	    proves(w, stub, &scanned, PROOF_PLAUSIBLE))
 		return true;
+	/* x86-64's c2i moves the return address, and puts an argument in its place. */
+	if (scan.is_adapter && result == SCAN_CERTAIN && walk_calls_push(w)) {
+		scanned.pc = (struct jstack_value){ .base = w->arch->sp,
+						    .deref = 1 };
+		return proves(w, stub, &scanned, PROOF_PLAUSIBLE);
+	}
 	if (hinted_shape(w, &shape) && proves(w, stub, &shape, PROOF_PLAUSIBLE))
 		return true;
 	shape = walk_record_shape(w->arch->sp, stub->blob.frame_bytes);
@@ -100,5 +107,13 @@ enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site)
 		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
 	if (site->kind == SITE_STUB && walk_follow(w, &site->shape, &caller))
 		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+	/*
+	 * On aarch64 the interpreter's math entries keep lr in a register that
+	 * their callee has hidden. They leave fp alone, and compilers never call them.
+	 */
+	if (walk_in_interpreter(w, w->at.pc) &&
+	    walk_interpreted_fits(w, &w->at))
+		return walk_full(w) ? JSTACK_END_TRUNCATED :
+				      walk_step_interpreted(w);
 	return step_bare(w, index);
 }

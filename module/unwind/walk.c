@@ -104,6 +104,8 @@ static enum jstack_end step(struct walk *w)
 		return walk_step_entry(w);
 	case SITE_THAW_BARRIER:
 		return walk_step_thaw_barrier(w);
+	case SITE_THAW_STUB:
+		return walk_step_thaw_stub(w);
 	case SITE_NATIVE:
 		return walk_step_native(w, site);
 	case SITE_BARE_NATIVE:

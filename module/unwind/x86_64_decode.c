@@ -193,11 +193,13 @@ static void copy(struct insn *insn, u8 to, u8 from, s32 offset)
 			     from == RBP ? INSN_SP_FROM_FP :
 					   INSN_SP_LOST;
 		insn->sp_delta = offset;
+		insn->reg = offset ? 0 : dwarf_number(from);
 	} else if (to == RBP && from == RSP) {
 		insn->kind = INSN_FP_FROM_SP;
 		insn->slot = offset;
-	} else if (from == RSP && !offset) {
+	} else if (from == RSP) {
 		insn->kind = INSN_SAVE_SP;
+		insn->slot = offset;
 		insn->reg = dwarf_number(to);
 	}
 }

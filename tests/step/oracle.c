@@ -24,6 +24,7 @@ static int level_of(const char *method)
 
 static const char *check_levels(const struct stack *stack)
 {
+	bool frozen = false;
 	int expected = 0;
 
 	for (unsigned int i = stack->nr_frames; i--;) {
@@ -32,9 +33,15 @@ static const char *check_levels(const struct stack *stack)
 		for (unsigned int j = logical ? logical->len : 0; j--;) {
 			int level = level_of(logical->pdata[j]);
 
-			if (level >= 0 && level != expected++)
+			if (level < 0)
+				continue;
+			if (frozen ? level < expected : level != expected)
 				return "not the workload's call graph";
+			expected = level + 1;
+			frozen = false;
 		}
+		frozen |= stack->frames[i].kind == JSTACK_FRAME_GAP &&
+			  stack->frames[i].id == JSTACK_GAP_FROZEN;
 		if (logical && !logical->len)
 			return "a Java frame has no name";
 	}
@@ -90,12 +97,28 @@ static bool is_entered(const struct stack *now, const struct stack *before)
 	return now->places[0]->method && (now->here->starts_method || replaces);
 }
 
-static const char *check_change(const struct stack *now,
+/* Freezing and thawing move many frames at once. */
+static bool is_switching(const struct stack *stack)
+{
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		if (stack->places[i]->method)
+			return g_pattern_match_simple(
+				       "*/Continuation.doYield",
+				       stack->places[i]->method) ||
+			       g_pattern_match_simple(
+				       "*/Continuation.enterSpecial",
+				       stack->places[i]->method);
+	return false;
+}
+
+const char *oracle_check_change(const struct stack *now,
 				const struct stack *before)
 {
 	struct java_frames old, new;
 	unsigned int same = 0;
 
+	if (is_switching(now) || is_switching(before))
+		return NULL;
 	find_java_frames(before, &old);
 	find_java_frames(now, &new);
 	while (same < MIN(old.count, new.count) &&
@@ -120,10 +143,8 @@ static bool starts_at_root(const struct stack *stack)
 			  "java/lang/Thread.run");
 }
 
-const char *oracle_objection(const struct stack *now,
-			     const struct stack *before)
+const char *oracle_check_workload(const struct stack *stack)
 {
-	if (!starts_at_root(now))
-		return "the root is not Thread.run";
-	return check_levels(now) ?: before ? check_change(now, before) : NULL;
+	return starts_at_root(stack) ? check_levels(stack) :
+				       "the root is not Thread.run";
 }

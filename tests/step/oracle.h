@@ -6,7 +6,7 @@
 #include "place.h"
 #include "session/local_walk.h"
 
-#define MAX_DEPTH 256
+#define MAX_DEPTH 2048
 
 struct stack {
 	uint64_t pc;
@@ -17,11 +17,9 @@ struct stack {
 	struct place *places[MAX_DEPTH];
 };
 
-/*
- * What is false about @now, which reached its root, or NULL. @before is the
- * stack one step earlier, or NULL if that was not sound.
- */
-const char *oracle_objection(const struct stack *now,
-			     const struct stack *before);
+/* These take stacks that reached their root, and say what is false, or NULL. */
+const char *oracle_check_workload(const struct stack *stack);
+const char *oracle_check_change(const struct stack *now,
+				const struct stack *before);
 
 #endif

@@ -45,6 +45,7 @@ static struct window {
 	{ "osr", "^stub Interpreter (goto|if)[^;]*;stub", 0 },
 	{ "deopt", "stub DeoptimizationBlob", 0 },
 	{ "uncommon-trap", "stub UncommonTrapBlob", 0 },
+	{ "thaw", "^stub StubRoutines .continuation", 0 },
 	{ "gc-barrier",
 	  "g1_p|g1_wb|write_ref_field|ZBarrierSetRuntime|ShenandoahRuntime",
 	  0 },

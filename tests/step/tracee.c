@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <err.h>
+#include <errno.h>
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -16,7 +17,7 @@
 static void request(const struct tracee *tracee, int what, uintptr_t addr,
 		    uintptr_t data)
 {
-	if (ptrace(what, tracee->tid, addr, data))
+	if (ptrace(what, tracee->tid, addr, data) && errno != ESRCH)
 		err(2, "ptrace request %#x on thread %d", what, tracee->tid);
 }
 
@@ -34,7 +35,7 @@ static void transfer(const struct tracee *tracee, int what, int set, void *data,
 
 static void read_registers(struct tracee *tracee)
 {
-	struct user_regs_struct user;
+	struct user_regs_struct user = { 0 };
 
 	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &user, sizeof(user));
 	memcpy(tracee->regs.regs, user.regs, sizeof(user.regs));
@@ -93,7 +94,7 @@ static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
 
 static void read_registers(struct tracee *tracee)
 {
-	struct user_regs_struct u;
+	struct user_regs_struct u = { 0 };
 
 	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &u, sizeof(u));
 	/* After a pushf and a popf, the kernel takes our flag for the thread's. */
@@ -129,15 +130,16 @@ static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
 
 #endif
 
-static void await_stop(struct tracee *tracee)
+static bool await_stop(struct tracee *tracee)
 {
 	int status;
 
 	if (waitpid(tracee->tid, &status, __WALL) < 0 || !WIFSTOPPED(status))
-		errx(2, "thread %d has ended", tracee->tid);
+		return false;
 	tracee->signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 	read_registers(tracee);
 	tracee->regs.known = HOST_ALL_REGS;
+	return true;
 }
 
 /* The two take turns, and a turn costs far less if no other CPU is woken. */
@@ -151,13 +153,13 @@ static void share_cpu(pid_t tid)
 	sched_setaffinity(tid, sizeof(cpus), &cpus);
 }
 
-void tracee_attach(struct tracee *tracee, struct process *process, pid_t tid)
+bool tracee_attach(struct tracee *tracee, struct process *process, pid_t tid)
 {
 	*tracee = (struct tracee){ .process = process, .tid = tid };
 	share_cpu(tid);
 	request(tracee, PTRACE_SEIZE, 0, PTRACE_O_EXITKILL);
 	request(tracee, PTRACE_INTERRUPT, 0, 0);
-	await_stop(tracee);
+	return await_stop(tracee);
 }
 
 void tracee_detach(struct tracee *tracee)
@@ -165,22 +167,22 @@ void tracee_detach(struct tracee *tracee)
 	request(tracee, PTRACE_DETACH, 0, tracee->signal);
 }
 
-void tracee_step(struct tracee *tracee)
+bool tracee_step(struct tracee *tracee)
 {
 	uint64_t exits[2];
 
-	if (!tracee->signal && find_exclusive_exits(tracee, exits)) {
-		tracee_run_to(tracee, exits[0], exits[1]);
-		return;
-	}
+	if (!tracee->signal && find_exclusive_exits(tracee, exits))
+		return tracee_run_to(tracee, exits[0], exits[1]);
 	request(tracee, PTRACE_SINGLESTEP, 0, tracee->signal);
-	await_stop(tracee);
+	return await_stop(tracee);
 }
 
-void tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second)
+bool tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second)
 {
 	set_breakpoints(tracee, first, second);
 	request(tracee, PTRACE_CONT, 0, tracee->signal);
-	await_stop(tracee);
+	if (!await_stop(tracee))
+		return false;
 	set_breakpoints(tracee, 0, 0);
+	return true;
 }

@@ -13,11 +13,11 @@ struct tracee {
 	struct walk_regs regs;
 };
 
-/* All of these end the program if they fail. */
-void tracee_attach(struct tracee *tracee, struct process *process, pid_t tid);
+/* These give false once the thread has ended. Other errors end the program. */
+bool tracee_attach(struct tracee *tracee, struct process *process, pid_t tid);
 void tracee_detach(struct tracee *tracee);
-void tracee_step(struct tracee *tracee);
+bool tracee_step(struct tracee *tracee);
 /* Runs at full speed to either address, or to a signal's handler. */
-void tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second);
+bool tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second);
 
 #endif

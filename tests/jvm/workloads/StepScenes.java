@@ -258,6 +258,72 @@ class StepScenes {
         void thrower_6() { throw READY; }
     }
 
+    /** Thrown by the VM, into a compiled and an interpreted frame. */
+    static class Refusals extends Step.Scene {
+        int length = 1;
+
+        void warmUp() throws Exception {
+            super.warmUp();
+            length = -1;
+            interpreted_2();
+        }
+
+        void play_1() { Step.sink += compiled_2() + interpreted_2(); }
+
+        int compiled_2() {
+            try {
+                return new int[length][length].length;
+            } catch (NegativeArraySizeException e) {
+                return 0;
+            }
+        }
+
+        int interpreted_2() {
+            try {
+                return new int[length][length].length;
+            } catch (NegativeArraySizeException e) {
+                return 0;
+            }
+        }
+    }
+
+    /** What a virtual thread's carrier does: freeze frames, and thaw them a few at a time. */
+    static class Yields extends Step.Scene implements Runnable {
+        final MethodHandle resume, suspend;
+
+        Yields() throws Exception {
+            Class<?> type = Class.forName("jdk.internal.vm.Continuation");
+            Class<?> scopeType = Class.forName("jdk.internal.vm.ContinuationScope");
+            Object scope = scopeType.getConstructor(String.class).newInstance("step");
+            Object continuation =
+                type.getConstructor(scopeType, Runnable.class).newInstance(scope, this);
+            resume = MethodHandles.lookup().unreflect(type.getMethod("run")).bindTo(continuation);
+            suspend = MethodHandles.lookup().unreflect(type.getMethod("yield", scopeType))
+                .bindTo(scope);
+        }
+
+        void play_1() throws Exception {
+            try {
+                resume.invokeExact();
+            } catch (Throwable e) {
+                throw new Exception(e);
+            }
+        }
+
+        @Override
+        public void run() {
+            try {
+                for (;;) interpreted_2();
+            } catch (Throwable e) {
+                throw new IllegalStateException(e);
+            }
+        }
+
+        void interpreted_2() throws Throwable { outer_3(); }
+        void outer_3() throws Throwable { inner_4(); Step.sink++; }
+        void inner_4() throws Throwable { Step.sink += (boolean) suspend.invokeExact() ? 1 : 0; }
+    }
+
     static class Signals extends Step.Scene {
         int[] array = new int[1];
         int divisor = 1;
@@ -316,13 +382,12 @@ class StepScenes {
     }
 
     static class Osr extends Step.Scene {
-        void warmUp() { Step.sink += loop_2(90); }
-        void play_1() { Step.sink += loop_2(160); }
+        void warmUp() {}
+        void play_1() { Step.sink += loop_2(300); }
 
         long loop_2(int rounds) {
-            long sum = 0;
-            for (int i = 0; i < rounds; i++) sum += i;
-            return sum;
+            do rounds--; while (rounds > 0);
+            return rounds;
         }
     }
 

@@ -12,6 +12,7 @@
 #define STEPS_PER_BYTE 32
 #define SPARE_STEPS 4096
 #define MAX_BLOCKS 8192
+#define MAX_INDIRECTS 256
 
 struct node {
 	struct insn insn;
@@ -29,6 +30,11 @@ struct block {
 	struct state state;
 };
 
+struct indirect {
+	uint32_t offset;
+	struct state state;
+};
+
 struct flow {
 	const struct isa *isa;
 	const uint8_t *code;
@@ -36,7 +42,8 @@ struct flow {
 	int64_t steps_left;
 	uint32_t *index; /* by offset: 1 + its node, or 0 */
 	GArray *nodes;
-	struct state last_indirect;
+	GArray *indirects; /* those of accepted routines come first */
+	unsigned int nr_accepted_indirects;
 
 	/* The routine that is being followed. */
 	uint32_t pass;
@@ -44,8 +51,8 @@ struct flow {
 	GArray *offsets; /* of its instructions */
 	GArray *starts;	 /* of its blocks */
 	GArray *blocks;
-	struct state indirect;
 	enum verdict verdict;
+	bool leaves; /* some path does not end in a trap */
 	bool start_over;
 	uint32_t rival; /* the routine it is in conflict with */
 };
@@ -60,6 +67,7 @@ struct flow *flow_new(const struct isa *isa, const uint8_t *code, uint32_t size)
 	flow->steps_left = (int64_t)size * STEPS_PER_BYTE + SPARE_STEPS;
 	flow->index = g_new0(uint32_t, size);
 	flow->nodes = g_array_new(false, false, sizeof(struct node));
+	flow->indirects = g_array_new(false, false, sizeof(struct indirect));
 	flow->offsets = g_array_new(false, false, sizeof(uint32_t));
 	flow->starts = g_array_new(false, false, sizeof(uint32_t));
 	flow->blocks = g_array_new(false, false, sizeof(struct block));
@@ -71,6 +79,7 @@ void flow_free(struct flow *flow)
 	g_array_unref(flow->blocks);
 	g_array_unref(flow->starts);
 	g_array_unref(flow->offsets);
+	g_array_unref(flow->indirects);
 	g_array_unref(flow->nodes);
 	g_free(flow->index);
 	g_free(flow);
@@ -144,6 +153,9 @@ static bool explore_from(struct flow *flow, uint32_t offset)
 			break;
 		if (target < flow->size)
 			g_array_append_val(flow->starts, target);
+		else if (node->insn.kind >= INSN_BRANCH &&
+			 node->insn.kind != INSN_TRAP)
+			flow->leaves = true;
 		if (!falls_through(flow, &node->insn))
 			return true;
 		/* Anything may follow a call that does not return. */
@@ -162,6 +174,7 @@ static int compare_offsets(const void *a, const void *b)
 static bool explore(struct flow *flow, uint32_t entry)
 {
 	flow->pass++;
+	flow->leaves = flow->flags & FLOW_UNCHECKED;
 	g_array_set_size(flow->offsets, 0);
 	g_array_set_size(flow->starts, 0);
 	g_array_append_val(flow->starts, entry);
@@ -265,7 +278,7 @@ static bool join(struct flow *flow, uint32_t offset, const struct state *state,
 	return node->routine || node->block;
 }
 
-static void leave(struct flow *flow, const struct insn *insn,
+static void leave(struct flow *flow, uint32_t offset, const struct insn *insn,
 		  const struct state *state)
 {
 	const struct isa *isa = flow->isa;
@@ -276,8 +289,10 @@ static void leave(struct flow *flow, const struct insn *insn,
 		judge(flow, VERDICT_PROVED);
 	else if (insn->kind == INSN_RETURN)
 		judge(flow, VERDICT_REFUTED);
-	else
-		flow->indirect = *state;
+	else if (!(flow->flags & FLOW_UNCHECKED) &&
+		 flow->indirects->len < MAX_INDIRECTS)
+		g_array_append_val(flow->indirects,
+				   ((struct indirect){ offset, *state }));
 }
 
 /* Has @insn just pointed fp at a frame other than the routine's first? */
@@ -307,7 +322,7 @@ static void run_block(struct flow *flow, const struct block *block)
 		    built_frame(insn, &state))
 			state_adopt_frame(&state);
 		if (insn->kind == INSN_RETURN || insn->kind == INSN_INDIRECT)
-			leave(flow, insn, &state);
+			leave(flow, offset, insn, &state);
 		join(flow, jump_target(insn, offset), &state, true);
 		if (!falls_through(flow, insn))
 			return;
@@ -326,7 +341,7 @@ static bool propagate(struct flow *flow, uint32_t entry,
 	for (unsigned int i = 0; i < flow->blocks->len; i++)
 		block_at(flow, i)->reached = block_at(flow, i)->pending = false;
 	flow->verdict = VERDICT_OPEN;
-	flow->indirect.isa = NULL;
+	g_array_set_size(flow->indirects, flow->nr_accepted_indirects);
 	flow->start_over = false;
 	join(flow, entry, state, false);
 
@@ -357,7 +372,11 @@ enum verdict flow_follow(struct flow *flow, uint32_t entry,
 	make_blocks(flow);
 	while (!propagate(flow, entry, state))
 		;
-	return flow->steps_left > 0 ? flow->verdict : VERDICT_NOT_CODE;
+	/* An error path may stand first in a stub, before the true entry. */
+	if (flow->steps_left <= 0 ||
+	    (flow->verdict == VERDICT_OPEN && !flow->leaves))
+		return VERDICT_NOT_CODE;
+	return flow->verdict;
 }
 
 void flow_accept(struct flow *flow)
@@ -365,8 +384,7 @@ void flow_accept(struct flow *flow)
 	for (unsigned int i = 0; i < flow->offsets->len; i++)
 		find_node(flow, g_array_index(flow->offsets, uint32_t, i))
 			->routine = flow->pass;
-	if (flow->indirect.isa)
-		flow->last_indirect = flow->indirect;
+	flow->nr_accepted_indirects = flow->indirects->len;
 }
 
 void flow_retract(struct flow *flow)
@@ -380,9 +398,20 @@ void flow_retract(struct flow *flow)
 	flow->steps_left -= flow->nodes->len;
 }
 
-const struct state *flow_last_indirect(const struct flow *flow)
+const struct state *flow_indirect_before(const struct flow *flow,
+					 uint32_t offset)
 {
-	return flow->last_indirect.isa ? &flow->last_indirect : NULL;
+	const struct indirect *nearest = NULL;
+
+	for (unsigned int i = 0; i < flow->nr_accepted_indirects; i++) {
+		const struct indirect *jump =
+			&g_array_index(flow->indirects, struct indirect, i);
+
+		if (jump->offset < offset &&
+		    (!nearest || jump->offset >= nearest->offset))
+			nearest = jump;
+	}
+	return nearest ? &nearest->state : NULL;
 }
 
 uint32_t flow_rows(const struct flow *flow, uint32_t base,

@@ -46,8 +46,9 @@ enum verdict flow_follow(struct flow *flow, uint32_t entry,
 void flow_accept(struct flow *flow);
 /* Takes back those of the routine that was last in conflict with another. */
 void flow_retract(struct flow *flow);
-/* The state at the latest accepted indirect jump, or NULL. */
-const struct state *flow_last_indirect(const struct flow *flow);
+/* The state at the nearest accepted computed jump before @offset, or NULL. */
+const struct state *flow_indirect_before(const struct flow *flow,
+					 uint32_t offset);
 
 /* Adds rows as if the code began at @base. Returns where its last rule ends. */
 uint32_t flow_rows(const struct flow *flow, uint32_t base,

@@ -16,6 +16,8 @@
 enum op_kind {
 	OP_MOVE,  /* reg = base + offset */
 	OP_ALIGN, /* reg = base & offset, which is minus a power of two */
+	OP_SET,	  /* reg = offset */
+	OP_ADD,	  /* reg += base */
 	OP_LOAD,  /* reg = the word at base + offset */
 	OP_STORE, /* the size bytes at base + offset = reg */
 };

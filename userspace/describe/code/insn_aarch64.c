@@ -35,13 +35,18 @@ static void data_immediate(uint32_t word, struct insn *insn)
 	uint8_t rd = bits(word, 0, 5), rn = bits(word, 5, 5);
 	uint32_t immr = bits(word, 16, 6), imms = bits(word, 10, 6);
 	int32_t imm = bits(word, 10, 12) << 12 * bits(word, 22, 1);
+	/* A bit mask with ones from some low bit up, or 0. */
+	int32_t mask = immr == imms + 1 && immr > 48 ? -(1 << (64 - immr)) : 0;
 
 	if ((word & 0xbf800000) == 0x91000000) /* add, sub */
 		insn_add(insn, OP_MOVE, rd, rn, bits(word, 30, 1) ? -imm : imm);
-	else if ((word & 0xffc00000) == 0x92400000 && immr == imms + 1 &&
-		 immr > 48) /* and, with ones from some bit up */
-		insn_add(insn, OP_ALIGN, rd, data_register(word, 5),
-			 -(1 << (64 - immr)));
+	else if ((word & 0xffc00000) == 0x92400000 && mask) /* and */
+		insn_add(insn, OP_ALIGN, rd, data_register(word, 5), mask);
+	/* The only constants that move sp are st1's negative steps. */
+	else if ((word & 0xffc003e0) == 0xb24003e0 && mask) /* orr with zr */
+		insn_add(insn, OP_SET, rd, REG_NONE, mask);
+	else if ((word & 0xffe00000) == 0x92800000 && rd != SP) /* movn */
+		insn_add(insn, OP_SET, rd, REG_NONE, ~bits(word, 5, 16));
 	else if ((word & 0x3f000000) == 0x11000000 ||
 		 ((word & 0x1f800000) == 0x12000000 && bits(word, 29, 2) != 3))
 		insn_clobber(insn, rd); /* those that may write sp */
@@ -177,7 +182,7 @@ static void load_store_structures(uint32_t word, struct insn *insn)
 	if (whole && data_register(word, 16) == REG_NONE)
 		insn_add(insn, OP_MOVE, base, base, size);
 	else
-		insn_clobber(insn, base);
+		insn_add(insn, OP_ADD, base, data_register(word, 16), 0);
 }
 
 static void load_store_exclusive(uint32_t word, struct insn *insn)

@@ -94,13 +94,15 @@ static bool find_poll_pc(const struct survey *survey, int32_t *field)
 	return false;
 }
 
-static bool make_state(const struct survey *survey, unsigned int guess,
-		       struct state *state)
+static bool make_state(const struct survey *survey, uint32_t offset,
+		       unsigned int guess, struct state *state)
 {
-	const struct state *indirect = flow_last_indirect(survey->flow);
 	int32_t detail = survey->code->sender_sp;
 
 	if (guess == AFTER_INDIRECT) {
+		const struct state *indirect =
+			flow_indirect_before(survey->flow, offset);
+
 		if (indirect)
 			*state = *indirect;
 		return indirect;
@@ -125,7 +127,7 @@ static bool try_entry(const struct survey *survey, uint32_t offset, bool known)
 	for (; *guess != END; guess++) {
 		enum verdict verdict;
 
-		if (!make_state(survey, *guess, &state))
+		if (!make_state(survey, offset, *guess, &state))
 			continue;
 		verdict = flow_follow(
 			survey->flow, offset, &state,

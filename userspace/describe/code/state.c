@@ -177,27 +177,49 @@ static bool restores_fp(const struct state *state, const struct op *op,
 	       state_register(state, op->reg).symbol == SYMBOL_CALLER_SP;
 }
 
+static struct value compute(const struct state *state, const struct op *op)
+{
+	struct value base = state_register(state, op->base);
+	struct value old = state_register(state, op->reg);
+
+	switch (op->kind) {
+	case OP_MOVE:
+		return value_plus(base, op->offset);
+	case OP_ALIGN:
+		return aligned(state, base, op->offset);
+	case OP_SET:
+		return value_of(SYMBOL_ZERO, op->offset);
+	case OP_ADD:
+		return base.symbol == SYMBOL_ZERO ?
+			       value_plus(old, base.offset) :
+			       unknown;
+	default:
+		if (base.symbol == SYMBOL_UNKNOWN)
+			return unknown;
+		return restores_fp(state, op, base) ?
+			       old :
+			       state_load(state, value_plus(base, op->offset));
+	}
+}
+
 /* False if @op touches nothing that is known. */
 static bool run(struct state *state, const struct op *op)
 {
-	struct value base = state_register(state, op->base);
-	struct value result = value_plus(base, op->offset);
+	struct value result;
 
 	if (op->kind == OP_STORE) {
-		if (base.symbol == SYMBOL_UNKNOWN)
+		struct value address =
+			value_plus(state_register(state, op->base), op->offset);
+
+		if (address.symbol == SYMBOL_UNKNOWN)
 			return false;
-		store(state, result, op->size,
-		      patches_return(state, op, result) ?
+		store(state, address, op->size,
+		      patches_return(state, op, address) ?
 			      value_of(SYMBOL_CALLER_PC, 0) :
 			      state_register(state, op->reg));
 		return true;
 	}
-	if (op->kind == OP_LOAD && restores_fp(state, op, base))
-		return false;
-	if (op->kind == OP_ALIGN)
-		result = aligned(state, base, op->offset);
-	if (op->kind == OP_LOAD && base.symbol != SYMBOL_UNKNOWN)
-		result = state_load(state, result);
+	result = compute(state, op);
 	/* A Method counts as being entered only until it leaves its register. */
 	if (result.symbol == SYMBOL_METHOD)
 		result = unknown;
