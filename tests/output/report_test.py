@@ -105,6 +105,7 @@ class Shaping(Case):
     def test_table_folds_approximate_inlining(self):
         table = self.kjstack("report", "-o", "flat=1", PPROF)
         self.assertEqual(section(table, "by self"), ["60.00% 600 ms 60.00% 600 ms shop/Cart.total"])
+        self.assertEqual(section(table, "by inlined"), ["50.00% 500 ms shop/Item.price"])
         self.assertIn("-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints", table)
         self.assertRegex(table, r"Whole stacks +95.00%")
 

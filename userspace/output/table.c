@@ -6,10 +6,21 @@
 #include "output/caption.h"
 #include "output/writers.h"
 
+/*
+ * A view keeps inlined frames apart only if they are approximate. They are then
+ * measured as INLINED alone, and their self time is their host's.
+ */
 enum measure {
 	SELF,
 	TOTAL,
+	INLINED,
 	MEASURES
+};
+
+static const char *const measure_names[MEASURES] = {
+	"self time",
+	"total time",
+	"inlined time (approximate)",
 };
 
 struct method {
@@ -23,6 +34,13 @@ struct rank {
 	guint index;
 };
 
+static void charge(struct method *method, enum measure measure,
+		   const struct view_row *row)
+{
+	for (size_t side = 0; side < VIEW_MAX_SIDES; side++)
+		method->samples[measure][side] += row->samples[side];
+}
+
 static struct method *measure_methods(const struct view *view)
 {
 	struct method *methods =
@@ -33,20 +51,21 @@ static struct method *measure_methods(const struct view *view)
 		const struct view_row *row = view_row(view, index);
 		const uint32_t *ids =
 			profile_symbols_of(view->frames, row->stack, frames);
+		bool innermost = true;
 
 		for (guint i = 0; i < frames->len; i++) {
 			struct method *method = &methods[ids[i]];
+			bool inlined =
+				profile_symbol_at(view->frames, ids[i])->kind ==
+				SYMBOL_INLINED;
 
 			if (method->last_row == index + 1)
 				continue;
 			method->last_row = index + 1;
-			for (unsigned int side = 0; side < view->n_sides;
-			     side++) {
-				method->samples[SELF][side] +=
-					i ? 0 : row->samples[side];
-				method->samples[TOTAL][side] +=
-					row->samples[side];
-			}
+			charge(method, inlined ? INLINED : TOTAL, row);
+			if (innermost && !inlined)
+				charge(method, SELF, row);
+			innermost &= inlined;
 		}
 	}
 	return methods;
@@ -106,33 +125,47 @@ static void print_change(FILE *stream, const struct view *view,
 		amount(view, samples[1]).text);
 }
 
+static void print_heading(FILE *stream, const struct view *view,
+			  enum measure measure)
+{
+	const char *unit = view->sample_ns ? "time" : "samples";
+
+	fprintf(stream, "\n%s %s\n",
+		view->n_sides > 1 ? "Largest changes in" : "Hottest by",
+		measure_names[measure]);
+	if (view->n_sides > 1)
+		fprintf(stream, "%10s %19s %9s  ", "change", "before", "after");
+	else if (measure == INLINED)
+		fprintf(stream, "%7s %9s  ", "total", unit);
+	else
+		fprintf(stream, "%7s %9s  %7s %9s  ", "self", unit, "total",
+			unit);
+	fputs("method\n", stream);
+}
+
 static void print_methods(FILE *stream, const struct view *view,
 			  const struct method *methods, enum measure measure,
 			  unsigned int limit)
 {
 	g_autoptr(GArray) ranks =
 		g_array_new(FALSE, FALSE, sizeof(struct rank));
-	const char *by = measure == SELF ? "self" : "total";
 
 	for (uint32_t id = 0; id < profile_n_symbols(view->frames); id++)
 		add_rank(ranks, view, methods[id].samples[measure], id);
 	keep_top(ranks, limit);
+	if (measure == INLINED && !ranks->len)
+		return;
 
-	if (view->n_sides > 1)
-		fprintf(stream,
-			"\nLargest changes in %s time\n%10s %9s %9s %9s  method\n",
-			by, "change", "", "before", "after");
-	else
-		fprintf(stream,
-			"\nHottest by %s time\n%7s %9s  %7s %9s  method\n", by,
-			"self", view->sample_ns ? "time" : "samples", "total",
-			view->sample_ns ? "time" : "samples");
+	print_heading(stream, view, measure);
 	for (guint i = 0; i < ranks->len; i++) {
 		guint id = g_array_index(ranks, struct rank, i).index;
 
 		if (view->n_sides > 1) {
 			print_change(stream, view,
 				     methods[id].samples[measure]);
+		} else if (measure == INLINED) {
+			print_share(stream, view,
+				    methods[id].samples[INLINED][0]);
 		} else {
 			print_share(stream, view, methods[id].samples[SELF][0]);
 			print_share(stream, view,
@@ -188,7 +221,7 @@ static void print_caption(FILE *stream, const struct view *view)
 	}
 	if (view->approximate)
 		fputs("\nInlining is approximate, so inlined methods count towards the method they\n"
-		      "were compiled into. To rank them on their own, start the JVM with\n" CAPTION_EXACT_FLAGS
+		      "were compiled into, and are listed apart. To make it exact, start the JVM with\n" CAPTION_EXACT_FLAGS
 		      "\n",
 		      stream);
 }
@@ -206,6 +239,6 @@ void table_write(FILE *stream, const struct view *view,
 	if (!format->methods)
 		return;
 	methods = measure_methods(view);
-	print_methods(stream, view, methods, SELF, format->methods);
-	print_methods(stream, view, methods, TOTAL, format->methods);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		print_methods(stream, view, methods, measure, format->methods);
 }

@@ -43,14 +43,20 @@ static char *escape(const char *raw, enum output_format format)
 	return g_string_free(text, FALSE);
 }
 
-/* Only a flame graph has colours; elsewhere frames that read alike are one. */
+/* Frames that read alike are one, unless the format makes use of their kind. */
+static bool shows_kind(const struct naming *naming, enum symbol_kind kind)
+{
+	if (naming->format == OUTPUT_TABLE)
+		return kind == SYMBOL_INLINED && naming->view->approximate;
+	return naming->format == OUTPUT_FLAMEGRAPH;
+}
+
 static void add_name(struct naming *naming, const char *raw,
 		     enum symbol_kind kind, uint32_t *id)
 {
 	struct pending_name name = {
 		.text = escape(raw, naming->format),
-		.kind = naming->format == OUTPUT_FLAMEGRAPH ? kind :
-							      SYMBOL_NATIVE,
+		.kind = shows_kind(naming, kind) ? kind : SYMBOL_NATIVE,
 		.id = id,
 	};
 
@@ -65,10 +71,6 @@ static void name_symbol(struct naming *naming, struct symbol symbol,
 			naming->format != OUTPUT_FLAMEGRAPH;
 	g_autofree char *descriptor = NULL, *label = NULL, *text = NULL;
 
-	*id = NO_FRAME;
-	if (symbol.kind == SYMBOL_INLINED && naming->format == OUTPUT_TABLE &&
-	    naming->view->approximate)
-		return;
 	if (symbol.descriptor && naming->format == OUTPUT_COLLAPSED) {
 		descriptor =
 			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
@@ -137,13 +139,10 @@ static void translate_stack(const struct translation *translation,
 {
 	size_t origin = profile_origin_of(translation->source, stack);
 	uint32_t *ids = profile_symbols_of(translation->source, stack, frames);
-	guint depth = 0;
 
 	for (guint i = 0; i < frames->len; i++)
-		if (translation->symbols[ids[i]] != NO_FRAME)
-			ids[depth++] = translation->symbols[ids[i]];
-	g_array_set_size(frames, depth);
-	if (!depth)
+		ids[i] = translation->symbols[ids[i]];
+	if (!frames->len)
 		g_array_append_val(frames, unknown);
 	for (size_t part = ORIGIN_PARTS; part--;) {
 		uint32_t id =
