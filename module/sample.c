@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/pid.h>
+#include <linux/unistd.h>
+
+#include <asm/syscall.h>
 
 #include "sample.h"
 #include "session.h"
@@ -50,6 +53,17 @@ static bool describe(struct walk_request *request, struct jstack_sample *sample,
 	return true;
 }
 
+/* Until it first runs, a new thread has its creator's pc but an empty stack. */
+static bool is_newborn(const struct js_subject *subject)
+{
+	int call = syscall_get_nr(current, subject->user);
+
+	return subject->user != subject->regs &&
+	       (call == __NR_clone || call == __NR_clone3) &&
+	       !regs_return_value(subject->user) &&
+	       !thread_group_leader(current);
+}
+
 static struct walk_result walk_user_stack(struct js_sampler *sampler,
 					  struct walk_request *request,
 					  const struct js_subject *subject)
@@ -92,6 +106,8 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 		result.end = JSTACK_END_STARTING;
 	else if (!subject->user)
 		result.end = JSTACK_END_REGISTERS;
+	else if (unlikely(is_newborn(subject)))
+		result.end = JSTACK_END_ROOT;
 	else
 		result = walk_user_stack(sampler, request, subject);
 
