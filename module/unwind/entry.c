@@ -32,8 +32,11 @@ static u64 read_wrapper_anchor(struct walk *w, u64 *outer_sp)
 	u64 wrapper = walk_call_wrapper(w, &w->at);
 	u64 anchor = wrapper + w->vm->wrapper_anchor;
 
+	/* Most walks end here, so do not read ahead. */
 	if (!wrapper ||
-	    !walk_stack_word(w, anchor + w->vm->anchor_sp.offset, outer_sp))
+	    !walk_within(anchor + w->vm->anchor_sp.offset, wrapper,
+			 w->stack.high) ||
+	    !walk_read_field(w, anchor, w->vm->anchor_sp, outer_sp))
 		return 0;
 	return !*outer_sp || walk_within(*outer_sp, wrapper, w->stack.high) ?
 		       anchor :

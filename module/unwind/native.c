@@ -5,6 +5,7 @@
 #include "proof.h"
 #include "rule.h"
 #include "scan.h"
+#include "site.h"
 #include "steps.h"
 
 /* A call to no further than this before a pc is taken to be to its function. */
@@ -38,14 +39,36 @@ static bool scan_to_caller(struct walk *w, struct walk_cursor *caller)
 		.patience = SCAN_LONG,
 		.after_call = !walk_interrupted(w),
 	};
+	enum walk_scan_result result;
 	struct walk_shape shape;
 
 	if (!range)
 		return false;
 	scan.start = range->start;
 	scan.end = range->end;
-	return walk_scan(w, &scan, &shape) == SCAN_CERTAIN &&
-	       try_shape(w, &shape, caller) >= PROOF_PLAUSIBLE;
+	result = walk_scan(w, &scan, &shape);
+	/* A computed jump may be within the function, so that asks for more proof. */
+	return result != SCAN_FAILED &&
+	       try_shape(w, &shape, caller) >= (result == SCAN_CERTAIN ?
+							PROOF_PLAUSIBLE :
+							PROOF_CALLED);
+}
+
+/*
+ * On aarch64 a frame record may lie anywhere in its frame, so it does not give
+ * the caller's sp. But the caller's own rule says how far below its record that is.
+ */
+static void correct_sp(struct walk *w, struct walk_cursor *caller)
+{
+	const struct walk_site *site =
+		walk_site(w, caller->pc, ARRIVED_FROM_LEAF);
+	const struct walk_shape *shape = &site->shape;
+	u64 sp = caller->fp - shape->fp.offset - shape->sp.offset;
+
+	if (site->kind == SITE_NATIVE && shape->sp.base == w->arch->sp &&
+	    !shape->sp.deref && shape->fp.base == JSTACK_BASE_CFA &&
+	    shape->fp.deref && walk_within(sp, caller->sp, w->stack.high))
+		caller->sp = sp;
 }
 
 /*
@@ -75,6 +98,8 @@ enum jstack_end walk_step_bare_native(struct walk *w)
 			return JSTACK_END_TRUNCATED;
 		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_NATIVE)->flags = 0;
 	}
+	if (!walk_calls_push(w))
+		correct_sp(w, &caller);
 	return walk_guess(w, index, &caller, ARRIVED_FROM_LEAF);
 }
 
