@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/launch.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -16,34 +17,63 @@
 #define JRE_ARCH "amd64"
 #endif
 
-/* From a JDK's bin directory: JDK 9+, then a JDK 8 and its JRE. */
-static const char *const libjvm_paths[] = {
-	"../lib/server/libjvm.so",
-	"../jre/lib/" JRE_ARCH "/server/libjvm.so",
-	"../lib/" JRE_ARCH "/server/libjvm.so",
+/* Where a JDK keeps its libraries, from its bin: JDK 9+, JDK 8, and 8's JRE. */
+static const char *const jdk_directories[] = { "../lib", "../jre/lib/" JRE_ARCH,
+					       "../lib/" JRE_ARCH };
+/* What nearly every JVM loads: from the JDK, and from where libc is. */
+static const char *const jdk_libraries[] = {
+	"server/libjvm.so", "libjli.so",    "jli/libjli.so",
+	"libjava.so",	    "libjimage.so", "libzip.so",
+	"libnio.so",	    "libnet.so",    NULL
+};
+static const char *const system_libraries[] = {
+	"libc.so.6",	  "libm.so.6",	   "libz.so.1",
+	"libstdc++.so.6", "libgcc_s.so.1", NULL
 };
 
-/* Deriving libjvm's rules takes as long as the first steps of a JVM. */
+/* Returns whether any of them was there. Their tables stay, idle. */
+static bool prepare_libraries(struct session *session, const char *directory,
+			      const char *const *names)
+{
+	bool found = false;
+
+	for (; *names; names++) {
+		g_autofree char *path =
+			g_build_filename(directory, *names, NULL);
+		struct image *image = image_for_path(path);
+		uint64_t base;
+
+		if (!image)
+			continue;
+		image_prepare_names(image);
+		tables_hold_image(session->tables, image, &base);
+		tables_release_image(session->tables, image);
+		image_unref(image);
+		found = true;
+	}
+	return found;
+}
+
+/* Deriving a JVM's rules takes as long as its own first steps. */
 void launch_prepare(struct session *session, char **command)
 {
 	g_autofree char *found = g_find_program_in_path(command[0]);
 	g_autofree char *program = found ? realpath(found, NULL) : NULL;
 	g_autofree char *bin = program ? g_path_get_dirname(program) : NULL;
+	g_autofree char *system = NULL;
+	bool is_jdk = false;
+	Dl_info libc;
 
-	for (size_t i = 0; bin && i < G_N_ELEMENTS(libjvm_paths); i++) {
-		g_autofree char *path =
-			g_build_filename(bin, libjvm_paths[i], NULL);
-		struct image *libjvm = image_for_path(path);
-		uint64_t base;
+	for (size_t i = 0; bin && i < G_N_ELEMENTS(jdk_directories); i++) {
+		g_autofree char *directory =
+			g_build_filename(bin, jdk_directories[i], NULL);
 
-		if (!libjvm)
-			continue;
-		image_prepare_names(libjvm);
-		tables_hold_image(session->tables, libjvm, &base);
-		tables_release_image(session->tables, libjvm);
-		image_unref(libjvm);
-		return;
+		is_jdk |= prepare_libraries(session, directory, jdk_libraries);
 	}
+	if (!is_jdk || !dladdr(dlsym(RTLD_NEXT, "posix_spawnp"), &libc))
+		return;
+	system = g_path_get_dirname(libc.dli_fname);
+	prepare_libraries(session, system, system_libraries);
 }
 
 bool launch_start(struct launch *launch, char **command, GError **error)

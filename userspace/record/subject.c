@@ -3,8 +3,8 @@
 
 #include "record/wall.h"
 
-/* Reading the mappings may take up to this share of the time. */
-#define REFRESH_SHARE 20
+/* Reading the mappings on the off chance may take one part in so many. */
+#define REFRESH_SHARE 10
 /* Each new map costs the module what it has remembered, so gather changes. */
 #define FOLLOW_GAP_US 50000
 
@@ -13,19 +13,50 @@ pid_t subject_pid(const struct subject *subject)
 	return process_pid(subject->description->process);
 }
 
-void subject_refresh(struct subject *subject)
+static void sync_target(struct subject *subject)
 {
-	uint32_t generation = subject->description->generation;
+	if (!subject->error)
+		target_sync(subject->target, &subject->error);
+}
+
+static void refresh(struct subject *subject)
+{
+	if (!subject->error)
+		description_refresh(subject->description, &subject->error);
+}
+
+void subject_look_for_libraries(struct subject *subject)
+{
 	int64_t start = g_get_monotonic_time();
 
-	if (subject->error || start < subject->next_refresh_us)
+	if (start < subject->next_look_us)
 		return;
-	description_refresh(subject->description, &subject->error);
-	/* Back off only from looking in vain: libraries come in bursts. */
-	if (generation == subject->description->generation)
-		subject->next_refresh_us =
+	refresh(subject);
+	subject->next_look_us =
+		start + REFRESH_SHARE * (g_get_monotonic_time() - start);
+}
+
+/* Rereads the mappings if need be; but a wild pc must not keep that going. */
+static const struct code_range *locate(struct subject *subject, uint64_t pc)
+{
+	const struct code_range *range =
+		description_find(subject->description, pc);
+	int64_t start;
+
+	if (range)
+		return range;
+	start = g_get_monotonic_time();
+	if (start < subject->next_search_us)
+		return NULL;
+	refresh(subject);
+	range = description_find(subject->description, pc);
+	if (!range)
+		subject->next_search_us =
 			start +
 			REFRESH_SHARE * (g_get_monotonic_time() - start);
+	/* More samples in that library are on their way. */
+	sync_target(subject);
+	return range;
 }
 
 /* Sees each frame once, and so finds libraries that have come or gone. */
@@ -37,14 +68,10 @@ static enum naming name_frame(void *data, const struct jstack_frame *frame,
 
 	if (frame->kind == JSTACK_FRAME_NATIVE) {
 		const struct code_range *range =
-			description_find(description, frame_instruction(frame));
+			locate(subject, frame_instruction(frame));
 
-		if (range && !description_confirm(description, range)) {
-			subject->next_refresh_us = 0;
-			range = NULL;
-		}
-		if (!range)
-			subject_refresh(subject);
+		if (range && !description_confirm(description, range))
+			refresh(subject);
 	} else if (frame->kind == JSTACK_FRAME_STUB) {
 		description_visit(description, frame->addr);
 	}
@@ -138,9 +165,7 @@ static uint32_t diagnose(struct subject *subject,
 	last = &sample_frames(sample)[sample->nr_frames - 1];
 	if (last->kind != JSTACK_FRAME_NATIVE)
 		return sample->end;
-	if (!description_find(subject->description, last->addr))
-		subject_refresh(subject);
-	range = description_find(subject->description, last->addr);
+	range = locate(subject, last->addr);
 	return range && range->generation > sample->generation ?
 		       JSTACK_END_STARTING :
 		       sample->end;
@@ -176,12 +201,6 @@ void subject_take_sample(struct subject *subject,
 				   state, sample->time_ns);
 	ledger_count(subject->ledger, (pid_t)sample->pid,
 		     subject_name_stack(subject, &raw), raw.end, weight);
-}
-
-static void sync_target(struct subject *subject)
-{
-	if (!subject->error)
-		target_sync(subject->target, &subject->error);
 }
 
 static void follow_code(struct subject *subject)

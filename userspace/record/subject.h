@@ -15,7 +15,8 @@ struct subject {
 	struct wall *wall;  /* or NULL */
 	uint32_t edition;   /* of the ledger, and */
 	uint32_t evictions; /* of the description, that @stacks agrees with */
-	int64_t next_refresh_us;
+	int64_t next_look_us;
+	int64_t next_search_us;
 	int64_t next_follow_us;
 	bool has_code_to_follow;
 	bool read_flags;
@@ -34,7 +35,7 @@ void subject_take_sample(struct subject *subject,
 			 const struct jstack_sample *sample);
 
 /* Rereads the process's mappings, unless that was done a moment ago. */
-void subject_refresh(struct subject *subject);
+void subject_look_for_libraries(struct subject *subject);
 /* Tells the module what has been learnt. */
 void subject_catch_up(struct subject *subject);
 

@@ -267,7 +267,7 @@ bool subjects_drain(struct subjects *subjects)
 		struct entry *entry = entry_at(subjects, i);
 
 		if (is_young(entry, now))
-			subject_refresh(entry->subject);
+			subject_look_for_libraries(entry->subject);
 		subject_catch_up(entry->subject);
 	}
 	g_hash_table_foreach_remove(subjects->strangers, offer_stranger,
