@@ -20,6 +20,10 @@
 
 /^$/ { thread = "" }
 
+# JDK 11 says this of a thread that has not been notified; the others do not.
+/Thread.State:/ { blocked = $2 == "BLOCKED" }
+!blocked { sub(/waiting to re-lock in wait\(\)/, "locked") }
+
 # The JDK does not name owners, and finds the object of wait() only in some frames.
 thread && !/- (owned by|waiting on)/ {
 	sub(/\([a-z.]*@[^\/]*\//, "(") # the module
