@@ -41,11 +41,25 @@ bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 	return fetch(host, to, addr, words);
 }
 
+static noinline struct walk_word
+fetch_word_slowly(struct js_user_memory *memory, u64 addr)
+{
+	bool ok = fetch(memory, &memory->word, addr, 1);
+
+	return (struct walk_word){ ok ? memory->word : 0, ok };
+}
+
+/* The common case is a leaf function. A fault is taken again, to be counted. */
 struct walk_word walk_fetch_word(void *host, u64 addr)
 {
 	struct js_user_memory *memory = host;
-	bool ok =
-		fetch(memory, &memory->word, round_down(addr, sizeof(u64)), 1);
+	u64 value;
 
-	return (struct walk_word){ ok ? memory->word : 0, ok };
+	addr = round_down(addr, sizeof(value));
+	if (likely(addr < memory->limit &&
+		   js_guard_knows(&memory->guard, addr) &&
+		   !__get_user(value,
+			       (const u64 __user *)u64_to_user_ptr(addr))))
+		return (struct walk_word){ value, true };
+	return fetch_word_slowly(memory, addr);
 }
