@@ -17,7 +17,7 @@
 
 #define MAX_SCENE_STEPS 5000000
 #define BURST_STEPS 200
-#define BURST_PAUSE_US 10000
+#define BURST_PAUSE_US 50000
 /* The launcher may exec itself. */
 #define LAUNCH_US 500000
 
@@ -105,7 +105,10 @@ static void run_command(char **command)
 	if (settings.thread ? !follow_bursts(pid) :
 			      !follow_scenes(pid, input, fdopen(output, "r")))
 		errx(1, "the check did not run to its end");
-	if (waitpid(pid, &status, 0) < 0 || status)
+	/* A thread that ended while it was traced must be reaped first. */
+	while (waitpid(-1, &status, __WALL) > 0)
+		;
+	if (status)
 		errx(2, "the workload failed, with status %#x", status);
 }
 

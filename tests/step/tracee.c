@@ -88,8 +88,13 @@ static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
 	return false;
 }
 
+static void hide_step(struct tracee *tracee, uint64_t pc)
+{
+}
+
 #else
 
+#define PUSHF 0x9c
 #define TRAP_FLAG 0x100ULL
 
 static void read_registers(struct tracee *tracee)
@@ -97,7 +102,7 @@ static void read_registers(struct tracee *tracee)
 	struct user_regs_struct u = { 0 };
 
 	transfer(tracee, PTRACE_GETREGSET, NT_PRSTATUS, &u, sizeof(u));
-	/* After a pushf and a popf, the kernel takes our flag for the thread's. */
+	/* Past a popf or a sigreturn, the kernel takes our flag for the thread's. */
 	if (u.eflags & TRAP_FLAG)
 		request(tracee, PTRACE_POKEUSER,
 			offsetof(struct user, regs.eflags),
@@ -126,6 +131,18 @@ static void set_breakpoints(struct tracee *tracee, uint64_t first,
 static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
 {
 	return false;
+}
+
+/* A pushf at @pc has saved our trap flag, for a popf to set when we are gone. */
+static void hide_step(struct tracee *tracee, uint64_t pc)
+{
+	uint64_t flags, sp = tracee->regs.regs[HOST_SP];
+	uint8_t opcode;
+
+	if (tracee->regs.pc == pc + 1 &&
+	    process_read(tracee->process, pc, &opcode, 1) && opcode == PUSHF &&
+	    process_read(tracee->process, sp, &flags, sizeof(flags)))
+		request(tracee, PTRACE_POKEDATA, sp, flags & ~TRAP_FLAG);
 }
 
 #endif
@@ -159,7 +176,14 @@ bool tracee_attach(struct tracee *tracee, struct process *process, pid_t tid)
 	share_cpu(tid);
 	request(tracee, PTRACE_SEIZE, 0, PTRACE_O_EXITKILL);
 	request(tracee, PTRACE_INTERRUPT, 0, 0);
-	return await_stop(tracee);
+	while (await_stop(tracee)) {
+		if (!tracee->signal)
+			return true;
+		/* Any stop uses up the request. */
+		request(tracee, PTRACE_INTERRUPT, 0, 0);
+		request(tracee, PTRACE_CONT, 0, tracee->signal);
+	}
+	return false;
 }
 
 void tracee_detach(struct tracee *tracee)
@@ -169,12 +193,15 @@ void tracee_detach(struct tracee *tracee)
 
 bool tracee_step(struct tracee *tracee)
 {
-	uint64_t exits[2];
+	uint64_t exits[2], pc = tracee->regs.pc;
 
 	if (!tracee->signal && find_exclusive_exits(tracee, exits))
 		return tracee_run_to(tracee, exits[0], exits[1]);
 	request(tracee, PTRACE_SINGLESTEP, 0, tracee->signal);
-	return await_stop(tracee);
+	if (!await_stop(tracee))
+		return false;
+	hide_step(tracee, pc);
+	return true;
 }
 
 bool tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second)

@@ -231,6 +231,27 @@ static const struct line aarch64_method_entry[] = {
 	{ 0 },
 };
 
+/* Read as code, the table runs on into the middle of the stub. */
+static const struct line table_that_swallows_a_prologue[] = {
+	{ "c3", "ret", "sp+8 [cfa-8] fp" },
+	{ "010101010101b8", ".byte 1,1,1,1,1,1,0xb8", "none" },
+	{ "55", "push rbp", "sp+8 [cfa-8] fp" },
+	{ "4889e5", "mov rbp, rsp", "sp+16 [cfa-8] fp" },
+	{ "c9", "leave", "sp+16 [cfa-8] [cfa-16]" },
+	{ "c3", "ret", "sp+8 [cfa-8] fp" },
+	{ 0 },
+};
+
+/* As the safepoint and resolve blobs save registers. */
+static const struct line vector_saves_by_stride[] = {
+	{ "b27ae7e8", "orr x8, xzr, #-64", "sp r30 fp" },
+	{ "d10103ff", "sub sp, sp, #64", NULL },
+	{ "4c882fe4", "st1 {v4.2d-v7.2d}, [sp], x8", "sp+64 r30 fp" },
+	{ "910203ff", "add sp, sp, #128", "sp+128 r30 fp" },
+	{ "d65f03c0", "ret", "sp r30 fp" },
+	{ 0 },
+};
+
 static const struct jstack_row *row_at(const struct rule_set *set, uint32_t at)
 {
 	const struct jstack_row *row = (struct jstack_row *)set->rows->data;
@@ -363,6 +384,8 @@ int main(void)
 		LISTING(link_register_copies, isa_aarch64, CODE_STUBS),
 		LISTING(table_before_code, isa_aarch64, CODE_STUBS),
 		LISTING(aarch64_method_entry, isa_aarch64, CODE_METHOD_ENTRY),
+		LISTING(table_that_swallows_a_prologue, isa_x86_64, CODE_STUBS),
+		LISTING(vector_saves_by_stride, isa_aarch64, CODE_STUBS),
 		cmocka_unit_test(adjacent_hints_keep_their_entries),
 		cmocka_unit_test(wide_ghash_is_no_leaf),
 	};

@@ -16,7 +16,7 @@ enum {
 	END,
 };
 
-#define MAX_GUESSES 5
+#define MAX_GUESSES 4
 
 /* How HotSpot enters each kind of code, from JDK 8 to 27. */
 static const struct convention {
@@ -27,10 +27,8 @@ static const struct convention {
 	unsigned int known_flags;
 	unsigned int other_flags;
 } conventions[] = {
-	/* catch_exception borrows the call stub's frame. */
-	[CODE_STUBS] = { { ENTRY_CALL, ENTRY_FRAMED, END },
-			 { ENTRY_CALL, AFTER_INDIRECT, ENTRY_FRAMED,
-			   PAST_INDIRECT, END } },
+	[CODE_STUBS] = { { ENTRY_CALL, END },
+			 { ENTRY_CALL, AFTER_INDIRECT, PAST_INDIRECT, END } },
 	[CODE_FRAMED] = { { ENTRY_FRAMED, END }, { END }, FLOW_UNCHECKED },
 	/* A method's exception handler jumps here, with its frame on top. */
 	[CODE_EXCEPTION] = { { ENTRY_EXCEPTION, END }, { END } },
@@ -114,6 +112,22 @@ static bool make_state(const struct survey *survey, uint32_t offset,
 	return true;
 }
 
+/*
+ * catch_exception borrows the call stub's frame. This guess comes last, since a
+ * table that swallowed the prologue of the stub behind it would pass too.
+ */
+static bool try_framed(const struct survey *survey, uint32_t offset)
+{
+	struct state state;
+
+	state_init(&state, survey->code->isa, ENTRY_FRAMED, 0);
+	if (flow_is_accepted(survey->flow, offset) ||
+	    flow_follow(survey->flow, offset, &state, 0) != VERDICT_PROVED)
+		return false;
+	flow_accept(survey->flow);
+	return true;
+}
+
 static bool try_entry(const struct survey *survey, uint32_t offset, bool known)
 {
 	const struct convention *convention = survey->convention;
@@ -142,7 +156,7 @@ static bool try_entry(const struct survey *survey, uint32_t offset, bool known)
 		conflict |= verdict == VERDICT_CONFLICT;
 		presumed = false;
 	}
-	if (conflict && known)
+	if (conflict && known && !try_framed(survey, offset))
 		flow_retract(survey->flow);
 	return false;
 }
@@ -158,22 +172,39 @@ static uint32_t used_size(const struct code *code)
 	return MIN(size + 1, code->size);
 }
 
-static void sweep(const struct survey *survey)
+/* Appends to @gaps where each run of unexplained bytes begins. */
+static void sweep(const struct survey *survey, GArray *gaps)
 {
 	uint32_t alignment = survey->code->isa->entry_alignment;
 	uint32_t size = used_size(survey->code);
+	bool in_gap = false;
 
 	for (uint32_t offset = 0; offset < size;) {
 		struct insn insn = flow_insn(survey->flow, offset);
 
-		if (flow_is_accepted(survey->flow, offset) ||
-		    insn.kind == INSN_NOP || insn.kind == INSN_TRAP ||
-		    (insn.kind != INSN_INVALID &&
-		     try_entry(survey, offset, false)))
+		if (insn.kind == INSN_NOP || insn.kind == INSN_TRAP) {
 			offset += insn.length;
-		else
+		} else if (flow_is_accepted(survey->flow, offset) ||
+			   (insn.kind != INSN_INVALID &&
+			    try_entry(survey, offset, false))) {
+			offset += insn.length;
+			in_gap = false;
+		} else {
+			if (!in_gap)
+				g_array_append_val(gaps, offset);
 			offset += alignment - offset % alignment;
+			in_gap = true;
+		}
 	}
+}
+
+static bool fill_gaps(const struct survey *survey, const GArray *gaps)
+{
+	bool found = false;
+
+	for (unsigned int i = 0; i < gaps->len; i++)
+		found |= try_framed(survey, g_array_index(gaps, uint32_t, i));
+	return found;
 }
 
 static uint32_t describe_frameless(const struct code *code, uint32_t base,
@@ -191,6 +222,7 @@ static uint32_t describe_frameless(const struct code *code, uint32_t base,
 uint32_t routines_describe(const struct code *code, uint32_t base,
 			   struct rule_set *rules)
 {
+	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint32_t));
 	struct survey survey = { .code = code };
 	uint32_t end;
 
@@ -203,7 +235,10 @@ uint32_t routines_describe(const struct code *code, uint32_t base,
 	for (unsigned int i = 0; i < code->nr_entries; i++)
 		if (!flow_is_accepted(survey.flow, code->entries[i]))
 			try_entry(&survey, code->entries[i], true);
-	sweep(&survey);
+	sweep(&survey, gaps);
+	/* A stub that is not aligned may follow one that has just been found. */
+	if (code->kind == CODE_STUBS && fill_gaps(&survey, gaps))
+		sweep(&survey, gaps);
 	end = flow_rows(survey.flow, base, rules);
 	flow_free(survey.flow);
 	return end;
