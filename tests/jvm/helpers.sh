@@ -13,6 +13,9 @@ case $jdk in
 *) may_break=0.5 ;;
 esac
 broken='(^|;)\[(broken:[a-z_]+|truncated)\]'
+# QEMU is much slower in a loop that straddles two pages, as an unrolled one often does. That
+# would change the true shares of methods whose shares are supposed to be known.
+short_loops=-XX:LoopUnrollLimit=0
 started='!\[broken:starting\]'
 
 # ---- Verdicts

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154,SC2016 # helpers.sh sets the variables; $ is in class names
-# Load's modes and javac: shares, depths and whole stacks, in JVMs with no flags but G1.
+# Load's modes and javac: shares, depths and whole stacks, under G1.
 
 on_load='^\[load tid='
 
 case_split() {
-	start_load split
+	start_load split "$short_loops"
 	let_run "$pid" 2
 	collect profile 3000 'Load\.(sixty|thirty|ten)' -t "$pid"
 	check_share "sixty has 60%" 56 64 profile ';Load\.sixty[; ]' "$on_load"

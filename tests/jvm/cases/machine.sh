@@ -8,7 +8,7 @@ case_cycles() {
 			kjstack -e cycles -f out/profile.html $$
 		return
 	fi
-	start_load split
+	start_load split "$short_loops"
 	let_run "$pid" 2
 	collect profile 3000 "$on_load" -t -e cycles -i 1000000 "$pid"
 	check_share "sixty has 60% of the cycles" 56 64 profile ';Load\.sixty[; ]' "$on_load"

@@ -85,7 +85,7 @@ case_deoptimization() {
 start_inlining() {
 	start_java -Xbatch -XX:-TieredCompilation -XX:+UseSerialGC -XX:CompileCommand=quiet \
 		'-XX:CompileCommand=inline,Scenes::leafOf*' -XX:CompileCommand=dontinline,Scenes::first \
-		-XX:CompileCommand=dontinline,Scenes::second "$@" Scenes inlining
+		-XX:CompileCommand=dontinline,Scenes::second "$short_loops" "$@" Scenes inlining
 }
 
 line_of() {

@@ -10,16 +10,27 @@ pool_switches() {
 	done
 }
 
+# worked_since LINE: the percentage of its time that the thread says it has worked.
+worked_since() {
+	awk -v line="$1" 'NR > line && /^shift/ { work += $2; all += $2 + $3 }
+		END { printf "%.0f", 100 * work / all }' "$pid.log"
+}
+
 case_wall() {
+	local line work
 	start_java Scenes wall
 	kjstack -e wall -d 1 -t -o collapsed -f first "$pid" 2>first.log
 	pool_switches >before
-	kjstack -e wall -d 10 -i 20ms -t -o collapsed -f profile "$pid" 2>profile.log
+	start_recorder -e wall -d 20 -i 20ms -t -o collapsed -f profile "$pid"
+	line=$(wc -l <"$pid.log")
+	wait "$recorder"
+	work=$(worked_since "$line")
 	pool_switches >after
-	check_share "work has 30% of a thread's time" 26 34 profile 'Scenes\.work' '^\[shifts '
-	check_share "rest has 70%" 66 74 profile 'Scenes\.rest' '^\[shifts '
+	check_share "work has its $work% of a thread's time" $((work - 4)) $((work + 4)) profile \
+		'Scenes\.work' '^\[shifts '
+	check_share "rest has the remainder" $((96 - work)) $((104 - work)) profile 'Scenes\.rest' '^\[shifts '
 	check "a parked thread is counted at each tick" \
-		holds "$(count profile '^\[pool-1 .*Scenes\.parkForever;.*LockSupport\.park') == 500"
+		holds "$(count profile '^\[pool-1 .*Scenes\.parkForever;.*LockSupport\.park') == 1000"
 	check "four threads are parked" holds "$(wc -l <before) == 8"
 	check "and none was woken" diff before after
 	check_whole profile

@@ -188,10 +188,15 @@ public class Scenes {
 
     static synchronized void enter() {}
 
+    // A busy host wakes it late, so it prints how many milliseconds each part really took.
     static void shifts() {
         for (long start = System.nanoTime(); ; start += 1_000_000_000) {
+            long woken = System.nanoTime();
             work(start + 300_000_000);
+            long tired = System.nanoTime();
             rest(start + 1_000_000_000);
+            long rested = System.nanoTime() - tired;
+            System.out.println("shift " + (tired - woken) / 1_000_000 + " " + rested / 1_000_000);
         }
     }
 
