@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Fixed limits, set well above real use. JSTACK_GET_INFO reports them. */
+/* Fixed limits, set well above real use. JSTACK_GET_INFO reports most. */
 #ifndef JSTACK_BOUNDS_H
 #define JSTACK_BOUNDS_H
 

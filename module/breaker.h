@@ -25,6 +25,12 @@ static inline bool js_breaker_is_open(const struct js_breaker *breaker, u64 now)
 	       READ_ONCE(js_duty_cycle_percent) < 100;
 }
 
+/* A walk gives up after this, so that its debt is within the cap below. */
+static inline u64 js_breaker_longest_sample(void)
+{
+	return JS_BREAKER_CREDIT_NS / 100 * READ_ONCE(js_duty_cycle_percent);
+}
+
 static inline void js_breaker_charge(struct js_breaker *breaker, u64 start,
 				     u64 cost)
 {

@@ -59,6 +59,11 @@ static int open_event(struct js_sampler *sampler)
 	revert_creds(caller);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
+	/* Only the system call checks this. Such an event would never fire. */
+	if (event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
+		perf_event_release_kernel(event);
+		return -EOPNOTSUPP;
+	}
 	sampler->event = event;
 	return 0;
 }

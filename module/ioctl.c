@@ -168,8 +168,9 @@ static int copy_out(void __user *to, size_t user_size, const void *from,
 	return 0;
 }
 
+/* @refusal is what copying the argument has failed with, or 0. */
 static int run(const struct command *command, struct js_session *session,
-	       union argument *arg)
+	       union argument *arg, int refusal)
 {
 	int result;
 
@@ -178,7 +179,7 @@ static int run(const struct command *command, struct js_session *session,
 	/* Even failed set-up shows that the caller wants no default session. */
 	if (_IOC_DIR(command->cmd) == _IOC_WRITE)
 		js_session_touch(session);
-	result = command->run(session, arg);
+	result = refusal ?: command->run(session, arg);
 	mutex_unlock(&session->lock);
 	return result;
 }
@@ -188,8 +189,8 @@ long js_ioctl(struct js_session *session, unsigned int cmd, void __user *user)
 	unsigned int number = _IOC_NR(cmd);
 	const struct command *command;
 	union argument arg;
+	int result = 0;
 	size_t size;
-	int result;
 
 	if (_IOC_TYPE(cmd) != JSTACK_IOCTL_TYPE ||
 	    number >= ARRAY_SIZE(commands))
@@ -197,14 +198,10 @@ long js_ioctl(struct js_session *session, unsigned int cmd, void __user *user)
 	command = &commands[array_index_nospec(number, ARRAY_SIZE(commands))];
 	size = min_t(size_t, _IOC_SIZE(command->cmd), sizeof(arg));
 
-	if (_IOC_DIR(command->cmd) != _IOC_READ) {
+	if (_IOC_DIR(command->cmd) != _IOC_READ)
 		result =
 			copy_struct_from_user(&arg, size, user, _IOC_SIZE(cmd));
-		if (result)
-			return result;
-	}
-
-	result = run(command, session, &arg);
+	result = run(command, session, &arg, result);
 	if (!result && (_IOC_DIR(command->cmd) & _IOC_READ))
 		result = copy_out(user, _IOC_SIZE(cmd), &arg, size);
 	return result;

@@ -66,7 +66,8 @@ static bool is_newborn(const struct js_subject *subject)
 
 static struct walk_result walk_user_stack(struct js_sampler *sampler,
 					  struct walk_request *request,
-					  const struct js_subject *subject)
+					  const struct js_subject *subject,
+					  u64 now)
 {
 	struct walk_result result;
 
@@ -77,7 +78,7 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 	request->code_mask = JS_CODE_MASK;
 	request->host = &sampler->memory;
 
-	js_user_memory_begin(&sampler->memory, subject->regs);
+	js_user_memory_begin(&sampler->memory, subject->regs, now);
 	result = walk_stack(sampler->walk);
 	js_user_memory_end();
 
@@ -109,7 +110,7 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	else if (unlikely(is_newborn(subject)))
 		result.end = JSTACK_END_ROOT;
 	else
-		result = walk_user_stack(sampler, request, subject);
+		result = walk_user_stack(sampler, request, subject, now);
 
 	sample->nr_frames += result.nr_frames;
 	sample->end = result.end;

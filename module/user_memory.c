@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ktime.h>
+
+#include "breaker.h"
 #include "unwind/walk.h"
 #include "user_memory.h"
 
@@ -62,4 +65,12 @@ struct walk_word walk_fetch_word(void *host, u64 addr)
 			       (const u64 __user *)u64_to_user_ptr(addr))))
 		return (struct walk_word){ value, true };
 	return fetch_word_slowly(memory, addr);
+}
+
+bool walk_is_overdue(void *host)
+{
+	const struct js_user_memory *memory = host;
+
+	return ktime_get_mono_fast_ns() >
+	       memory->start_ns + js_breaker_longest_sample();
 }

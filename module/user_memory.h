@@ -12,14 +12,16 @@
 struct js_user_memory {
 	u64 limit; /* 0 once too many reads have failed */
 	u64 word;  /* on the stack, it would cost each read a canary */
+	u64 start_ns;
 	u32 failures;
 	struct js_guard guard;
 };
 
 /* walk_fetch() may be called between these two. */
 static inline void js_user_memory_begin(struct js_user_memory *memory,
-					struct pt_regs *regs)
+					struct pt_regs *regs, u64 now)
 {
+	memory->start_ns = now;
 	memory->limit = JS_USER_LIMIT;
 	memory->failures = 0;
 	js_guard_reset(&memory->guard, regs);

@@ -168,7 +168,7 @@ struct jstack_section {
 struct jstack_lost {
 	struct jstack_record record;
 	__u64 dropped;			/* the ring was full */
-	__u64 skipped;			/* the duty-cycle breaker was open */
+	__u64 skipped;			/* by the breaker, or as nested */
 	__u32 cpu;
 	__u32 reserved;
 };
@@ -368,7 +368,6 @@ struct jstack_hotspot {
 
 	struct jstack_field nmethod_compile_id;
 	struct jstack_field nmethod_stubs;	/* start of the stub section */
-	struct jstack_field nmethod_exception_handler;
 	struct jstack_field nmethod_deopt_handler;
 	struct jstack_field nmethod_deopt_mh_handler;
 	struct jstack_field nmethod_orig_pc_offset;
@@ -386,6 +385,7 @@ struct jstack_hotspot {
 	struct jstack_field symbol_hash;	/* 16 bits that never change */
 
 	struct jstack_field thread_stack_base;
+	struct jstack_field thread_stack_size;
 	struct jstack_field thread_vframe_array;
 	struct jstack_field thread_continuation;
 

@@ -6,15 +6,12 @@
 #include "memory.h"
 #include "steps.h"
 
-/* No thread's stack is larger than -Xss allows. */
-#define MAX_JAVA_STACK (1 << 30)
-
 /* Either source may be stale, so the thread must own the stack we are on. */
 u64 walk_java_thread(struct walk *w)
 {
 	const struct jstack_thread *known = w->request.thread;
 	u64 thread = known ? known->java_thread : w->thread_register;
-	u64 base;
+	u64 base, size;
 
 	if (!w->vm || !thread ||
 	    !walk_read_field(w, thread, w->vm->thread_stack_base, &base))
@@ -23,7 +20,9 @@ u64 walk_java_thread(struct walk *w)
 		return base == known->stack_high && base == w->stack.high ?
 			       thread :
 			       0;
-	return base - w->stack.low < MAX_JAVA_STACK ? thread : 0;
+	if (!walk_read_field(w, thread, w->vm->thread_stack_size, &size))
+		return 0;
+	return walk_within(w->stack.low, base - size, base) ? thread : 0;
 }
 
 static u64 current_anchor(struct walk *w)

@@ -102,6 +102,7 @@ static void classify(struct walk *w, u64 name, struct walk_blob *blob)
 
 	if (!walk_read(w, words, name & -WORD, name % WORD ? 2 : 1))
 		return;
+	blob->is_named = true;
 	blob->is_nmethod = !memcmp(text, "nmethod", 8) ||
 			   !memcmp(text, "native n", 8);
 	blob->is_adapter = !memcmp(text, "I2C/C2I ", 8);

@@ -13,6 +13,7 @@ struct walk_blob {
 
 	s32 frame_bytes;
 	bool is_adapter;
+	bool is_named; /* else its name is paged out, and it may be anything */
 	bool is_nmethod;
 	/* The rest is for nmethods. */
 	u32 compile_id;

@@ -3,6 +3,8 @@
 
 #define MIN_SEGMENT_SHIFT 4
 #define MAX_SEGMENT_SHIFT 16
+#define LOWEST_SLOT (-16)
+#define LOWEST_FIXED_SLOT (-3)
 
 #define FIELD_AT(name) offsetof(struct jstack_hotspot, name)
 
@@ -154,6 +156,8 @@ static const char *check_fields(const struct jstack_hotspot *hotspot)
 
 static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
 {
+	static const struct jstack_code_heap unused;
+
 	if (hotspot->interpreter_start > hotspot->interpreter_end)
 		return "the interpreter ends before it starts";
 	if (hotspot->interpreter_end > limit ||
@@ -170,6 +174,23 @@ static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
 		if (fault)
 			return fault;
 	}
+	for (u32 i = hotspot->nr_heaps; i < JSTACK_MAX_CODE_HEAPS; i++)
+		if (memcmp(&hotspot->heaps[i], &unused, sizeof(unused)) != 0)
+			return "an unused code heap is not zero";
+	return NULL;
+}
+
+/* The walk reads a frame from its monitor slot up, and then indexes that copy. */
+static const char *check_slots(const struct jstack_hotspot *hotspot)
+{
+	s8 lowest = hotspot->slot_monitor_top;
+
+	if (!lowest && !hotspot->slot_bcp && !hotspot->slot_locals)
+		return NULL; /* no interpreted frame is read */
+	if (lowest < LOWEST_SLOT || lowest > LOWEST_FIXED_SLOT ||
+	    hotspot->slot_bcp < lowest || hotspot->slot_bcp > 0 ||
+	    hotspot->slot_locals < lowest || hotspot->slot_locals > 0)
+		return "an interpreted frame's slots are out of range";
 	return NULL;
 }
 
@@ -188,7 +209,9 @@ const char *check_hotspot(const struct jstack_hotspot *hotspot,
 	if (!is_register(hotspot->sender_sp_register, arch))
 		return "the sender's sp is in no register";
 
-	return check_code(hotspot, limit) ?: check_fields(hotspot);
+	return check_code(hotspot, limit)   ?:
+		       check_slots(hotspot) ?:
+					      check_fields(hotspot);
 }
 
 const char *check_threads(const struct jstack_thread *threads, u32 count,

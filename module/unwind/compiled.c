@@ -29,7 +29,7 @@ scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
 	return walk_scan(w, &scan, shape);
 }
 
-bool walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
+void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 			    enum walk_arrival arrival, struct walk_site *site)
 {
 	u64 pc = site->pc;
@@ -52,7 +52,6 @@ bool walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 				&site->shape) != SCAN_CERTAIN) {
 		site->flags = SITE_SHAPE_ASSUMED;
 	}
-	return true;
 }
 
 /*
@@ -147,5 +146,7 @@ enum jstack_end walk_step_compiled(struct walk *w,
 	/* The code vouches for the slot, so a call site patched since will do. */
 	if (proof == PROOF_REFUTED)
 		return JSTACK_END_COMPILED;
-	return walk_guess(w, index, &caller, ARRIVED_FROM_JAVA);
+	walk_guess(w, index, &caller, ARRIVED_FROM_JAVA);
+	w->doubt.weak |= proof == PROOF_DOUBTFUL;
+	return WALK_ON;
 }

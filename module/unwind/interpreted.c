@@ -13,8 +13,6 @@
 #define SLOT_SENDER_SP (-1)
 #define SLOT_LAST_SP (-2)
 #define SLOT_METHOD (-3)
-/* The lowest slot that a layout may name. */
-#define LOWEST_SLOT (-16)
 
 /* Words below the locals: a native call's result slots, and alignment. */
 #define MAX_LOCALS_PADDING 6
@@ -46,7 +44,7 @@ static __always_inline const u64 *frame_slots(struct walk *w,
 	u64 bottom = at->fp + lowest * WORD;
 	const u64 *slots;
 
-	if (bottom < at->sp)
+	if (!lowest || bottom < at->sp)
 		return NULL;
 	slots = walk_stack_words(w, bottom, SLOT_RETURN_PC + 1 - lowest);
 	return slots ? slots - lowest : NULL;
@@ -79,20 +77,11 @@ static __always_inline bool read_slots(struct walk *w,
 	return frame->method;
 }
 
-/* The slots that the layout names must lie in what frame_slots() reads. */
-static bool slots_are_sound(const struct jstack_hotspot *vm)
+/* One copy for all but the loop in step_callers(). */
+static noinline bool read_frame(struct walk *w, const struct walk_cursor *at,
+				struct interpreted_frame *frame)
 {
-	s8 lowest = vm->slot_monitor_top;
-
-	return lowest >= LOWEST_SLOT && lowest <= SLOT_METHOD &&
-	       vm->slot_bcp >= lowest && vm->slot_bcp <= 0 &&
-	       vm->slot_locals >= lowest && vm->slot_locals <= 0;
-}
-
-static bool read_frame(struct walk *w, const struct walk_cursor *at,
-		       struct interpreted_frame *frame)
-{
-	return slots_are_sound(w->vm) && read_slots(w, at, frame);
+	return read_slots(w, at, frame);
 }
 
 /*

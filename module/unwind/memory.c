@@ -8,6 +8,19 @@ static u32 words_to_page_end(u64 addr, u32 at_most)
 	return words < at_most ? words : at_most;
 }
 
+bool walk_next_instalment(struct walk *w)
+{
+	if (w->fetches_unpaid < WALK_INSTALMENT ||
+	    walk_is_overdue(w->request.host)) {
+		w->fetches_unpaid = 0;
+		w->fetches_left = -1;
+		return false;
+	}
+	w->fetches_unpaid -= WALK_INSTALMENT;
+	w->fetches_left += WALK_INSTALMENT;
+	return true;
+}
+
 bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words)
 {
 	if (addr % WORD)

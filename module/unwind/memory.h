@@ -5,6 +5,9 @@
 
 #include "state.h"
 
+/* Reads are granted so many at a time, with a look at the clock in between. */
+#define WALK_INSTALMENT 48
+
 /* Whole words from any aligned address, charged to the walk's budget. */
 bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words);
 bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes);
@@ -78,10 +81,12 @@ static inline struct walk_word walk_word_at(struct walk *w, u64 addr)
 	return walk_fetch_word(w->request.host, addr & -WORD);
 }
 
+bool walk_next_instalment(struct walk *w);
+
 static inline bool walk_charge(struct walk *w, s32 fetches)
 {
 	w->fetches_left -= fetches;
-	return w->fetches_left >= 0;
+	return likely(w->fetches_left >= 0) || walk_next_instalment(w);
 }
 
 bool walk_read_field(struct walk *w, u64 object, struct jstack_field field,

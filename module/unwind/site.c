@@ -81,8 +81,8 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 	site->fingerprint = walk_fingerprint(w, blob.block);
 	site->compile_id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
-	return walk_describe_compiled(w, &blob, arrival, site) &&
-	       site->fingerprint;
+	walk_describe_compiled(w, &blob, arrival, site);
+	return site->fingerprint;
 }
 
 static bool describe_generated(struct walk *w, struct walk_site *site,

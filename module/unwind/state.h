@@ -69,10 +69,10 @@ enum walk_site_kind {
 #define SITE_SHAPE_ASSUMED (1 << 1)   /* a short scan did not settle it */
 #define SITE_IN_STUB_SECTION (1 << 2)
 
-/* What a pc means. One cache line. */
+/* What a pc means. */
 struct walk_site {
 	u64 pc;
-	u32 serial;	 /* the map's */
+	u64 serial;	 /* the map's */
 	u32 checked;	 /* the walk that last saw its nmethod alive */
 	u64 block;	 /* its nmethod's HeapBlock, or 0 */
 	u32 fingerprint; /* of that block */
@@ -105,6 +105,7 @@ struct walk_window {
 /* The innermost frame whose caller is a guess, until an entry frame proves it. */
 struct walk_doubt {
 	bool pending;
+	bool weak; /* not to be shown if the depth limit comes first */
 	u32 index;
 	u64 sp;
 };
@@ -114,8 +115,9 @@ struct walk {
 	enum walk_arrival arrival;
 	u32 nr_frames;
 	u32 id; /* counts walks; never 0 */
-	u32 map_serial;
-	s32 fetches_left;
+	u64 map_serial;
+	s32 fetches_left; /* of this instalment; negative once all are spent */
+	s32 fetches_unpaid;
 	s32 decodes_left;
 	bool novel;
 	u64 anchor_sp; /* of the frame that an anchor last led to */
@@ -193,7 +195,7 @@ static inline enum jstack_end walk_guess(struct walk *w, u32 index,
 					 enum walk_arrival arrival)
 {
 	if (!w->doubt.pending)
-		w->doubt = (struct walk_doubt){ true, index, w->at.sp };
+		w->doubt = (struct walk_doubt){ true, false, index, w->at.sp };
 	return walk_move(w, caller, arrival);
 }
 

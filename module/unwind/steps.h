@@ -5,8 +5,8 @@
 
 #include "blob.h"
 
-/* compiled.c. Returns whether the site may be remembered. */
-bool walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
+/* compiled.c */
+void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 			    enum walk_arrival arrival, struct walk_site *site);
 enum jstack_end walk_step_java_calls(struct walk *w,
 				     const struct walk_site *site);

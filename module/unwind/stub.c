@@ -77,7 +77,11 @@ static enum jstack_end step_bare(struct walk *w, u32 index)
 {
 	struct bare_stub stub;
 
-	if (!walk_find_blob(w, w->at.pc, &stub.blob) || !guess_caller(w, &stub))
+	if (!walk_find_blob(w, w->at.pc, &stub.blob))
+		return JSTACK_END_STUB;
+	if (!stub.blob.is_named)
+		return JSTACK_END_MEMORY;
+	if (!guess_caller(w, &stub))
 		return JSTACK_END_STUB;
 	return walk_guess(w, index, &stub.caller, ARRIVED_FROM_LEAF);
 }

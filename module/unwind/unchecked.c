@@ -28,11 +28,13 @@ static void emit_link_register(struct walk *w)
 enum jstack_end walk_frame_pointers(struct walk *w)
 {
 	u64 fp = w->at.fp, floor = w->at.sp;
+	u32 known;
 
 	if (walk_full(w))
 		return JSTACK_END_TRUNCATED;
 	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
 	emit_link_register(w);
+	known = w->nr_frames;
 
 	while (fp) {
 		const u64 *record = walk_stack_words(w, fp, 2);
@@ -48,6 +50,6 @@ enum jstack_end walk_frame_pointers(struct walk *w)
 		floor = fp + FRAME_RECORD;
 		fp = record[0];
 	}
-	/* Both ABIs end the chain with 0; but one that is 0 at once is no chain. */
-	return w->at.fp ? JSTACK_END_ROOT : JSTACK_END_NATIVE;
+	/* Both ABIs end the chain with 0; but zeros and no caller are no chain. */
+	return w->nr_frames > known ? JSTACK_END_ROOT : JSTACK_END_NATIVE;
 }

@@ -14,6 +14,9 @@
 #define SPARE_FETCHES 4096
 #define MAX_DECODES 4096
 
+/* Stale words do not make a chain this long, so it proves a guess as a root does. */
+#define CONVINCING_FRAMES 64
+
 size_t walk_size(void)
 {
 	return sizeof(struct walk);
@@ -39,6 +42,14 @@ void walk_enter_stack(struct walk *w)
 	walk_open_window(&w->stack, sp - w->arch->red_zone, high);
 }
 
+/* Once the ids wrap round, an old entry could pass for one of this walk's. */
+static void forget_all(struct walk *w)
+{
+	memset(w->sites, 0, sizeof(w->sites));
+	memset(w->methods, 0, sizeof(w->methods));
+	w->id = 1;
+}
+
 static void start(struct walk *w)
 {
 	const struct walk_request *request = &w->request;
@@ -50,9 +61,11 @@ static void start(struct walk *w)
 	w->at.fp = regs->known >> arch->fp & 1 ? regs->regs[arch->fp] : 0;
 	w->arrival = ARRIVED_INTERRUPTED;
 	w->nr_frames = 0;
-	w->id = w->id + 1 ?: 1;
-	w->fetches_left =
-		request->max_frames * FETCHES_PER_FRAME + SPARE_FETCHES;
+	if (unlikely(!++w->id))
+		forget_all(w);
+	w->fetches_left = WALK_INSTALMENT;
+	w->fetches_unpaid = request->max_frames * FETCHES_PER_FRAME +
+			    SPARE_FETCHES - WALK_INSTALMENT;
 	w->decodes_left = MAX_DECODES;
 	w->novel = false;
 	w->anchor_sp = 0;
@@ -120,13 +133,25 @@ static enum jstack_end step(struct walk *w)
 	}
 }
 
-/* @last is where the walk failed: at a native frame, or the anchor's own. */
+/* Is @frame the one that the anchor is about to give again? */
+static bool is_anchors_own(struct walk *w, const struct jstack_frame *frame,
+			   u64 anchor_pc)
+{
+	struct walk_blob blob;
+
+	if (frame->kind != JSTACK_FRAME_STUB)
+		return frame->kind != JSTACK_FRAME_NATIVE;
+	return walk_find_blob(w, anchor_pc, &blob) &&
+	       walk_within(frame->addr, blob.code_start, blob.code_end);
+}
+
+/* @last is the index of the frame at which the walk failed. */
 static enum jstack_end resume_at_anchor(struct walk *w, u32 last,
 					const struct walk_cursor *anchor)
 {
 	const struct jstack_frame *frames = w->request.frames;
 
-	if (last < w->nr_frames && frames[last].kind != JSTACK_FRAME_NATIVE)
+	if (last < w->nr_frames && is_anchors_own(w, &frames[last], anchor->pc))
 		w->nr_frames = last;
 	else if (walk_full(w))
 		return JSTACK_END_TRUNCATED;
@@ -189,5 +214,8 @@ struct walk_result walk_stack(struct walk *w)
 
 	start(w);
 	end = w->request.map ? follow_map(w) : walk_frame_pointers(w);
+	if (end == JSTACK_END_TRUNCATED && w->doubt.pending && w->doubt.weak &&
+	    w->nr_frames - w->doubt.index < CONVINCING_FRAMES)
+		w->nr_frames = w->doubt.index + 1;
 	return (struct walk_result){ w->nr_frames, end, w->novel };
 }

@@ -91,6 +91,8 @@ struct walk_word {
 /* The same for one word. Most reads are such, so the module has a quicker way. */
 #ifdef __KERNEL__
 struct walk_word walk_fetch_word(void *host, u64 addr);
+/* Asked every few dozen reads, since even a few can be slow: of a device, say. */
+bool walk_is_overdue(void *host);
 #else
 static inline struct walk_word walk_fetch_word(void *host, u64 addr)
 {
@@ -98,6 +100,11 @@ static inline struct walk_word walk_fetch_word(void *host, u64 addr)
 
 	word.ok = walk_fetch(host, &word.value, addr, 1);
 	return word;
+}
+
+static inline bool walk_is_overdue(void *host)
+{
+	return false;
 }
 #endif
 

@@ -425,7 +425,7 @@ static void garble_layout(struct jstack_hotspot *layout)
 	fields[pick(count)] =
 		(struct jstack_field){ width * pick(16), width, pick(4) };
 	if (!pick(8))
-		layout->slot_monitor_top = (__s8)random();
+		layout->slot_monitor_top = -6 - pick(11); /* else EINVAL */
 	if (!pick(8))
 		layout->slot_call_wrapper = (__s8)random();
 	if (!pick(8))

@@ -158,6 +158,12 @@ static void heaps_and_addresses(void **state)
 		assert_int_equal(!LAYOUT(it.heaps[0].segment_shift = shift),
 				 shift >= 4 && shift <= 16);
 
+	assert_null(LAYOUT(it.slot_monitor_top = -16));
+	assert_non_null(LAYOUT(it.slot_monitor_top = -17));
+	assert_non_null(LAYOUT(it.slot_monitor_top = -2));
+	assert_non_null(LAYOUT(it.slot_bcp = -1));
+	assert_non_null(LAYOUT(it.slot_monitor_top = -9; it.slot_locals = 1));
+	assert_non_null(LAYOUT(it.heaps[1].start = 8));
 	assert_non_null(LAYOUT(it.nr_heaps = 2));
 	assert_non_null(LAYOUT(it.nr_heaps = UINT32_MAX));
 	assert_non_null(LAYOUT(it.heaps[0].start = 0x10004));

@@ -329,6 +329,27 @@ static void skeletal_frames_are_never_read(void **state)
 	expect_called_from(walk_from(stub), back);
 }
 
+static void a_stub_below_native_code_is_kept_with_a_gap(void **state)
+{
+	u64 back, stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_NONE, &back);
+	u64 *anchor = fake_word(&jvm, FAKE_THREAD);
+
+	anchor[0] = jvm.sp;
+	anchor[1] = back;
+	jvm.sp -= 256;
+	expect(walk_from(stub + 12), JSTACK_END_ROOT, 3);
+	assert_int_equal(jvm.frames[0].addr, stub + 12);
+	assert_int_equal(jvm.frames[1].kind, JSTACK_FRAME_GAP);
+}
+
+static void a_blob_whose_name_is_paged_out_is_not_walked_as_a_stub(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+
+	fake_word(&jvm, fake_block_of(pc))[2] = 0x1000;
+	expect(walk_from(pc), JSTACK_END_MEMORY, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -347,6 +368,9 @@ int main(void)
 		cmocka_unit_test(
 			aarch64_stubs_are_told_by_their_entry_or_their_name),
 		cmocka_unit_test(skeletal_frames_are_never_read),
+		cmocka_unit_test(a_stub_below_native_code_is_kept_with_a_gap),
+		cmocka_unit_test(
+			a_blob_whose_name_is_paged_out_is_not_walked_as_a_stub),
 	};
 
 	walk = calloc(1, walk_size());

@@ -63,6 +63,7 @@ static const struct jstack_hotspot layout = {
 	.anchor_pc = WORD_AT(1),
 	.anchor_fp = WORD_AT(2),
 	.thread_stack_base = WORD_AT(3),
+	.thread_stack_size = WORD_AT(6),
 	.thread_vframe_array = WORD_AT(4),
 	.thread_continuation = WORD_AT(5),
 	.deopt_original_pc = WORD_AT(0),
@@ -93,6 +94,7 @@ void fake_init(struct fake_jvm *jvm, enum jstack_arch arch)
 	jvm->thread = (struct jstack_thread){ 1, 0, FAKE_THREAD, FAKE_STACK,
 					      FAKE_STACK_TOP };
 	fake_word(jvm, FAKE_THREAD)[3] = FAKE_STACK_TOP;
+	fake_word(jvm, FAKE_THREAD)[6] = FAKE_STACK_TOP - FAKE_STACK;
 	memset(fake_word(jvm, SEGMENT_MAP), 0xff, HEAP_BYTES / SEGMENT);
 
 	jvm->rules[0][0].kind = JSTACK_RULE_INTERPRETED;

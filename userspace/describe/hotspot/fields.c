@@ -25,7 +25,6 @@ static const struct vm_binding walk_bindings[] = {
 
 	WALK(nmethod_compile_id, UNSIGNED, "nmethod::_compile_id"),
 	WALK(nmethod_stubs, PLACE, "nmethod::_stub_offset"),
-	WALK(nmethod_exception_handler, PLACE, "nmethod::_exception_offset"),
 	WALK(nmethod_deopt_handler, PLACE,
 	     "nmethod::_deopt_handler_entry_offset|nmethod::_deopt_handler_offset|"
 	     "CompiledMethod::_deopt_handler_begin|nmethod::_deoptimize_offset"),
@@ -49,6 +48,7 @@ static const struct vm_binding walk_bindings[] = {
 	WALK(symbol_hash, UNSIGNED, "Symbol::_hash_and_refcount|Symbol::_identity_hash"),
 
 	WALK(thread_stack_base, UNSIGNED, "JavaThread::_stack_base|Thread::_stack_base"),
+	WALK(thread_stack_size, UNSIGNED, "JavaThread::_stack_size|Thread::_stack_size"),
 	WALK(thread_vframe_array, UNSIGNED, "JavaThread::_vframe_array_head"),
 	WALK_IF_ANY(thread_continuation, UNSIGNED, "JavaThread::_cont_entry"),
 	WALK(thread_anchor, OFFSET, "JavaThread::_anchor"),
@@ -102,7 +102,6 @@ static const struct vm_binding reader_bindings[] = {
 
 	NEED(nr_threads, VALUE, "Threads::_number_of_threads"),
 	NEED(thread_os_thread, UNSIGNED, "JavaThread::_osthread|Thread::_osthread"),
-	NEED(thread_stack_size, UNSIGNED, "JavaThread::_stack_size|Thread::_stack_size"),
 	NEED(os_thread_tid, UNSIGNED, "OSThread::_thread_id"),
 };
 

@@ -65,7 +65,6 @@ struct vm_fields {
 	struct jstack_field list_length;
 	struct jstack_field list_threads;
 	struct jstack_field thread_os_thread;
-	struct jstack_field thread_stack_size;
 	struct jstack_field os_thread_tid;
 
 	/* What each byte of a compressed number has had added: 0 or 1. */

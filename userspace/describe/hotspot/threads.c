@@ -17,7 +17,8 @@ static void add_thread(struct jvm *jvm, GArray *threads, uint64_t java_thread)
 	uint64_t tid = jvm_field(jvm, os, fields->os_thread_tid);
 	uint64_t top =
 		jvm_field(jvm, java_thread, jvm->layout.thread_stack_base);
-	uint64_t size = jvm_field(jvm, java_thread, fields->thread_stack_size);
+	uint64_t size =
+		jvm_field(jvm, java_thread, jvm->layout.thread_stack_size);
 	struct jstack_thread thread = {
 		.own_tid = tid,
 		.java_thread = java_thread,
