@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "describe/description.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -84,7 +85,10 @@ static void insert_range(struct description *description,
 
 	while (index < description->ranges->len &&
 	       range_at(description, index)->start < range->end) {
-		description->evictions += !!range_at(description, index)->image;
+		const struct image *old = range_at(description, index)->image;
+
+		description->evictions += !!old;
+		range->usurped |= old && old != range->image;
 		g_array_remove_index(description->ranges, index);
 	}
 	range->generation = ++description->generation;
@@ -130,6 +134,16 @@ static bool adopt_jvm(struct description *description,
 	return true;
 }
 
+static int stat_range(const struct description *description,
+		      const struct code_range *range, struct stat *file)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
+		 range->start, range->end);
+	return fstatat(process_dirfd(description->process), name, file, 0);
+}
+
 /* Adds @mapping unless it is known already. */
 static bool add_mapping(struct description *description,
 			const struct mapping *mapping, GError **error)
@@ -141,6 +155,7 @@ static bool add_mapping(struct description *description,
 		.end = mapping->end,
 		.inode = mapping->inode,
 	};
+	struct stat file;
 
 	if (known && known->start == range.start && known->end == range.end &&
 	    known->inode == range.inode)
@@ -149,12 +164,19 @@ static bool add_mapping(struct description *description,
 	range.image = image_for_mapping(description->process, mapping);
 	if (range.image && !image_bias(range.image, mapping, &range.bias))
 		g_clear_pointer(&range.image, image_unref);
-	if (!range.image && is_jvm_library(mapping) &&
-	    process_is_current(description->process))
-		return fail(
-			error,
-			"cannot read %s in process %d; run as root, or with CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH",
-			mapping->path, process_pid(description->process));
+	if (!range.image && mapping->inode &&
+	    stat_range(description, &range, &file)) {
+		/* ld.so has just split or moved it. The next look will find it. */
+		if (errno != EPERM && errno != EACCES)
+			return true;
+		if (is_jvm_library(mapping) &&
+		    process_is_current(description->process))
+			return fail(
+				error,
+				"cannot read %s in process %d; run as root, or with CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH",
+				mapping->path,
+				process_pid(description->process));
+	}
 	insert_range(description, &range);
 	return adopt_jvm(description, mapping, &range, error);
 }
@@ -312,14 +334,11 @@ description_layout(const struct description *description)
 bool description_confirm(const struct description *description,
 			 const struct code_range *range)
 {
-	char name[64];
 	struct stat file;
 
-	if (!range->inode)
+	if (!range->image || !range->inode)
 		return true;
-	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
-		 range->start, range->end);
-	if (fstatat(process_dirfd(description->process), name, &file, 0))
+	if (stat_range(description, range, &file))
 		return !process_is_current(description->process);
 	return file.st_ino == range->inode;
 }

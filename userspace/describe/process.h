@@ -25,6 +25,9 @@ struct mapping {
 struct process *process_open(pid_t pid, GError **error);
 void process_close(struct process *process);
 
+typedef struct process process_t; /* for g_autoptr() */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(process_t, process_close)
+
 pid_t process_pid(const struct process *process);
 /* Polls readable once the process has exited. */
 int process_pidfd(const struct process *process);

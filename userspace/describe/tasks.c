@@ -47,6 +47,23 @@ static GString *task_file(struct process *process, pid_t tid, const char *name)
 	return process_file(process, path, MAX_PROC_FILE);
 }
 
+GArray *tasks_children(struct process *process)
+{
+	GArray *children = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	g_autoptr(GArray) tids = tasks_list(process);
+
+	for (unsigned int i = 0; i < tids->len; i++) {
+		g_autoptr(GString) text = task_file(
+			process, g_array_index(tids, pid_t, i), "children");
+		char *at = text ? text->str : NULL;
+		pid_t child;
+
+		while (at && (child = (pid_t)g_ascii_strtoll(at, &at, 10)) > 0)
+			g_array_append_val(children, child);
+	}
+	return children;
+}
+
 /* The last number on the line that begins with @label. */
 static uint64_t last_number(const char *text, const char *label)
 {

@@ -20,6 +20,9 @@ GArray *tasks_list(struct process *process);
 /* How many there are, at the cost of one system call. */
 unsigned int tasks_count(struct process *process);
 
+/* The pid_t of each child of any of its threads. The caller frees the array. */
+GArray *tasks_children(struct process *process);
+
 bool task_status(struct process *process, pid_t tid,
 		 struct task_status *status);
 /* The user sp and pc of a thread that is not runnable. */

@@ -43,6 +43,12 @@ static void append(GArray *symbols, enum symbol_kind kind, const char *name,
 	g_array_append_val(symbols, symbol);
 }
 
+enum naming namer_unknown(GArray *symbols)
+{
+	append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
+	return NAMELESS;
+}
+
 static enum naming name_kernel(struct namer *namer,
 			       const struct jstack_frame *frame,
 			       GArray *symbols)

@@ -27,6 +27,9 @@ void namer_free(struct namer *namer);
 enum naming namer_name(struct namer *namer, const struct jstack_frame *frame,
 		       GArray *symbols);
 
+/* Appends [unknown]. */
+enum naming namer_unknown(GArray *symbols);
+
 /* An address inside the instruction that a native or kernel frame is at. */
 static inline uint64_t frame_instruction(const struct jstack_frame *frame)
 {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "describe/tasks.h"
 #include "session/tables.h"
 
 #ifdef __aarch64__
@@ -76,6 +77,16 @@ void launch_prepare(struct session *session, char **command)
 	prepare_libraries(session, system, system_libraries);
 }
 
+static GArray *own_children(void)
+{
+	struct process *self = process_open(getpid(), NULL);
+	GArray *children = self ? tasks_children(self) :
+				  g_array_new(FALSE, FALSE, sizeof(pid_t));
+
+	g_clear_pointer(&self, process_close);
+	return children;
+}
+
 bool launch_start(struct launch *launch, char **command, GError **error)
 {
 	posix_spawnattr_t attributes;
@@ -84,6 +95,8 @@ bool launch_start(struct launch *launch, char **command, GError **error)
 
 	/* What a start script leaves behind stays our descendant. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* A shell may have left us some, as for "2> >(tee log)". They wait for us. */
+	launch->strangers = own_children();
 
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
@@ -94,6 +107,23 @@ bool launch_start(struct launch *launch, char **command, GError **error)
 	posix_spawnattr_destroy(&attributes);
 	return !cause ||
 	       fail(error, "cannot run %s: %s", command[0], g_strerror(cause));
+}
+
+static bool has_only_strangers(const struct launch *launch)
+{
+	g_autoptr(GArray) children = own_children();
+	unsigned int strangers = 0;
+
+	for (unsigned int i = 0; i < children->len; i++)
+		for (unsigned int k = 0; k < launch->strangers->len; k++)
+			strangers += g_array_index(children, pid_t, i) ==
+				     g_array_index(launch->strangers, pid_t, k);
+	return strangers && strangers == children->len;
+}
+
+void launch_clear(struct launch *launch)
+{
+	g_clear_pointer(&launch->strangers, g_array_unref);
 }
 
 bool launch_reap(struct launch *launch)
@@ -108,5 +138,5 @@ bool launch_reap(struct launch *launch)
 		launch->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 						     128 + WTERMSIG(status);
 	}
-	return !pid;
+	return !pid && !has_only_strangers(launch);
 }

@@ -9,6 +9,7 @@
 
 struct launch {
 	pid_t pid;
+	GArray *strangers; /* pids of the children that the reader had before */
 	bool exited;
 	int status; /* as a shell would give it */
 };
@@ -18,5 +19,6 @@ void launch_prepare(struct session *session, char **command);
 bool launch_start(struct launch *launch, char **command, GError **error);
 /* Collects those that have ended. Returns whether any is left. */
 bool launch_reap(struct launch *launch);
+void launch_clear(struct launch *launch);
 
 #endif

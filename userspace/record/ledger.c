@@ -54,6 +54,13 @@ void ledger_close(struct ledger *ledger)
 	g_clear_pointer(&ledger->profile, profile_free);
 }
 
+bool ledger_wants_state(const struct ledger *ledger, const char *state)
+{
+	char **states = ledger->options->states;
+
+	return !states || g_strv_contains((const char *const *)states, state);
+}
+
 void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
 		  uint32_t end, uint64_t samples)
 {
@@ -81,11 +88,19 @@ void ledger_count_stranger(struct ledger *ledger,
 	g_autofree char *comm = g_utf8_make_valid(
 		sample->comm,
 		(gssize)strnlen(sample->comm, sizeof(sample->comm)));
+	g_autoptr(process_t) process =
+		sample->tid == sample->pid ?
+			NULL :
+			process_open((pid_t)sample->pid, NULL);
 	struct origin origin = { .pid = sample->pid, .process = comm };
 	uint32_t marker =
 		stacks_end_marker(ledger->profile, JSTACK_END_STARTING);
 	struct named_stack stack = { .naming = NAMED };
 
+	if (!ledger_wants_state(ledger, STATE_RUNNABLE))
+		return;
+	if (process)
+		origin.process = process_name(process);
 	if (ledger->wants_threads) {
 		origin.tid = sample->tid;
 		origin.thread = comm;

@@ -29,6 +29,9 @@ void ledger_open(struct ledger *ledger, const struct record_options *options,
 struct profile *ledger_turn(struct ledger *ledger);
 void ledger_close(struct ledger *ledger);
 
+#define STATE_RUNNABLE "RUNNABLE"
+bool ledger_wants_state(const struct ledger *ledger, const char *state);
+
 void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
 		  uint32_t end, uint64_t samples);
 void ledger_count_lost(struct ledger *ledger, const struct jstack_lost *lost);

@@ -76,6 +76,8 @@ static void take_signals(struct loop *loop)
 	struct signalfd_siginfo info;
 
 	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGPIPE)
+			continue;
 		if (info.ssi_signo != SIGCHLD) {
 			recorder->stop_signal = (int)info.ssi_signo;
 			loop->done = true;
@@ -118,6 +120,8 @@ static void look_around(struct loop *loop, int64_t now)
 	struct recorder *recorder = loop->recorder;
 
 	subjects_prune(recorder->subjects);
+	if (recorder->launch.pid && recorder->options->event->is_wall_clock)
+		subjects_adopt_children(recorder->subjects);
 	if (recorder->discovery)
 		recorder_discover(recorder);
 	else if (!recorder->launch.pid && !subjects_count(recorder->subjects))

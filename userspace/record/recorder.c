@@ -23,6 +23,9 @@ static int catch_signals(void)
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
 	sigaddset(&caught, SIGCHLD);
+	signal(SIGCHLD, SIG_DFL);
+	/* A log that has closed is no reason to lose the profile. */
+	sigaddset(&caught, SIGPIPE);
 	/* Under nohup it stays ignored. */
 	if (signal(SIGHUP, SIG_DFL) == SIG_IGN)
 		signal(SIGHUP, SIG_IGN);
@@ -98,6 +101,7 @@ static bool begin_with_command(struct recorder *recorder, GError **error)
 	if (!start_sampling(recorder, error) ||
 	    !launch_start(&recorder->launch, command, error))
 		return false;
+	allow_many_files(); /* only now, so that the command keeps its limit */
 	recorder->options->output.pid = recorder->launch.pid;
 	subjects_offer(recorder->subjects, recorder->launch.pid);
 	return true;
@@ -138,39 +142,46 @@ struct profile *recorder_turn(struct recorder *recorder)
 	return profile;
 }
 
-/* A terminal's Ctrl-C has reached the command by itself. */
-static void release_command(struct recorder *recorder)
+/* A terminal's Ctrl-C has reached the command by itself; SIGTERM is passed on. */
+static int command_status(struct recorder *recorder)
 {
 	struct launch *launch = &recorder->launch;
 
-	if (!launch->pid || launch->exited)
-		return;
+	launch_reap(launch);
+	if (launch->exited)
+		return launch->status;
 	if (recorder->stop_signal == SIGTERM)
 		kill(launch->pid, SIGTERM);
-	else if (!recorder->stop_signal)
+	else
 		notice("the command runs on, as process %d", launch->pid);
+	return EXIT_SUCCESS;
 }
 
 static int finish(struct recorder *recorder, GError **error)
 {
-	g_autoptr(GError) refusal = subjects_take_error(recorder->subjects);
 	g_autoptr(profile_t) profile = NULL;
 	struct jstack_stats stats;
+	bool written;
+	int status;
 
 	session_stop(recorder->session);
 	while (subjects_drain(recorder->subjects))
 		;
 	stats = session_stats(recorder->session);
-	release_command(recorder);
-
 	profile = recorder_turn(recorder);
-	if (!output_write(recorder->writer.output, profile, error))
+	written = output_write(recorder->writer.output, profile, error);
+	status = recorder->launch.pid ? command_status(recorder) : EXIT_SUCCESS;
+	if (!written)
 		return EXIT_FAILURE;
+
 	if (recorder->options->stats)
 		summary_stats(&stats);
 	summary_print(&recorder->ledger, output_path(recorder->writer.output));
-	/* A process that was asked for, and then given up, has been told of. */
-	return recorder->launch.status ?: refusal && !recorder->discovery;
+	/* Among all the host's JVMs, a strange one is to be expected. */
+	if (!status && !recorder->discovery &&
+	    subjects_have_refused(recorder->subjects))
+		return EXIT_FAILURE;
+	return status;
 }
 
 static int run_session(struct recorder *recorder, GError **error)
@@ -186,6 +197,7 @@ static int run_session(struct recorder *recorder, GError **error)
 		status = finish(recorder, error);
 	}
 	close(recorder->signal_fd);
+	launch_clear(&recorder->launch);
 	g_clear_pointer(&recorder->discovery, discovery_free);
 	subjects_free(recorder->subjects);
 	ledger_close(&recorder->ledger);

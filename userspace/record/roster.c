@@ -9,6 +9,9 @@
 
 /* Threads that are not Java's are remembered until there are this many. */
 #define MAX_OTHERS 4096
+/* However fast threads come and go, listing them takes one part in so many. */
+#define LISTING_SHARE 50
+#define MANY_THREADS 64
 /* A thread can be renamed without its comm changing. */
 #define NAME_LIFE_NS NS_PER_SECOND
 
@@ -19,7 +22,8 @@ struct roster {
 	struct member *last;
 	char *container;
 	bool stale;
-	bool just_read; /* so another look at the JVM's list can wait */
+	GArray *listed; /* the JVM's threads, read but not yet uploaded */
+	int64_t next_read_us;
 };
 
 static void free_member(void *data)
@@ -45,6 +49,7 @@ struct roster *roster_new(struct target *target, struct ledger *ledger)
 void roster_free(struct roster *roster)
 {
 	g_hash_table_unref(roster->members);
+	g_clear_pointer(&roster->listed, g_array_unref);
 	g_free(roster->container);
 	g_free(roster);
 }
@@ -119,18 +124,31 @@ static void merge_others(struct roster *roster, GArray *threads)
 	roster->last = NULL;
 }
 
-void roster_catch_up(struct roster *roster)
+static void list_threads(struct roster *roster)
 {
-	g_autoptr(GArray) threads = NULL;
+	int64_t start = g_get_monotonic_time();
 
-	roster->just_read = false;
-	if (!roster->stale ||
+	if (roster->listed || start < roster->next_read_us ||
 	    !process_is_current(roster->target->description->process))
 		return;
-	threads = java_threads(roster);
-	read_java_threads(roster, threads);
-	merge_others(roster, threads);
-	target_set_threads(roster->target, threads);
+	roster->listed = java_threads(roster);
+	read_java_threads(roster, roster->listed);
+	/* A short list is read whenever asked for, so that brief threads get names. */
+	if (roster->listed->len > MANY_THREADS)
+		roster->next_read_us =
+			start +
+			LISTING_SHARE * (g_get_monotonic_time() - start);
+}
+
+void roster_catch_up(struct roster *roster)
+{
+	if (roster->stale)
+		list_threads(roster);
+	if (!roster->listed)
+		return;
+	merge_others(roster, roster->listed);
+	target_set_threads(roster->target, roster->listed);
+	g_clear_pointer(&roster->listed, g_array_unref);
 	roster->stale = false;
 }
 
@@ -150,12 +168,7 @@ static void meet(struct roster *roster, struct member *member,
 	if (is_known)
 		return;
 	roster->stale = true;
-	if (!roster->just_read) {
-		g_autoptr(GArray) threads = java_threads(roster);
-
-		read_java_threads(roster, threads);
-		roster->just_read = true;
-	}
+	list_threads(roster);
 }
 
 struct member *roster_member(struct roster *roster, uint32_t own_tid,
@@ -175,6 +188,8 @@ static void rename_member(struct roster *roster, struct member *member)
 	uint64_t java_thread = member->thread.java_thread;
 	char *name = java_thread ? jvm_thread_name(jvm, java_thread) : NULL;
 
+	if (name && jvm_thread_tid(jvm, java_thread) != member->thread.own_tid)
+		g_clear_pointer(&name, g_free);
 	if (!name && java_thread && member->name)
 		return;
 	g_free(member->name);

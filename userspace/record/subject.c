@@ -70,8 +70,15 @@ static enum naming name_frame(void *data, const struct jstack_frame *frame,
 		const struct code_range *range =
 			locate(subject, frame_instruction(frame));
 
-		if (range && !description_confirm(description, range))
+		if (range && !description_confirm(description, range)) {
 			refresh(subject);
+			range = description_find(description,
+						 frame_instruction(frame));
+		}
+		/* There is no telling which of the two libraries was running. */
+		if (range && range->usurped &&
+		    range->generation > subject->sample_generation)
+			return namer_unknown(symbols);
 	} else if (frame->kind == JSTACK_FRAME_STUB) {
 		description_visit(description, frame->addr);
 	}
@@ -184,11 +191,12 @@ void subject_take_sample(struct subject *subject,
 		roster_member(subject->roster, sample->own_tid, sample->comm);
 	struct raw_stack raw = { sample_frames(sample), sample->nr_frames,
 				 sample->end, 0 };
-	const char *state = subject->wall ? WALL_RUNNING : NULL;
+	const char *state = subject->wall ? STATE_RUNNABLE : NULL;
 	uint64_t weight =
 		subject->wall ? wall_claim(subject->wall, (pid_t)sample->tid) :
 				1;
 
+	subject->sample_generation = sample->generation;
 	if (raw.end > JSTACK_END_STARTING)
 		raw.end = diagnose(subject, sample);
 	/* It was first seen before the JVM had listed it. */

@@ -15,6 +15,7 @@ struct subject {
 	struct wall *wall;  /* or NULL */
 	uint32_t edition;   /* of the ledger, and */
 	uint32_t evictions; /* of the description, that @stacks agrees with */
+	uint32_t sample_generation; /* of the stack being named */
 	int64_t next_look_us;
 	int64_t next_search_us;
 	int64_t next_follow_us;

@@ -13,11 +13,14 @@
 /* A JVM that takes longer to start is stuck, or only loaded and never started. */
 #define MAX_START_US (30LL * G_USEC_PER_SEC)
 #define MAX_REFUSED 4096
+/* Enough reads to empty every ring, yet an end if they fill as fast. */
+#define MAX_LAST_DRAINS 1024
 
 struct entry {
 	struct subject *subject;
 	int64_t added_us;
 	bool young;
+	bool refused;
 };
 
 struct subjects {
@@ -30,7 +33,7 @@ struct subjects {
 	GHashTable
 		*strangers; /* pids sampled in this drain that are no subject */
 	int exit_fd;
-	GError *error;
+	bool has_refused;
 };
 
 static struct entry *entry_at(const struct subjects *subjects,
@@ -81,7 +84,7 @@ void subjects_free(struct subjects *subjects)
 	g_hash_table_unref(subjects->refused);
 	g_hash_table_unref(subjects->strangers);
 	close(subjects->exit_fd);
-	g_clear_error(&subjects->error);
+
 	g_free(subjects);
 }
 
@@ -90,7 +93,7 @@ static bool add_entry(struct subjects *subjects, pid_t pid, bool young,
 {
 	struct subject *subject =
 		subject_open(subjects->session, subjects->ledger, pid, error);
-	struct entry entry = { subject, g_get_monotonic_time(), young };
+	struct entry entry = { subject, g_get_monotonic_time(), young, false };
 	struct epoll_event readable = { .events = EPOLLIN };
 
 	if (!subject)
@@ -115,21 +118,18 @@ static gboolean is_over(void *pid, void *process, void *unused)
 	return !process_is_current(process);
 }
 
-/* Takes over @process. One that has gone meanwhile is nobody's fault. */
+/* Tells why a process is given up, and keeps from trying it again. */
 static void refuse(struct subjects *subjects, struct process *process,
 		   const GError *error)
 {
-	g_hash_table_foreach_remove(subjects->refused, is_over, NULL);
-	if (!process_is_current(process) ||
-	    g_hash_table_size(subjects->refused) >= MAX_REFUSED) {
-		process_close(process);
-		return;
-	}
 	notice("%s", error->message);
-	if (!subjects->error)
-		subjects->error = g_error_copy(error);
-	g_hash_table_insert(subjects->refused,
-			    GINT_TO_POINTER(process_pid(process)), process);
+	subjects->has_refused = true;
+	if (process && g_hash_table_size(subjects->refused) < MAX_REFUSED)
+		g_hash_table_insert(subjects->refused,
+				    GINT_TO_POINTER(process_pid(process)),
+				    process);
+	else if (process)
+		process_close(process);
 }
 
 static bool is_settled(const struct subjects *subjects, pid_t pid)
@@ -155,7 +155,9 @@ void subjects_offer(struct subjects *subjects, pid_t pid)
 
 	if (!process)
 		return;
-	if (add_entry(subjects, pid, true, &error))
+	/* One that has gone meanwhile is nobody's fault. */
+	if (add_entry(subjects, pid, true, &error) ||
+	    !process_is_current(process))
 		process_close(process);
 	else
 		refuse(subjects, process, error);
@@ -233,7 +235,9 @@ static void take_sample(struct subjects *subjects,
 	if (!g_hash_table_contains(subjects->refused,
 				   GUINT_TO_POINTER(sample->pid)))
 		ledger_count_stranger(subjects->ledger, sample);
-	g_hash_table_add(subjects->strangers, GUINT_TO_POINTER(sample->pid));
+	if (!sample->cookie)
+		g_hash_table_add(subjects->strangers,
+				 GUINT_TO_POINTER(sample->pid));
 }
 
 static void take_records(struct subjects *subjects)
@@ -269,6 +273,12 @@ bool subjects_drain(struct subjects *subjects)
 		if (is_young(entry, now))
 			subject_look_for_libraries(entry->subject);
 		subject_catch_up(entry->subject);
+		if (entry->subject->error && !entry->refused) {
+			refuse(subjects,
+			       process_open(subject_pid(entry->subject), NULL),
+			       entry->subject->error);
+			entry->refused = true;
+		}
 	}
 	g_hash_table_foreach_remove(subjects->strangers, offer_stranger,
 				    subjects);
@@ -287,25 +297,42 @@ static bool prune_entry(struct subjects *subjects, unsigned int index)
 {
 	struct subject *subject = entry_at(subjects, index)->subject;
 	struct process *process = subject->description->process;
-	bool current = process_is_current(process);
 	pid_t pid = subject_pid(subject);
+	bool execed;
 
-	if (current && !subject->error)
+	if (!subject->error && process_is_current(process))
 		return false;
 	/* Its last samples are named from what is remembered of it. */
-	subjects_drain(subjects);
-	if (current && (process = process_open(pid, NULL)))
-		refuse(subjects, process, subject->error);
-	else if (!current && !has_exited(process))
+	for (int i = 0; i < MAX_LAST_DRAINS && subjects_drain(subjects); i++)
+		;
+	execed = !subject->error && !has_exited(process);
+	if (execed) {
 		subjects_offer(subjects, pid);
+		/* It may be on its way into another program, or out; look again later. */
+		if (!is_settled(subjects, pid))
+			return false;
+	}
 	remove_entry(subjects, index);
 	return true;
 }
 
 void subjects_prune(struct subjects *subjects)
 {
+	g_hash_table_foreach_remove(subjects->refused, is_over, NULL);
 	for (unsigned int i = 0; i < subjects->entries->len;)
 		i += !prune_entry(subjects, i);
+}
+
+void subjects_adopt_children(struct subjects *subjects)
+{
+	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		g_autoptr(GArray) children = tasks_children(
+			entry_at(subjects, i)->subject->description->process);
+
+		for (unsigned int k = 0; k < children->len; k++)
+			subjects_offer(subjects,
+				       g_array_index(children, pid_t, k));
+	}
 }
 
 void subjects_tick(struct subjects *subjects, uint64_t ticks)
@@ -314,7 +341,7 @@ void subjects_tick(struct subjects *subjects, uint64_t ticks)
 		wall_tick(entry_at(subjects, i)->subject->wall, ticks);
 }
 
-GError *subjects_take_error(struct subjects *subjects)
+bool subjects_have_refused(const struct subjects *subjects)
 {
-	return g_steal_pointer(&subjects->error);
+	return subjects->has_refused;
 }

@@ -26,9 +26,11 @@ int64_t subjects_due_us(const struct subjects *subjects);
 bool subjects_drain(struct subjects *subjects);
 /* Follows execs, and lets go of those that have exited. */
 void subjects_prune(struct subjects *subjects);
+/* Finds descendants that give no CPU sample, since they only wait. */
+void subjects_adopt_children(struct subjects *subjects);
 void subjects_tick(struct subjects *subjects, uint64_t ticks);
 
-/* Hands over the first reason for which a process was given up, or NULL. */
-GError *subjects_take_error(struct subjects *subjects);
+/* Has a process been given up? The reason has been told. */
+bool subjects_have_refused(const struct subjects *subjects);
 
 #endif

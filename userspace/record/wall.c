@@ -11,7 +11,8 @@ struct watched {
 	uint64_t owed;
 	/* What its last walk found, which holds until it runs: */
 	uint64_t switches;
-	uint32_t edition; /* of the ledger; 0 if there was no walk */
+	uint32_t edition;    /* of the ledger; 0 if there was no walk */
+	uint32_t generation; /* of the description */
 	uint32_t end;
 	struct named_stack stack;
 	bool wanted;
@@ -44,9 +45,7 @@ void wall_free(struct wall *wall)
 
 static bool is_wanted(const struct wall *wall, const char *state)
 {
-	char **states = wall->subject->ledger->options->states;
-
-	return !states || g_strv_contains((const char *const *)states, state);
+	return ledger_wants_state(wall->subject->ledger, state);
 }
 
 uint64_t wall_claim(struct wall *wall, pid_t tid)
@@ -57,7 +56,7 @@ uint64_t wall_claim(struct wall *wall, pid_t tid)
 
 	if (thread)
 		thread->owed = 0;
-	return is_wanted(wall, WALL_RUNNING) ? owed : 0;
+	return is_wanted(wall, STATE_RUNNABLE) ? owed : 0;
 }
 
 static void list_threads(struct wall *wall)
@@ -91,7 +90,7 @@ static const char *state_of(const struct wall *wall,
 	if (member->thread.java_thread)
 		state = jvm_thread_state(wall->subject->description->jvm,
 					 member->thread.java_thread);
-	return state ?: status->state == 'R' ? WALL_RUNNING : "WAITING";
+	return state ?: status->state == 'R' ? STATE_RUNNABLE : "WAITING";
 }
 
 static bool walk_again(struct wall *wall, struct watched *thread,
@@ -118,6 +117,8 @@ static bool walk_again(struct wall *wall, struct watched *thread,
 		state = state_of(wall, member, &status);
 
 	thread->switches = still.switches;
+	thread->generation = subject->description->generation;
+	subject->sample_generation = thread->generation;
 	thread->end = still.stack.end;
 	thread->wanted = is_wanted(wall, state);
 	raw = (struct raw_stack){
@@ -127,11 +128,7 @@ static bool walk_again(struct wall *wall, struct watched *thread,
 	};
 	if (thread->wanted)
 		thread->stack = subject_name_stack(subject, &raw);
-	/* One that broke in new code may do better next time. */
-	thread->edition = raw.end == JSTACK_END_STARTING ||
-					  raw.end == JSTACK_END_UNKNOWN_CODE ?
-				  0 :
-				  subject->ledger->edition;
+	thread->edition = subject->ledger->edition;
 	return true;
 }
 
@@ -151,6 +148,10 @@ static void tick_thread(struct wall *wall, struct watched *thread,
 	}
 	unmoved = thread->edition == subject->ledger->edition &&
 		  thread->switches == registers.switches;
+	/* One that broke may do better with what has been learnt since. */
+	if (thread->end > JSTACK_END_TRUNCATED &&
+	    thread->generation != subject->description->generation)
+		unmoved = false;
 	if (!unmoved && !walk_again(wall, thread, registers.switches))
 		thread->owed += ticks;
 	else if (thread->wanted)

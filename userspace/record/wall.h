@@ -9,8 +9,6 @@
 
 #include "record/subject.h"
 
-#define WALL_RUNNING "RUNNABLE"
-
 struct wall *wall_new(struct subject *subject);
 void wall_free(struct wall *wall);
 

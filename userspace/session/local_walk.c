@@ -16,7 +16,11 @@ struct local_table {
 	struct image *image;
 	struct rule_set *rules;
 	uint64_t base;
+	unsigned int holders;
 };
+
+/* struct image to struct local_table, for all walks: one copy of each file's rules. */
+static GHashTable *image_tables;
 
 struct local_walk {
 	struct description *description;
@@ -26,7 +30,7 @@ struct local_walk {
 	uint64_t nr_walks;
 	GArray *ranges;		   /* struct walk_range */
 	struct walk_table *tables; /* one a range */
-	GHashTable *image_tables;  /* struct image to struct local_table */
+	GPtrArray *held; /* the struct local_table of the map's images */
 	struct cached_page pages[CACHED_PAGES];
 };
 
@@ -49,10 +53,13 @@ bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 	return true;
 }
 
-static void free_local_table(void *data)
+static void release_table(void *data)
 {
 	struct local_table *table = data;
 
+	if (--table->holders)
+		return;
+	g_hash_table_remove(image_tables, table->image);
 	g_clear_pointer(&table->rules, rule_set_free);
 	image_unref(table->image);
 	g_free(table);
@@ -66,8 +73,8 @@ struct local_walk *local_walk_new(struct description *description,
 
 	walk->description = description;
 	walk->ranges = g_array_new(FALSE, FALSE, sizeof(struct walk_range));
-	walk->image_tables =
-		g_hash_table_new_full(NULL, NULL, NULL, free_local_table);
+	walk->held = g_ptr_array_new_with_free_func(release_table);
+	image_tables = image_tables ?: g_hash_table_new(NULL, NULL);
 	walk->walk = g_malloc0(walk_size());
 	walk_init(walk->walk, HOST_ARCH);
 
@@ -88,22 +95,23 @@ void local_walk_free(struct local_walk *walk)
 	g_free(walk->walk);
 	g_free(walk->tables);
 	g_array_unref(walk->ranges);
-	g_hash_table_unref(walk->image_tables);
+	g_ptr_array_unref(walk->held);
 	g_free(walk);
 }
 
 static const struct local_table *image_table(struct local_walk *walk,
 					     struct image *image)
 {
-	struct local_table *table =
-		g_hash_table_lookup(walk->image_tables, image);
+	struct local_table *table = g_hash_table_lookup(image_tables, image);
 
 	if (!table) {
 		table = g_new0(struct local_table, 1);
 		table->image = image_ref(image);
 		table->rules = image_rules(image, &table->base);
-		g_hash_table_insert(walk->image_tables, image, table);
+		g_hash_table_insert(image_tables, image, table);
 	}
+	table->holders++;
+	g_ptr_array_add(walk->held, table);
 	return table;
 }
 
@@ -138,6 +146,7 @@ static void update_map(struct local_walk *walk)
 {
 	const struct description *description = walk->description;
 	const GArray *code = description->ranges;
+	unsigned int held_before = walk->held->len;
 
 	if (walk->map.serial && walk->generation == description->generation)
 		return;
@@ -151,6 +160,7 @@ static void update_map(struct local_walk *walk)
 						     i),
 				      &walk->tables[i]);
 
+	g_ptr_array_remove_range(walk->held, 0, held_before);
 	walk->map = (struct walk_map){
 		.ranges = (const struct walk_range *)walk->ranges->data,
 		.nr_ranges = code->len,

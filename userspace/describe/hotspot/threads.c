@@ -9,12 +9,23 @@
 
 static const char thread_class[] = "java/lang/Thread";
 
+static uint64_t read_tid(struct jvm *jvm, uint64_t java_thread)
+{
+	uint64_t os = jvm_field(jvm, java_thread, jvm->fields.thread_os_thread);
+
+	return jvm_field(jvm, os, jvm->fields.os_thread_tid);
+}
+
+uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread)
+{
+	memory_forget(jvm->memory);
+	return read_tid(jvm, java_thread);
+}
+
 /* Leaves out a thread that has not started, or whose memory is already free. */
 static void add_thread(struct jvm *jvm, GArray *threads, uint64_t java_thread)
 {
-	const struct vm_fields *fields = &jvm->fields;
-	uint64_t os = jvm_field(jvm, java_thread, fields->thread_os_thread);
-	uint64_t tid = jvm_field(jvm, os, fields->os_thread_tid);
+	uint64_t tid = read_tid(jvm, java_thread);
 	uint64_t top =
 		jvm_field(jvm, java_thread, jvm->layout.thread_stack_base);
 	uint64_t size =

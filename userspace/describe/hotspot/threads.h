@@ -8,6 +8,9 @@
 /* struct jstack_thread, sorted by own_tid, each tid once. The caller frees it. */
 GArray *jvm_threads(struct jvm *jvm);
 
+/* Its own tid, or 0. A JavaThread's address is reused once it has ended. */
+uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread);
+
 /* The whole java.lang.Thread name as valid UTF-8, to be freed; or NULL. */
 char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread);
 
