@@ -56,6 +56,15 @@ TEST(default_session)
 	EXPECT_EQ(-EBUSY, call(fd, JSTACK_START, &(struct jstack_config){}));
 }
 
+TEST(the_example_reader)
+{
+	char command[64];
+
+	snprintf(command, sizeof(command), "reader 1 | grep '^%d/' >/dev/null",
+		 start_spinner());
+	EXPECT_EQ(0, system(command));
+}
+
 TEST(set_up_prevents_the_default_session)
 {
 	struct jstack_config config = timer_config(0);
