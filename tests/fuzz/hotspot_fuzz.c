@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A JVM's memory as a hostile tenant could show it. Random bytes would not get
- * past vmStructs, so the memory is a real JVM's, and the input says which reads
+ * past vmStructs, so the memory is a real JVM's, and the input picks which reads
  * of it to spoil, and how. JAVA_HOME picks the JDK.
  */
 #include <signal.h>
@@ -12,7 +12,9 @@
 #include "describe/hotspot/code_cache.h"
 #include "describe/hotspot/internal.h"
 #include "describe/hotspot/threads.h"
-#include "name/java.h"
+#include "inspect/deadlocks.h"
+#include "inspect/parameter_types.h"
+#include "inspect/stack_report.h"
 #include "tests/unit/support/live_jvm.h"
 
 enum harm {
@@ -36,6 +38,8 @@ static const struct spoiler *next, *last;
 static unsigned int reads;
 static struct live_jvm live;
 static GArray *frames;
+static struct local_stack stack; /* of the main thread */
+static struct jstack_thread main_thread;
 
 static bool spoil(uint8_t *bytes, size_t size, uint64_t addr)
 {
@@ -136,6 +140,35 @@ static void read_code_cache(struct jvm *jvm)
 	g_array_unref(code_cache_runtime_blobs(jvm));
 }
 
+static void inspect(struct jvm *jvm)
+{
+	struct stack_reporter reporter = {
+		jvm, java_names_new(jvm), NULL, { .locals = true }
+	};
+	struct java_methods *methods = java_methods_new(jvm);
+	g_autoptr(GString) report = g_string_new("");
+
+	stack_report(report, &reporter, &stack, &main_thread, NULL);
+	for (size_t i = 0; i < stack.nr_frames; i++) {
+		const struct java_method *method =
+			java_method_now(methods, stack.frames[i].addr);
+
+		if (method)
+			parameter_types_report(report, jvm, method->addr,
+					       method);
+	}
+	check_text(report->str);
+	java_methods_free(methods);
+	java_names_free(reporter.names);
+}
+
+static void read_waits(struct jvm *jvm)
+{
+	g_autoptr(GArray) threads = jvm_threads(jvm);
+
+	g_ptr_array_unref(deadlocks_find(jvm, threads));
+}
+
 static void attach(struct jvm *known)
 {
 	struct jvm *jvm = jvm_new(known->process, known->libjvm, known->bias);
@@ -153,11 +186,13 @@ static void attach(struct jvm *known)
 
 static void add_frames(void)
 {
-	g_autoptr(GArray) stack = live_jvm_frames(&live);
+	static struct local_walk *walk; /* it owns the stack */
 
-	for (size_t i = 0; i < stack->len; i++) {
-		struct jstack_frame frame =
-			g_array_index(stack, struct jstack_frame, i);
+	walk = local_walk_new(live.description, 64);
+	main_thread = live_jvm_main_thread(&live);
+	stack = local_walk_from_anchor(walk, &main_thread);
+	for (size_t i = 0; i < stack.nr_frames; i++) {
+		struct jstack_frame frame = stack.frames[i];
 
 		g_array_append_val(frames, frame);
 		frame.flags = JSTACK_FRAME_INTERRUPTED;
@@ -172,7 +207,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 		    &live,
 		    "-XX:+UnlockExperimentalVMOptions "
 		    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseZGC -Xbatch "
-		    "-XX:TieredStopAtLevel=1 Names frames"))
+		    "-XX:TypeProfileLevel=222 Names frames"))
 		g_error("the JVM did not start");
 	live_jvm_step(&live);
 	frames = g_array_new(false, false, sizeof(struct jstack_frame));
@@ -183,22 +218,39 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return 0;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+/* Slow ones get fewer turns. */
+static void take_turn(uint8_t turn)
 {
-	if (!size)
-		return 0;
-	next = (const struct spoiler *)(data + 1);
-	last = next + (size - 1) / sizeof(*next);
-	reads = 0;
-	/* The first two are slow, and so get fewer turns. */
-	if (data[0] == 0)
+	if (turn == 1)
 		attach(live.jvm);
-	else if (data[0] == 1)
+	else if (turn == 2)
 		read_code_cache(live.jvm);
-	else if (data[0] < 64)
+	else if (turn < 24)
 		read_threads(live.jvm);
+	else if (turn < 48)
+		read_waits(live.jvm);
+	else if (turn < 150)
+		inspect(live.jvm);
 	else
 		name_frames(live.jvm);
+}
+
+/* The input seeds many spoilers, so that even the shortest does harm. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(GBytes) input = g_bytes_new_static(data, size);
+	g_autoptr(GRand) rand = g_rand_new_with_seed(g_bytes_hash(input));
+	uint8_t turn = g_rand_int(rand);
+	struct spoiler spoilers[32];
+
+	for (size_t i = 0; i < sizeof(spoilers); i++)
+		((uint8_t *)spoilers)[i] = g_rand_int(rand);
+	for (size_t i = 0; i < G_N_ELEMENTS(spoilers); i++)
+		spoilers[i].reads_before >>= turn == 1 ? 2 : 2 + turn % 7;
+	next = spoilers;
+	last = next + G_N_ELEMENTS(spoilers);
+	reads = 0;
+	take_turn(turn);
 	next = last = NULL;
 	return 0;
 }

@@ -11,9 +11,13 @@ void add_line(GString *report, const char *format, ...)
 	g_autofree char *raw = NULL, *text = NULL;
 	va_list args;
 
+	if (report_is_full(report))
+		return;
 	va_start(args, format);
 	raw = g_strdup_vprintf(format, args);
 	va_end(args);
 	text = text_for_terminal(raw + tabs);
 	g_string_append_printf(report, "%.*s%s\n", (int)tabs, format, text);
+	if (report_is_full(report))
+		g_string_append(report, "\t[truncated]\n");
 }

@@ -4,8 +4,20 @@
 #define KJSTACK_INSPECT_LINES_H
 
 #include <glib.h>
+#include <stdbool.h>
 
-/* Tabs that start @format stay; any other control character is escaped. */
+/* Far past any true stack's; a hostile one could otherwise fill our memory. */
+#define MAX_REPORT_BYTES (16 << 20)
+
+static inline bool report_is_full(const GString *report)
+{
+	return report->len > MAX_REPORT_BYTES;
+}
+
+/*
+ * Tabs that start @format stay; any other control character is escaped. A
+ * report that gets full ends in "[truncated]".
+ */
 void add_line(GString *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -119,7 +119,7 @@ void locals_report(GString *report, struct jvm *jvm, uint64_t method,
 		variables_at(jvm, method, symbol,
 			     place->has_bci ? symbol->bci : SYMBOL_NO_BCI);
 
-	for (size_t slot = 0; slot < variables->len;)
+	for (size_t slot = 0; slot < variables->len && !report_is_full(report);)
 		slot += report_local(report, jvm, place, slot,
 				     &g_array_index(variables, struct variable,
 						    slot));

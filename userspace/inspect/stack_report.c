@@ -11,9 +11,6 @@
 #include "name/ends.h"
 #include "name/java_method.h"
 
-/* Far past any true stack's; a hostile one could otherwise fill our memory. */
-#define MAX_REPORT_BYTES (16 << 20)
-
 static const char *const wait_words[] = {
 	[WAIT_ENTER] = "waiting to lock",
 	[WAIT_REENTER] = "waiting to re-lock in wait()",
@@ -162,13 +159,10 @@ void stack_report(GString *report, const struct stack_reporter *reporter,
 	struct progress progress = { report, reporter, wait };
 	enum jstack_end end = stack->end;
 
-	for (size_t i = 0; i < stack->nr_frames; i++) {
+	for (size_t i = 0; i < stack->nr_frames && !report_is_full(report);
+	     i++) {
 		const struct jstack_frame *frame = &stack->frames[i];
 
-		if (report->len > MAX_REPORT_BYTES) {
-			end = JSTACK_END_TRUNCATED;
-			break;
-		}
 		if (is_java(frame))
 			report_java(&progress, frame,
 				    places ? &places[i] : NULL);

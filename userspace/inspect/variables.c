@@ -8,6 +8,7 @@
 #include "inspect/type_names.h"
 
 #define MAX_PARAMETER_SLOTS 255
+#define MAX_NAMED_SLOTS 256 /* at one bytecode; any more are shown raw */
 
 /* Bits of ConstMethod::_flags, the same from JDK 8 to 27. */
 #define HAS_CHECKED_EXCEPTIONS 0x002
@@ -116,20 +117,20 @@ static void add_table(struct jvm *jvm, uint64_t body, int32_t bci,
 	g_autofree struct table_row *rows =
 		memory_copy(jvm->memory, start, count * sizeof(*rows));
 
-	for (size_t i = 0; rows && i < count; i++)
-		if (bci >= rows[i].start_bci &&
-		    bci < rows[i].start_bci + rows[i].length)
-			set_variable(
-				variables, rows[i].slot,
-				(struct variable){
-					vm_symbol_text(
-						jvm, pool_symbol(jvm, pool,
-								 rows[i].name)),
-					vm_symbol_text(
-						jvm,
-						pool_symbol(jvm, pool,
-							    rows[i].descriptor)),
-				});
+	for (size_t i = 0, named = 0;
+	     rows && i < count && named < MAX_NAMED_SLOTS; i++) {
+		const struct table_row *row = &rows[i];
+		struct variable variable;
+
+		if (bci < row->start_bci || bci >= row->start_bci + row->length)
+			continue;
+		variable.name =
+			vm_symbol_text(jvm, pool_symbol(jvm, pool, row->name));
+		variable.descriptor = vm_symbol_text(
+			jvm, pool_symbol(jvm, pool, row->descriptor));
+		set_variable(variables, row->slot, variable);
+		named++;
+	}
 }
 
 GArray *variables_at(struct jvm *jvm, uint64_t method,

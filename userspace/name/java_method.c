@@ -16,6 +16,8 @@
 #define LONG_LINE_ENTRY 0xff
 /* A line for each bytecode, each in the longest form. */
 #define MAX_LINE_TABLE_BYTES (7 * 65536)
+/* Owners start afresh long before this, but only between frames. */
+#define MAX_BYTES (32 << 20)
 
 struct shape {
 	uint64_t body; /* the ConstMethod */
@@ -198,6 +200,8 @@ const struct java_method *java_method_now(struct java_methods *methods,
 	if (known && known->is_permanent &&
 	    !memcmp(&shape, &known->shape, sizeof(shape)))
 		return &known->method;
+	if (java_methods_bytes(methods) > MAX_BYTES)
+		return NULL;
 
 	entry = g_new(struct entry, 1);
 	*entry = (struct entry){ .method.addr = addr, .shape = shape };

@@ -145,23 +145,26 @@ void live_jvm_finish(struct live_jvm *live)
 	g_clear_pointer(&live->description, description_free);
 }
 
+struct jstack_thread live_jvm_main_thread(struct live_jvm *live)
+{
+	g_autoptr(GArray) threads = jvm_threads(live->jvm);
+	uint32_t tid = main_tid(live);
+
+	for (size_t i = 0; i < threads->len; i++)
+		if (g_array_index(threads, struct jstack_thread, i).own_tid ==
+		    tid)
+			return g_array_index(threads, struct jstack_thread, i);
+	g_error("the JVM does not list thread %u", tid);
+}
+
 GArray *live_jvm_frames(struct live_jvm *live)
 {
 	GArray *frames = g_array_new(false, false, sizeof(struct jstack_frame));
 	struct local_walk *walk = local_walk_new(live->description, 64);
-	g_autoptr(GArray) threads = jvm_threads(live->jvm);
-	uint32_t tid = main_tid(live);
+	struct jstack_thread thread = live_jvm_main_thread(live);
+	struct local_stack stack = local_walk_from_anchor(walk, &thread);
 
-	for (size_t i = 0; i < threads->len; i++) {
-		struct jstack_thread *thread =
-			&g_array_index(threads, struct jstack_thread, i);
-		struct local_stack stack;
-
-		if (thread->own_tid != tid)
-			continue;
-		stack = local_walk_from_anchor(walk, thread);
-		g_array_append_vals(frames, stack.frames, stack.nr_frames);
-	}
+	g_array_append_vals(frames, stack.frames, stack.nr_frames);
 	local_walk_free(walk);
 	return frames;
 }

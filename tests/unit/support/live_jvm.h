@@ -28,6 +28,7 @@ void live_jvm_step(struct live_jvm *live);
 void live_jvm_kill(struct live_jvm *live);
 void live_jvm_finish(struct live_jvm *live);
 
+struct jstack_thread live_jvm_main_thread(struct live_jvm *live);
 /* The main thread's struct jstack_frame, innermost first. */
 GArray *live_jvm_frames(struct live_jvm *live);
 
