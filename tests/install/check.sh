@@ -8,9 +8,10 @@ check() {
 	local output status
 	set +e
 	output=$(
+		exec 2>&1
 		set -ex
-		"${@:2}" 2>&1
-	) 2>/dev/null
+		"${@:2}"
+	)
 	status=$?
 	set -e
 	if ((status == 0)); then
