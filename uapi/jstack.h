@@ -98,7 +98,8 @@ enum jstack_gap {
 /*
  * A Method's address is reused once its class is unloaded, so an interpreted
  * frame also carries the random hash of its class's name Symbol and its
- * _method_idnum. A reader that finds others must not name the frame.
+ * _method_idnum. A reader that finds others must not name the frame. The hash
+ * is 0 if its page was not resident.
  */
 #define JSTACK_METHOD_ID(symbol_hash, idnum) \
 	((__u32)(__u16)(symbol_hash) << 16 | (__u16)(idnum))

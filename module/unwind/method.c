@@ -31,9 +31,11 @@ bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
 		      follow(w, follow(w, constant, vm->const_pool),
 			     vm->pool_holder),
 		      vm->klass_name);
-	if (!name || !walk_read_field(w, name, vm->symbol_hash, &hash) ||
-	    !walk_read_field(w, constant, vm->const_idnum, &idnum))
+	if (!name || !walk_read_field(w, constant, vm->const_idnum, &idnum))
 		return false;
+	/* The JVM may never have touched that page of its class data archive. */
+	if (!walk_read_field(w, name, vm->symbol_hash, &hash))
+		hash = 0;
 
 	id = JSTACK_METHOD_ID(hash, idnum);
 	if (method->addr == addr && method->id == id &&

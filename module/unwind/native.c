@@ -17,7 +17,10 @@ enum jstack_end walk_step_native(struct walk *w, const struct walk_site *site)
 
 	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
 	if (!walk_follow(w, &site->shape, &caller))
-		return JSTACK_END_NATIVE;
+		return walk_stack_words(w, w->at.sp & -WORD, 1) ?
+			       JSTACK_END_NATIVE :
+			       JSTACK_END_MEMORY;
+	w->callee_fp = w->at.fp;
 	return walk_move(w, &caller, ARRIVED_FROM_LEAF);
 }
 

@@ -241,6 +241,15 @@ static void a_top_interpreted_frame_must_fit_its_method(void **state)
 	expect(walk_interpreted(20, true, 20), JSTACK_END_INTERPRETED, 0);
 }
 
+static void a_class_name_that_is_paged_out_costs_only_the_hash(void **state)
+{
+	walk_interpreted(1, false, 1);
+	assert_int_equal(jvm.frames[0].id, JSTACK_METHOD_ID(1, 0));
+	jvm.layout.symbol_hash.offset = 0xfff0;
+	expect(walk_from(FAKE_INTERPRETER), JSTACK_END_ROOT, 1);
+	assert_int_equal(jvm.frames[0].id, JSTACK_METHOD_ID(0, 0));
+}
+
 static void a_cycle_of_frames_ends(void **state)
 {
 	walk_interpreted(1, false, 1);
@@ -362,6 +371,8 @@ int main(void)
 		cmocka_unit_test(freed_and_reused_code_is_noticed),
 		cmocka_unit_test(a_deoptimized_frame_has_its_original_pc),
 		cmocka_unit_test(a_top_interpreted_frame_must_fit_its_method),
+		cmocka_unit_test(
+			a_class_name_that_is_paged_out_costs_only_the_hash),
 		cmocka_unit_test(a_cycle_of_frames_ends),
 		cmocka_unit_test(
 			native_code_without_rules_resumes_at_the_anchor),

@@ -217,6 +217,17 @@ const struct java_method *java_method_now(struct java_methods *methods,
 	return &entry->method;
 }
 
+/* With no hash to go by, only a class that cannot be unloaded is certain. */
+static const struct java_method *if_permanent(struct java_methods *methods,
+					      uint64_t addr, uint16_t idnum)
+{
+	const struct entry *entry = g_hash_table_lookup(methods->newest, &addr);
+
+	return entry && entry->is_permanent && entry->shape.idnum == idnum ?
+		       &entry->method :
+		       NULL;
+}
+
 const struct java_method *java_method_sampled(struct java_methods *methods,
 					      uint64_t addr, uint32_t id)
 {
@@ -227,6 +238,8 @@ const struct java_method *java_method_sampled(struct java_methods *methods,
 	if (before && known->is_permanent)
 		return before;
 	now = java_method_now(methods, addr);
+	if (id == JSTACK_METHOD_ID(0, id) && if_permanent(methods, addr, id))
+		return if_permanent(methods, addr, id);
 	if (!now)
 		return process_is_current(methods->jvm->process) ? NULL :
 								   before;
