@@ -2,6 +2,7 @@
 #include "record/launch.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -28,8 +29,8 @@ static const char *const jdk_libraries[] = {
 	"libnio.so",	    "libnet.so",    NULL
 };
 static const char *const system_libraries[] = {
-	"libc.so.6",	  "libm.so.6",	   "libz.so.1",
-	"libstdc++.so.6", "libgcc_s.so.1", NULL
+	"libc.so.6",	 "libm.so.6", "libz.so.1", "libstdc++.so.6",
+	"libgcc_s.so.1", LD_SO,	      NULL
 };
 
 /* Returns whether any of them was there. Their tables stay, idle. */
