@@ -6,6 +6,7 @@
 #include "arch.h"
 #include "memory.h"
 
+#define A64_FIRST_SAVED 19
 #define A64_FP 29
 #define A64_LR 30
 #define A64_SP 31

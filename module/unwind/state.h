@@ -121,6 +121,7 @@ struct walk {
 	s32 decodes_left;
 	bool novel;
 	u64 anchor_sp; /* of the frame that an anchor last led to */
+	u64 callee_fp; /* of the native frame that was stepped last */
 	struct walk_doubt doubt;
 	u64 anchor; /* of the nearest JavaCallWrapper passed, or 0 */
 	bool thread_anchor_spent;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Generated code that is no Java method: stubs, adapters and runtime blobs. */
-#include "arch.h"
+#include "aarch64.h"
+#include "memory.h"
 #include "proof.h"
 #include "rule.h"
 #include "scan.h"
@@ -98,6 +99,35 @@ static bool follow_frame_size(struct walk *w, struct walk_cursor *caller)
 	return walk_follow(w, &shape, caller);
 }
 
+static bool is_java_return(struct walk *w, struct walk_cursor *caller, u64 pc)
+{
+	caller->pc = pc & w->request.code_mask;
+	return walk_find_heap(w, caller->pc) &&
+	       walk_prove(w, caller, 0, 0) >= PROOF_PLAUSIBLE;
+}
+
+/*
+ * aarch64's forward_exception keeps lr in x19 while it calls the VM (JDK 8+), and
+ * rules do not restore that. Either it is still there, or the callee has saved
+ * it where compilers put the first such register: just above the frame record.
+ */
+static bool find_hidden_link(struct walk *w, const struct walk_shape *shape,
+			     struct walk_cursor *caller)
+{
+	u64 saved;
+
+	if (shape->pc.base != A64_FIRST_SAVED || shape->pc.deref ||
+	    shape->sp.base != A64_SP || shape->sp.deref || shape->sp.offset < 0)
+		return false;
+	caller->sp = w->at.sp + shape->sp.offset;
+	caller->fp = w->at.fp;
+	if (is_java_return(w, caller, w->request.regs.regs[A64_FIRST_SAVED]))
+		return true;
+	return w->callee_fp < w->at.sp &&
+	       walk_stack_word(w, w->callee_fp + FRAME_RECORD, &saved) &&
+	       is_java_return(w, caller, saved);
+}
+
 enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site)
 {
 	u32 index = w->nr_frames;
@@ -111,6 +141,9 @@ enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site)
 		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
 	if (site->kind == SITE_STUB && walk_follow(w, &site->shape, &caller))
 		return walk_move(w, &caller, ARRIVED_FROM_LEAF);
+	if (site->kind == SITE_STUB &&
+	    find_hidden_link(w, &site->shape, &caller))
+		return walk_guess(w, index, &caller, ARRIVED_FROM_LEAF);
 	/*
 	 * On aarch64 the interpreter's math entries keep lr in a register that
 	 * their callee has hidden. They leave fp alone, and compilers never call them.

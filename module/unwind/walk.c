@@ -69,6 +69,7 @@ static void start(struct walk *w)
 	w->decodes_left = MAX_DECODES;
 	w->novel = false;
 	w->anchor_sp = 0;
+	w->callee_fp = 0;
 	w->doubt.pending = false;
 	w->anchor = 0;
 	w->thread_anchor_spent = false;

@@ -359,12 +359,11 @@ class StepScenes {
         final Errand errand = new Errand(Thread::getAllStackTraces);
 
         void warmUp() {
+            play_1(); // first, or C2 would take waiting for a rare case
             for (int i = 0; i < 300; i++) {
-                errand.done = true;
                 loop_2();
                 returns_2();
             }
-            play_1();
         }
 
         void play_1() {
@@ -382,7 +381,7 @@ class StepScenes {
     }
 
     static class Osr extends Step.Scene {
-        void warmUp() {}
+        void warmUp() { Step.sink += loop_2(Integer.getInteger("headStart", 1)); }
         void play_1() { Step.sink += loop_2(300); }
 
         long loop_2(int rounds) {
