@@ -6,6 +6,7 @@
 #include "rule.h"
 
 #define MAX_SCAN 512
+#define BARRIER_TAIL 8 /* on aarch64, a jump and the guard word */
 #define MAX_DISTANCE (1 << 24)
 
 static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };
@@ -223,6 +224,10 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 		pc = next_pc(scan, pc, &insn, &branching);
 
 		quiet++;
+		/* C1's entry barrier is the one call that is part of a prologue. */
+		if (insn.kind == INSN_CALL &&
+		    scan->frame_complete - pc <= BARRIER_TAIL)
+			continue;
 		if (insn.kind >= INSN_BRANCH ||
 		    (!insn.kind && !insn.sp_delta && !insn.flags))
 			continue;

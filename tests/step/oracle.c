@@ -125,6 +125,12 @@ const char *oracle_check_change(const struct stack *now,
 	       old.methods[same] == new.methods[same])
 		same++;
 
+	/* One entry may hand its method on to another. */
+	if (now->here->starts_method &&
+	    strstr(now->here->label, "method entry") &&
+	    !strstr(before->here->label, "method entry") &&
+	    new.count != old.count + 1)
+		return "a method was entered, but no frame came";
 	if (old.count - same > 1)
 		return "several frames went at once";
 	if (new.count == same || is_unpacked(before, &new, old.count - 1))

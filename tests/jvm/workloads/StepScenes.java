@@ -18,9 +18,11 @@ class StepScenes {
     /** Has another thread do what one waits for in Java code, and so at a poll. */
     static class Errand extends Thread {
         final Callable<?> task;
+        int left; // it then ends, since its polling is slow under emulation
         volatile boolean asked, done;
 
-        Errand(Callable<?> task) {
+        Errand(int times, Callable<?> task) {
+            left = times;
             this.task = task;
             setDaemon(true);
             start();
@@ -29,9 +31,10 @@ class StepScenes {
         @Override
         public void run() {
             try {
-                for (;; Thread.sleep(2)) {
+                for (; left > 0; Thread.sleep(10)) {
                     if (!asked) continue;
                     asked = false;
+                    left--;
                     task.call();
                     done = true;
                 }
@@ -356,7 +359,7 @@ class StepScenes {
 
     /** Polls in a loop and at returns, whichever each safepoint happens to meet. */
     static class Polls extends Step.Scene {
-        final Errand errand = new Errand(Thread::getAllStackTraces);
+        final Errand errand = new Errand(8, Thread::getAllStackTraces);
 
         void warmUp() {
             play_1(); // first, or C2 would take waiting for a rare case
@@ -411,7 +414,7 @@ class StepScenes {
         static class Late extends Base { int value() { return 2; } }
 
         final Base base = new Base();
-        final Errand errand = new Errand(() -> Class.forName("StepScenes$Deopt$Late"));
+        final Errand errand = new Errand(1, () -> Class.forName("StepScenes$Deopt$Late"));
         boolean live;
 
         void warmUp() throws Exception {
@@ -444,6 +447,16 @@ class StepScenes {
             errand.asked = live;
             while (live && !errand.done) Thread.yield();
             return 1;
+        }
+    }
+
+    /** Dirties more cards than G1's queue holds, so that its barrier calls the VM. */
+    static class Cards extends Barriers {
+        final Object[] large = new Object[300 * 128];
+
+        void play_1() {
+            Object young = new Object();
+            for (int i = 0; i < large.length; i += 128) large[i] = young;
         }
     }
 
