@@ -17,7 +17,7 @@ LIBRARY_CFLAGS := $(patsubst -I%/glib-2.0,-isystem %/glib-2.0, \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lZydis -liberty -lm
 
-WARNINGS := -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread $(WARNINGS) -I. -Iuserspace -I$(O)/userspace
 COMPILE = $(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
