@@ -9,7 +9,7 @@
 struct generated_range {
 	uint64_t start; /* also the base of the rows */
 	uint64_t end;
-	uint32_t flags; /* JSTACK_RANGE_* */
+	uint32_t flags;		/* JSTACK_RANGE_* */
 	struct rule_set *rules; /* the receiver frees them */
 };
 
