@@ -8,10 +8,10 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 
 /**
- * Threads that wait in each known way. Usage: {@code java Stuck [spin | safepoint]}.
+ * Threads that wait in each known way. Usage: {@code java Stuck [safepoint]}.
  *
- * <p>It prints "ready" once they all do. With "spin" one more runs; with "safepoint" that one also
- * keeps a collection waiting, if its loop is compiled without polls.
+ * <p>It prints "ready" once they all do. With "safepoint" one more runs, and keeps a collection
+ * waiting if its loop is compiled without polls.
  */
 public class Stuck {
     interface Body {
@@ -47,13 +47,8 @@ public class Stuck {
         deadlock();
         readSocket();
         System.gc();
-        if (args.length > 0) {
-            if (args[0].equals("safepoint")) for (int i = 0; i < 20000; i++) spin(10);
-            start("spinning", Thread.State.RUNNABLE, () -> { for (;;) spin(Integer.MAX_VALUE); });
-            await(() -> spinning);
-        }
-        System.out.println("ready");
-        if (args.length > 0 && args[0].equals("safepoint")) System.gc();
+        if (args.length > 0) blockSafepoints();
+        else System.out.println("ready");
         pause();
     }
 
@@ -69,6 +64,17 @@ public class Stuck {
         thread.start();
         await(() -> thread.getState() == state);
         return thread;
+    }
+
+    // Once the loop starts, any thread that calls the VM may wait for ever.
+    static void blockSafepoints() throws Exception {
+        for (int i = 0; i < 20000; i++) spin(10);
+        start("spinning", Thread.State.RUNNABLE, () -> {
+            System.out.println("ready");
+            for (;;) spin(Integer.MAX_VALUE);
+        });
+        await(() -> spinning);
+        System.gc();
     }
 
     static void await(BooleanSupplier condition) throws InterruptedException {
