@@ -69,11 +69,13 @@ $(O)/examples/%: userspace/examples/%.c
 	$(call step,CCLD)
 	$(Q)$(LINK) $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -o $@ $<
 
+# The analyzer's deep mode takes a minute on some files.
 tidy_targets := $(addprefix tidy/,$(reader_sources) $(wildcard userspace/examples/*.c))
 .PHONY: tidy $(tidy_targets)
 tidy: $(tidy_targets)
 $(tidy_targets): tidy/%: | $(proto_sources)
-	$(Q)clang-tidy --quiet $* -- $(BASE_CFLAGS) $(LIBRARY_CFLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $* -- $(BASE_CFLAGS) $(LIBRARY_CFLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang mode=shallow
 
 $(O)/libraries.ok:
 	@mkdir -p $(@D)

@@ -434,7 +434,7 @@ uint32_t flow_rows(const struct flow *flow, uint32_t base,
 			rule_set_add(rules, base + end, &none);
 			last = &none;
 		}
-		if (memcmp(last, &node->rule, sizeof(*last)))
+		if (memcmp(last, &node->rule, sizeof(*last)) != 0)
 			rule_set_add(rules, base + offset, &node->rule);
 		last = &node->rule;
 		end = MAX(end, offset + node->insn.length);

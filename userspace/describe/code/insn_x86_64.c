@@ -258,7 +258,7 @@ static void decode(const uint8_t *code, size_t size, struct insn *insn)
 	memcpy(&key, code, sizeof(key));
 	memo = &memos[(key << 24) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
 	if (memo->insn.kind == INSN_INVALID ||
-	    memcmp(memo->code, code, memo->insn.length)) {
+	    memcmp(memo->code, code, memo->insn.length) != 0) {
 		decode_afresh(code, size, &memo->insn);
 		memcpy(memo->code, code, INSN_MAX_LENGTH);
 	}
