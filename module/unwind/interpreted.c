@@ -40,7 +40,7 @@ static u64 slot_address(u64 fp, u64 slot)
 static __always_inline const u64 *frame_slots(struct walk *w,
 					      const struct walk_cursor *at)
 {
-	s64 lowest = w->vm->slot_monitor_top;
+	s64 lowest = (s64)w->vm->slot_monitor_top;
 	u64 bottom = at->fp + lowest * WORD;
 	const u64 *slots;
 

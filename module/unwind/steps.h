@@ -11,7 +11,7 @@ void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 enum jstack_end walk_step_java_calls(struct walk *w,
 				     const struct walk_site *site);
 enum jstack_end walk_step_compiled(struct walk *w,
-				   const struct walk_site *site);
+				   const struct walk_site *cached);
 
 /* deopt.c */
 enum jstack_end walk_step_deoptimized(struct walk *w);
