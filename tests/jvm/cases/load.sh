@@ -98,13 +98,18 @@ case_no_stub_rules() {
 	check_edges dispatch intrinsics
 }
 
+has_written_a_class() {
+	[[ $(find /tmp/javac/classes -name '*.class') ]]
+}
+
 case_javac() {
+	rm -rf /tmp/javac/classes
 	program javac 0 -XX:+UseG1GC
-	start_recorder -i 2ms --bci -g -o collapsed -f profile -- "${command[@]}"
+	start_recorder -i 10ms --bci -g -o collapsed -f profile -- "${command[@]}"
 	await_from "$recorder" grep -q . "/proc/$recorder/task/$recorder/children"
 	pid=$(xargs <"/proc/$recorder/task/$recorder/children")
 	defer "kill -9 $pid"
-	await succeeds_or_is_gone "$pid" has_run_until "$pid" 3000
+	patience=900 await succeeds_or_is_gone "$pid" has_written_a_class
 	! kill -0 "$recorder" 2>/dev/null || kill -INT "$recorder"
 	wait "$recorder"
 	kill -9 "$pid" 2>/dev/null || true
