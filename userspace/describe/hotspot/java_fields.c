@@ -53,7 +53,8 @@ static uint32_t search_array(struct jvm *jvm, uint64_t klass, uint64_t array,
 static uint32_t search_stream(struct jvm *jvm, uint64_t klass, uint64_t array,
 			      const char *name)
 {
-	size_t size = MIN(metadata_array_length(jvm, array), MAX_STREAM_BYTES);
+	size_t whole = metadata_array_length(jvm, array);
+	size_t size = MIN(whole, MAX_STREAM_BYTES);
 	g_autofree uint8_t *bytes =
 		memory_copy(jvm->memory, metadata_array_data(array, 1), size);
 	struct number_stream stream;

@@ -92,11 +92,15 @@ bool memory_read(struct memory *memory, uint64_t addr, void *to, size_t size)
 	return true;
 }
 
+/* Callers bound what they ask for; this is for the one that forgets. */
+#define MAX_COPY_BYTES (64 << 20)
+
 void *memory_copy(struct memory *memory, uint64_t addr, size_t size)
 {
-	g_autofree void *copy = g_malloc(MAX(size, 1));
+	g_autofree void *copy =
+		size <= MAX_COPY_BYTES ? g_malloc(MAX(size, 1)) : NULL;
 
-	if (!memory_read(memory, addr, copy, size))
+	if (!copy || !memory_read(memory, addr, copy, size))
 		return NULL;
 	return g_steal_pointer(&copy);
 }

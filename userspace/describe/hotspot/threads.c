@@ -59,8 +59,8 @@ static bool copy_list(struct jvm *jvm, GArray *threads)
 {
 	const struct vm_fields *fields = &jvm->fields;
 	uint64_t list = jvm_word(jvm, fields->thread_list);
-	size_t count =
-		MIN(jvm_field(jvm, list, fields->list_length), MAX_THREADS);
+	uint64_t length = jvm_field(jvm, list, fields->list_length);
+	size_t count = MIN(length, MAX_THREADS);
 	g_autofree uint64_t *copy = memory_copy(
 		jvm->memory, jvm_field(jvm, list, fields->list_threads),
 		8 * count);
