@@ -28,6 +28,7 @@ struct loop {
 	struct timer end;
 	struct timer rotation;
 	struct timer wall;
+	int64_t wall_lead_us; /* random, so that ticks keep no step with the target */
 	struct timer upkeep;
 	bool shows_progress;
 	bool done;
@@ -54,7 +55,8 @@ static int64_t next_deadline(const struct loop *loop)
 {
 	int64_t look = subjects_due_us(loop->recorder->subjects);
 	int64_t due = MIN(MIN(loop->end.due_us, loop->rotation.due_us),
-			  MIN(loop->wall.due_us, loop->upkeep.due_us));
+			  MIN(loop->wall.due_us - loop->wall_lead_us,
+			      loop->upkeep.due_us));
 
 	return MIN(due, MAX(look, loop->drained_us + DRAIN_GAP_US));
 }
@@ -134,10 +136,14 @@ static void run_timers(struct loop *loop, bool saw_exit)
 {
 	struct recorder *recorder = loop->recorder;
 	int64_t now = g_get_monotonic_time();
-	int64_t ticks = timer_take(&loop->wall, MIN(now, loop->end.due_us));
+	int64_t ticks = timer_take(&loop->wall, MIN(now + loop->wall_lead_us,
+						    loop->end.due_us));
 
-	if (ticks)
+	if (ticks) {
 		subjects_tick(recorder->subjects, ticks);
+		loop->wall_lead_us = (int64_t)(g_random_double() *
+					       (double)loop->wall.period_us);
+	}
 	if (timer_take(&loop->upkeep, now) || saw_exit)
 		look_around(loop, now);
 	if (timer_take(&loop->end, now))

@@ -14,6 +14,7 @@
 #define MIN_RING_BYTES (512U << 10)
 #define MAX_RING_BYTES (4U << 20)
 #define MAX_SUBJECT_LINE 1024
+#define SAMPLES_PER_TICK 4
 
 static int catch_signals(void)
 {
@@ -62,6 +63,11 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 	};
 	long nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
+	/* A running thread's tick takes its next sample, which should come soon. */
+	if (options->event->is_wall_clock)
+		config.period = MAX(config.period / SAMPLES_PER_TICK,
+				    MIN(config.period,
+					recorder->session->info.min_period_ns));
 	while (config.ring_bytes > MIN_RING_BYTES &&
 	       config.ring_bytes * nr_cpus > ALL_RINGS_BYTES)
 		config.ring_bytes /= 2;
