@@ -105,7 +105,8 @@ has_written_a_class() {
 case_javac() {
 	rm -rf /tmp/javac/classes
 	program javac 0 -XX:+UseG1GC
-	start_recorder -i 10ms --bci -g -o collapsed -f profile -- "${command[@]}"
+	# A guest is slow to search a large profile. The matrix checks its edges, on the host.
+	start_recorder -i 40ms -o collapsed -f profile -- "${command[@]}"
 	await_from "$recorder" grep -q . "/proc/$recorder/task/$recorder/children"
 	pid=$(xargs <"/proc/$recorder/task/$recorder/children")
 	defer "kill -9 $pid"
@@ -119,5 +120,4 @@ case_javac() {
 	check_share "under 1% of samples come before their description" 0 1 profile 'broken:starting'
 	check "at most 0.1% of stacks have an unnamed Java frame" holds \
 		"1000 * $(summary_count "$recorder_log" 'with an unnamed') <= $(count profile)"
-	check_edges profile
 }
