@@ -9,6 +9,7 @@
 struct watched {
 	pid_t tid;
 	uint64_t owed;
+	bool was_running; /* at the last tick */
 	/* What its last walk found, which holds until it runs: */
 	uint64_t switches;
 	uint32_t edition;    /* of the ledger; 0 if there was no walk */
@@ -132,31 +133,53 @@ static bool walk_again(struct wall *wall, struct watched *thread,
 	return true;
 }
 
-static void tick_thread(struct wall *wall, struct watched *thread,
-			uint64_t ticks)
+static void credit(struct wall *wall, struct watched *thread, uint64_t ticks)
 {
 	struct subject *subject = wall->subject;
-	struct jstack_registers registers;
-	bool unmoved;
 
-	if (!target_registers(subject->target, thread->tid, &registers)) {
-		if (errno == EBUSY)
-			thread->owed += ticks;
-		else
-			wall->relist = true;
-		return;
-	}
-	unmoved = thread->edition == subject->ledger->edition &&
-		  thread->switches == registers.switches;
+	if (thread->was_running)
+		thread->owed += ticks;
+	else if (thread->wanted && ticks)
+		ledger_count(subject->ledger, subject_pid(subject),
+			     thread->stack, thread->end, ticks);
+}
+
+static bool is_unmoved(const struct wall *wall, const struct watched *thread,
+		       uint64_t switches)
+{
+	const struct subject *subject = wall->subject;
+
 	/* One that broke may do better with what has been learnt since. */
 	if (thread->end > JSTACK_END_TRUNCATED &&
 	    thread->generation != subject->description->generation)
-		unmoved = false;
-	if (!unmoved && !walk_again(wall, thread, registers.switches))
-		thread->owed += ticks;
-	else if (thread->wanted)
-		ledger_count(subject->ledger, subject_pid(subject),
-			     thread->stack, thread->end, ticks);
+		return false;
+	return thread->edition == subject->ledger->edition &&
+	       thread->switches == switches;
+}
+
+/*
+ * The reader falls behind when the target is busy, so missed ticks must not all
+ * go to what comes after. Half go to what the thread was last seen doing.
+ */
+static void tick_thread(struct wall *wall, struct watched *thread,
+			uint64_t ticks)
+{
+	bool was_seen = thread->was_running ||
+			thread->edition == wall->subject->ledger->edition;
+	uint64_t earlier = was_seen ? ticks / 2 : 0;
+	struct jstack_registers registers;
+	bool is_off_cpu = target_registers(wall->subject->target, thread->tid,
+					   &registers);
+
+	if (!is_off_cpu && errno != EBUSY) {
+		wall->relist = true;
+		return;
+	}
+	credit(wall, thread, earlier);
+	thread->was_running = !is_off_cpu ||
+			      !(is_unmoved(wall, thread, registers.switches) ||
+				walk_again(wall, thread, registers.switches));
+	credit(wall, thread, ticks - earlier);
 }
 
 void wall_tick(struct wall *wall, uint64_t ticks)
