@@ -132,18 +132,22 @@ static void look_around(struct loop *loop, int64_t now)
 		summary_progress(&recorder->ledger, now - loop->start_us);
 }
 
-static void run_timers(struct loop *loop, bool saw_exit)
+static void tick_wall_clock(struct loop *loop, int64_t now)
 {
-	struct recorder *recorder = loop->recorder;
-	int64_t now = g_get_monotonic_time();
 	int64_t ticks = timer_take(&loop->wall, MIN(now + loop->wall_lead_us,
 						    loop->end.due_us));
 
-	if (ticks) {
-		subjects_tick(recorder->subjects, ticks);
-		loop->wall_lead_us = (int64_t)(g_random_double() *
-					       (double)loop->wall.period_us);
-	}
+	if (!ticks)
+		return;
+	subjects_tick(loop->recorder->subjects, ticks);
+	loop->wall_lead_us =
+		(int64_t)(g_random_double() * (double)loop->wall.period_us);
+}
+
+static void run_timers(struct loop *loop, int64_t now, bool saw_exit)
+{
+	struct recorder *recorder = loop->recorder;
+
 	if (timer_take(&loop->upkeep, now) || saw_exit)
 		look_around(loop, now);
 	if (timer_take(&loop->end, now))
@@ -177,8 +181,10 @@ void recorder_loop(struct recorder *recorder)
 			loop.drained_us = 0;
 		saw_exit = wait_for_news(&loop);
 		loop.drained_us = g_get_monotonic_time();
+		/* First, or it would be late just when there are samples to name. */
+		tick_wall_clock(&loop, loop.drained_us);
 		backlog = subjects_drain(recorder->subjects);
-		run_timers(&loop, saw_exit);
+		run_timers(&loop, loop.drained_us, saw_exit);
 	}
 	if (loop.shows_progress)
 		summary_erase_progress();
