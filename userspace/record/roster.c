@@ -69,14 +69,6 @@ static struct member *enrol(struct roster *roster, uint32_t own_tid)
 	return member;
 }
 
-static int compare_threads(const void *a, const void *b)
-{
-	const struct jstack_thread *left = a, *right = b;
-
-	return (left->own_tid > right->own_tid) -
-	       (left->own_tid < right->own_tid);
-}
-
 static void read_java_threads(struct roster *roster, GArray *threads)
 {
 	for (unsigned int i = 0; i < threads->len; i++) {
@@ -112,15 +104,16 @@ static void merge_others(struct roster *roster, GArray *threads)
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
 		const struct member *member = value;
 
-		if (nr_java && bsearch(&member->thread, threads->data, nr_java,
-				       sizeof(member->thread), compare_threads))
+		if (nr_java &&
+		    bsearch(&member->thread, threads->data, nr_java,
+			    sizeof(member->thread), jvm_threads_compare))
 			continue;
 		if (member->thread.java_thread || crowded)
 			g_hash_table_iter_remove(&iter);
 		else
 			g_array_append_val(threads, member->thread);
 	}
-	g_array_sort(threads, compare_threads);
+	g_array_sort(threads, jvm_threads_compare);
 	roster->last = NULL;
 }
 

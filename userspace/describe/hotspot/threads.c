@@ -71,11 +71,12 @@ static bool copy_list(struct jvm *jvm, GArray *threads)
 	return jvm_word(jvm, fields->thread_list) == list;
 }
 
-static int compare_tids(const void *a, const void *b)
+int jvm_threads_compare(const void *a, const void *b)
 {
 	const struct jstack_thread *left = a, *right = b;
 
-	return (int)left->own_tid - (int)right->own_tid;
+	return (left->own_tid > right->own_tid) -
+	       (left->own_tid < right->own_tid);
 }
 
 static void sort_uniquely(GArray *threads)
@@ -83,7 +84,7 @@ static void sort_uniquely(GArray *threads)
 	struct jstack_thread *all = (void *)threads->data;
 	size_t kept = 0;
 
-	g_array_sort(threads, compare_tids);
+	g_array_sort(threads, jvm_threads_compare);
 	for (size_t i = 0; i < threads->len; i++)
 		if (!kept || all[i].own_tid != all[kept - 1].own_tid)
 			all[kept++] = all[i];

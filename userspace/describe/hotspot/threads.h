@@ -7,6 +7,8 @@
 
 /* struct jstack_thread, sorted by own_tid, each tid once. The caller frees it. */
 GArray *jvm_threads(struct jvm *jvm);
+/* That order, for sorting and searching. */
+int jvm_threads_compare(const void *a, const void *b);
 
 /* Its own tid, or 0. A JavaThread's address is reused once it has ended. */
 uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread);
