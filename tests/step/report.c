@@ -34,7 +34,7 @@ static struct window {
 	{ "intrinsics",
 	  "^stub StubRoutines[^;]*(copy|Compress|crypt|ghash|CRC|ToLen)", 0 },
 	{ "exceptions", "^stub [^;]*([Ee]xception|rethrow)", 0 },
-	{ "safepoint", "^stub SafepointBlob", 0 },
+	{ "safepoint", "^stub (SafepointBlob|polling_page)", 0 },
 	{ "entry-barrier", "stub [^;]*entry_barrier", 0 },
 	{ "jni",
 	  "^native.*(compiled wrapper|native libjava[^;]*;interpreted);$", 0 },

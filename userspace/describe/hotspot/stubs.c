@@ -49,17 +49,31 @@ static bool read_node(struct jvm *jvm, uint64_t addr, struct node *node)
 	return code_cache_heap(jvm, node->start);
 }
 
+/* From JDK 26 on, a name has a suffix that tells a user nothing. */
+static bool read_name(struct jvm *jvm, const struct node *node,
+		      struct code_piece *piece)
+{
+	char *suffix;
+
+	if (!memory_text(jvm->memory, node->name, piece->name,
+			 sizeof(piece->name)))
+		return false;
+	suffix = strstr(piece->name, "_stub (stub gen)");
+	if (suffix)
+		*suffix = '\0';
+	return true;
+}
+
 static bool leads_to_call_stub(struct jvm *jvm, uint64_t addr, int *budget)
 {
 	uint64_t pc = jvm->layout.call_stub_return;
+	struct code_piece stub;
 	struct node node;
-	char name[16];
 
 	for (; (*budget)-- > 0 && read_node(jvm, addr, &node); addr = node.next)
 		if (node.start < pc && pc < node.end)
-			return memory_text(jvm->memory, node.name, name,
-					   sizeof(name)) &&
-			       !strcmp(name, "call_stub");
+			return read_name(jvm, &node, &stub) &&
+			       !strcmp(stub.name, "call_stub");
 	return false;
 }
 
@@ -129,8 +143,7 @@ static void read_new_nodes(struct jvm *jvm, struct stub_list *list)
 		piece.end = node.end;
 		if (node.end > node.start &&
 		    node.end <= code_cache_heap(jvm, node.start)->end &&
-		    memory_text(jvm->memory, node.name, piece.name,
-				sizeof(piece.name)))
+		    read_name(jvm, &node, &piece))
 			g_array_append_val(list->pieces, piece);
 	}
 	if (list->pieces->len != before)
