@@ -99,6 +99,18 @@ static const struct line method_entry[] = {
 	{ 0 },
 };
 
+/* Shenandoah's barrier borrows rbx while the frame is half built (JDK 26+). */
+static const struct line borrowed_method_register[] = {
+	{ "55", "push rbp", "entry r13 [sp] fp" },
+	{ "4889e5", "mov rbp, rsp", "entry r13 [sp+8] fp" },
+	{ "53", "push rbx", "entry r13 [sp+8] [sp]" },
+	{ "bb00100000", "mov ebx, 4096", "entry r13 [sp+16] [sp+8]" },
+	{ "5b", "pop rbx", "r13 [sp+16] [sp+8]" },
+	{ "52", "push rdx", "entry r13 [sp+8] [sp]" },
+	{ "41ff24da", "jmp [r10+rbx*8]", "entry r13 [sp+16] [sp+8]" },
+	{ 0 },
+};
+
 /* With a call to the VM by way of a local subroutine. */
 static const struct line method_exit[] = {
 	{ "e802000000", "call 1f", "interpreted" },
@@ -375,6 +387,8 @@ int main(void)
 		LISTING(paths_that_disagree, isa_x86_64, CODE_STUBS),
 		LISTING(overwritten_return_address, isa_x86_64, CODE_STUBS),
 		LISTING(method_entry, isa_x86_64, CODE_METHOD_ENTRY),
+		LISTING(borrowed_method_register, isa_x86_64,
+			CODE_METHOD_ENTRY),
 		LISTING(method_exit, isa_x86_64, CODE_BYTECODES),
 		LISTING(adapters, isa_x86_64, CODE_ADAPTERS),
 		LISTING(loop_poll, isa_x86_64, CODE_SAFEPOINT),

@@ -202,6 +202,11 @@ static struct value compute(const struct state *state, const struct op *op)
 	}
 }
 
+static bool pops(const struct state *state, const struct op *op)
+{
+	return op->base == (op->kind == OP_LOAD ? state->isa->sp : REG_TEMP);
+}
+
 /* False if @op touches nothing that is known. */
 static bool run(struct state *state, const struct op *op)
 {
@@ -220,8 +225,11 @@ static bool run(struct state *state, const struct op *op)
 		return true;
 	}
 	result = compute(state, op);
-	/* A Method counts as being entered only until it leaves its register. */
-	if (result.symbol == SYMBOL_METHOD)
+	/*
+	 * A Method counts as being entered only until it leaves its register,
+	 * unless a collector's barrier has borrowed that and pops it back.
+	 */
+	if (result.symbol == SYMBOL_METHOD && !pops(state, op))
 		result = unknown;
 	if (value_equal(result, state_register(state, op->reg)))
 		return false;
