@@ -2,25 +2,7 @@
 /* x86-64: registers, calls and signal frames. */
 #include "arch.h"
 #include "memory.h"
-
-enum {
-	RAX,
-	RDX,
-	RCX,
-	RBX,
-	RSI,
-	RDI,
-	RBP,
-	RSP,
-	R8,
-	R9,
-	R10,
-	R11,
-	R12,
-	R13,
-	R14,
-	R15
-};
+#include "x86_64.h"
 
 /* The longest that we look for: movabs $target, %r10; call *%r10 */
 #define FAR_CALL_BYTES 13

@@ -5,21 +5,7 @@
 #include <string.h>
 
 #include "describe/code/insn.h"
-
-enum {
-	RAX,
-	RDX,
-	RCX,
-	RBX,
-	RSI,
-	RDI,
-	RBP,
-	RSP,
-	R12 = 12,
-	R13,
-	R14,
-	R15
-};
+#include "module/unwind/x86_64.h"
 
 struct decoded {
 	ZydisDecodedInstruction head;
