@@ -12,6 +12,7 @@ $(O)/libsupport.a: $(support_objects)
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
+$(O)/tests/unit/native_oracle_test: LIBRARY_LIBS += -ldw -lelf
 $(unit_tests): %: %.o $(O)/libsupport.a $(O)/libkjstack.a
 	$(call step,LD)
 	$(Q)$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lcmocka

@@ -10,8 +10,9 @@ endif
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-LIBRARIES := glib-2.0 libdw libelf libprotobuf-c zlib
-LIBRARY_PACKAGES := pkgconf libglib2.0-dev libdw-dev libelf-dev libiberty-dev libzydis-dev \
+LIBRARIES := glib-2.0 libprotobuf-c zlib
+# Of libdw, only the constants in <dwarf.h>.
+LIBRARY_PACKAGES := pkgconf libglib2.0-dev libdw-dev libiberty-dev libzydis-dev \
 	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
 LIBRARY_CFLAGS := $(patsubst -I%/glib-2.0,-isystem %/glib-2.0, \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
@@ -81,7 +82,7 @@ $(O)/libraries.ok:
 	@mkdir -p $(@D)
 	@$(PKG_CONFIG) --exists --print-errors $(LIBRARIES) && command -v protoc-c >/dev/null && \
 	$(CC) $(CPPFLAGS) $(CFLAGS) -E -include Zydis/Zydis.h -include libiberty/demangle.h \
-		-x c /dev/null -o /dev/null || { \
+		-include dwarf.h -x c /dev/null -o /dev/null || { \
 		echo "kjstack needs libraries that are missing. On Debian or Ubuntu:"; \
 		echo "    apt install $(LIBRARY_PACKAGES)"; false; } >&2
 	@touch $@
