@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/err.h>
+#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/rcupdate.h>
 #include <linux/sizes.h>
@@ -11,6 +12,9 @@
 
 /* A profiler's needs are no reason to kill anything: fail instead. */
 #define QUOTA_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* kmalloc() would round a ring or a large table up to twice its size. */
+#define MAX_KMALLOC SZ_256K
 
 struct block {
 	struct rcu_head rcu;
@@ -47,16 +51,21 @@ static bool charge(struct js_quota *quota, size_t size)
 	return try_charge(quota, size);
 }
 
+/* What the allocator sets aside for @size bytes, at most. */
+static size_t footprint(size_t size)
+{
+	return size > MAX_KMALLOC ? PAGE_ALIGN(size) : roundup_pow_of_two(size);
+}
+
 static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
 {
 	struct block *block;
 
-	size += sizeof(*block);
+	size = footprint(sizeof(*block) + size);
 	if (!charge(quota, size))
 		return ERR_PTR(-EDQUOT);
 
-	/* kmalloc() would round a ring or a large table up to twice its size. */
-	block = size > SZ_256K ? __vmalloc(size, gfp) : kvmalloc(size, gfp);
+	block = size > MAX_KMALLOC ? __vmalloc(size, gfp) : kvmalloc(size, gfp);
 	if (!block) {
 		atomic_long_sub(size, &quota->used);
 		return ERR_PTR(-ENOMEM);

@@ -175,6 +175,17 @@ TEST_F(limits, memory)
 	EXPECT_LT(0, add_mebibyte(fd));
 }
 
+TEST_F(limits, what_the_allocator_rounds_up_is_charged)
+{
+	static const struct jstack_rule
+		rules[33 * 1024 / sizeof(struct jstack_rule)];
+	__u64 before = get_stats(self->fd).memory;
+
+	ASSERT_LT(0, add_table(self->fd, &(struct jstack_row){}, 1, rules,
+			       ARRAY_SIZE(rules)));
+	EXPECT_LE(before + 64 * 1024, get_stats(self->fd).memory);
+}
+
 TEST_F(limits, the_callers_cgroup_pays)
 {
 	struct jstack_config config = timer_config(0);
