@@ -62,7 +62,7 @@ $(O)/tests/step/jstack-step: $(step_objects) $(O)/libkjstack.a
 # KSELFTEST is a directory that holds kselftest_harness.h.
 $(selftests): $(O)/%: %.c
 	$(call step,CCLD)
-	$(Q)$(LINK) $(BASE_CFLAGS) $(addprefix -isystem ,$(KSELFTEST)) -MMD -MP -o $@ $<
+	$(Q)$(LINK) $(BASE_CFLAGS) $(addprefix -isystem ,$(KSELFTEST)) -MMD -MP -MT $@ -o $@ $<
 
 workloads := $(sort $(shell find tests/jvm/workloads -name '*.java'))
 workloads21 := $(filter tests/jvm/workloads/jdk21/%,$(workloads))

@@ -20,7 +20,7 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lZydis -
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread $(WARNINGS) -I. -Iuserspace -I$(O)/userspace
-COMPILE = $(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(BASE_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT $@
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 reader_files := $(sort $(shell find userspace -type f -not -path 'userspace/examples/*'))
@@ -68,7 +68,7 @@ $(patsubst %.c,$(O)/%.o,$(filter %.c,$(output_files))): $(filter-out %.c %.h,$(o
 
 $(O)/examples/%: userspace/examples/%.c
 	$(call step,CCLD)
-	$(Q)$(LINK) $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -o $@ $<
+	$(Q)$(LINK) $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -MT $@ -o $@ $<
 
 # The analyzer's deep mode takes a minute on some files.
 tidy_targets := $(addprefix tidy/,$(reader_sources) $(wildcard userspace/examples/*.c))
