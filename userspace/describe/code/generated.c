@@ -43,7 +43,6 @@ static const struct blob_type blob_types[] = {
 	{ "*forward_exception*", CODE_FRAMED, BLOB_SIZED }, /* C1's */
 	{ "ExceptionBlob", CODE_EXCEPTION, 0 },
 	{ "SafepointBlob", CODE_SAFEPOINT, 0 },
-	{ "polling_page_*", CODE_SAFEPOINT, BLOB_SIZED }, /* JDK 26+ */
 	{ "DeoptimizationBlob", CODE_DEOPT, 0 },
 	{ "UncommonTrapBlob", CODE_DEOPT, 0 },
 	/* Foreign calls' stubs go when their method handles do. */

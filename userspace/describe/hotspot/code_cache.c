@@ -21,6 +21,27 @@ const struct jstack_code_heap *code_cache_heap(const struct jvm *jvm,
 	return NULL;
 }
 
+/*
+ * A blob from an AOT cache (JDK 25+) is named by its key there, and from 26 on
+ * a safepoint blob by its purpose. Both get the name that says what they are.
+ */
+static void restore_name(struct jvm *jvm, uint64_t kind, struct code_blob *blob)
+{
+	static const char *const names[][2] = {
+		{ "CodeBlobKind::Adapter", "I2C/C2I adapters" },
+		{ "CodeBlobKind::Deoptimization", "DeoptimizationBlob" },
+		{ "CodeBlobKind::Exception", "ExceptionBlob" },
+		{ "CodeBlobKind::Safepoint", "SafepointBlob" },
+		{ "CodeBlobKind::UncommonTrap", "UncommonTrapBlob" },
+	};
+
+	if (g_str_has_suffix(blob->name, "_blob (stub gen)"))
+		g_strlcpy(blob->name, "StubRoutines", sizeof(blob->name));
+	for (size_t i = 0; kind && i < G_N_ELEMENTS(names); i++)
+		if (kind == vm_value(jvm->structs, names[i][0]))
+			g_strlcpy(blob->name, names[i][1], sizeof(blob->name));
+}
+
 static bool read_name(struct jvm *jvm, struct memory *memory,
 		      struct code_blob *blob)
 {
@@ -34,6 +55,11 @@ static bool read_name(struct jvm *jvm, struct memory *memory,
 		jvm->nmethod_name = name;
 	blob->is_nmethod = name == jvm->nmethod_name ||
 			   !strcmp(blob->name, "native nmethod");
+	if (!blob->is_nmethod)
+		restore_name(jvm,
+			     memory_field(memory, blob->addr,
+					  jvm->fields.blob_kind),
+			     blob);
 	return true;
 }
 

@@ -74,6 +74,7 @@ static const struct vm_binding reader_bindings[] = {
 	NEED(codelet_name, UNSIGNED, "InterpreterCodelet::_description"),
 	NEED(codelet_header_size, OFFSET, "InterpreterCodelet"),
 
+	IF_ANY(blob_kind, UNSIGNED, "CodeBlob::_kind"),
 	NEED(blob_end, PLACE, "CodeBlob::_size"),
 	NEED(blob_data, PLACE, "CodeBlob::_data_offset"),
 	NEED(nmethod_method, UNSIGNED, "nmethod::_method|CompiledMethod::_method"),
@@ -94,6 +95,8 @@ static const struct vm_binding reader_bindings[] = {
 	NEED(pool_length, UNSIGNED, "ConstantPool::_length"),
 	IF_ANY(pool_source_file, UNSIGNED, "ConstantPool::_source_file_name_index"),
 	IF_ANY(klass_source_file, UNSIGNED, "InstanceKlass::_source_file_name_index"),
+	NEED(klass_state, UNSIGNED, "InstanceKlass::_init_state"),
+	NEED(state_initialized, VALUE, "InstanceKlass::fully_initialized"),
 	NEED(klass_super, UNSIGNED, "Klass::_super"),
 	NEED(klass_methods, UNSIGNED, "InstanceKlass::_methods"),
 	NEED(klass_pool, UNSIGNED, "InstanceKlass::_constants"),

@@ -5,7 +5,7 @@
 
 #include "describe/hotspot/vm_structs.h"
 
-/* A uint64_t is the address of a static field; a uint16_t, an offset or size. */
+/* A uint64_t is a static field's address or a constant; a uint16_t, a distance. */
 struct vm_fields {
 	uint64_t only_heap; /* JDK 8 */
 	uint64_t heaps;	    /* later */
@@ -26,6 +26,7 @@ struct vm_fields {
 	struct jstack_field codelet_name;
 	uint16_t codelet_header_size;
 
+	struct jstack_field blob_kind; /* 25 and later */
 	struct jstack_field blob_end;
 	struct jstack_field blob_data;
 	struct jstack_field blob_mutable_data; /* these three: 25 and later */
@@ -52,6 +53,8 @@ struct vm_fields {
 	struct jstack_field pool_length;
 	struct jstack_field pool_source_file;  /* 15 and later */
 	struct jstack_field klass_source_file; /* before */
+	struct jstack_field klass_state;
+	uint64_t state_initialized;
 	struct jstack_field klass_super;
 	struct jstack_field klass_methods;
 	struct jstack_field klass_pool;

@@ -5,6 +5,7 @@
 
 #include "describe/hotspot/continuation.h"
 #include "describe/hotspot/heap.h"
+#include "describe/hotspot/metadata.h"
 #include "describe/hotspot/stubs.h"
 
 /* HotSpot's own limits: ReservedCodeCacheSize and CodeCacheSegmentSize. */
@@ -132,12 +133,22 @@ static void read_interpreter(struct jvm *jvm)
 	}
 }
 
+/*
+ * Only Java code can initialize a class, and Thread is among the first (JDK 8+).
+ * A second thread proves nothing: JDK 26 starts one to load an archived heap.
+ */
+static bool has_run_java(struct jvm *jvm)
+{
+	uint64_t thread = jvm_word(jvm, well_known_klass_slot(jvm, "Thread"));
+
+	return thread && jvm_field(jvm, thread, jvm->fields.klass_state) ==
+				 jvm->fields.state_initialized;
+}
+
 static void follow_start(struct jvm *jvm)
 {
 	struct jstack_hotspot *layout = &jvm->layout;
-	/* Java code starts the second thread. Read first: it vouches for all. */
-	bool running = memory_number(jvm->memory, jvm->fields.nr_threads, 4) >
-		       1;
+	bool running = has_run_java(jvm); /* first, as it vouches for all */
 
 	memory_forget(jvm->memory);
 	read_heaps(jvm);
