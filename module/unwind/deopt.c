@@ -23,6 +23,16 @@ enum jstack_end walk_step_deoptimized(struct walk *w)
 	return walk_move(w, &frame, ARRIVED_FROM_JAVA);
 }
 
+/* The array skips a thaw barrier, and so says nothing of frozen callers. */
+static bool is_carrier(struct walk *w, u64 pc)
+{
+	struct walk_blob blob;
+
+	return w->vm->continuation_return &&
+	       walk_find_blob(w, w->vm->continuation_return, &blob) &&
+	       walk_within(pc, blob.code_start, blob.code_end);
+}
+
 static enum jstack_end step_vframe_array(struct walk *w, u64 array)
 {
 	const struct jstack_hotspot *vm = w->vm;
@@ -45,6 +55,11 @@ static enum jstack_end step_vframe_array(struct walk *w, u64 array)
 		return JSTACK_END_DEOPT;
 	walk_emit(w, JSTACK_FRAME_COMPILED, site->pc, site->compile_id)->flags =
 		0;
+	if (is_carrier(w, caller.pc)) {
+		if (walk_full(w))
+			return JSTACK_END_TRUNCATED;
+		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_FROZEN)->flags = 0;
+	}
 	return walk_move(w, &caller, ARRIVED_FROM_JAVA);
 }
 

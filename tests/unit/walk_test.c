@@ -338,6 +338,28 @@ static void skeletal_frames_are_never_read(void **state)
 	expect_called_from(walk_from(stub), back);
 }
 
+static void a_thawed_frame_keeps_its_gap_while_it_is_replaced(void **state)
+{
+	u64 back, *array,
+		stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_NONE, &back);
+	u64 trapped = fake_blob(&jvm, "nmethod", 32, 0, (u32[4]){ 0 }, 16) + 8;
+
+	jvm.ranges[0].flags |= JSTACK_RANGE_DEOPT;
+	jvm.layout.continuation_return = back;
+	array = fake_word(&jvm, FAKE_THREAD + 256);
+	array[0] = trapped;
+	array[1] = jvm.sp;
+	array[2] = back;
+	array[3] = jvm.fp;
+	fake_word(&jvm, FAKE_THREAD)[4] = FAKE_THREAD + 256;
+
+	jvm.sp -= 32;
+	expect(walk_from(stub), JSTACK_END_ROOT, 4);
+	assert_int_equal(jvm.frames[1].addr, trapped);
+	assert_int_equal(jvm.frames[2].id, JSTACK_GAP_FROZEN);
+	assert_int_equal(jvm.frames[3].addr, back);
+}
+
 static void a_stub_below_native_code_is_kept_with_a_gap(void **state)
 {
 	u64 back, stub = enter_stub(A64_NOP, A64_NOP, JSTACK_RULE_NONE, &back);
@@ -379,6 +401,8 @@ int main(void)
 		cmocka_unit_test(
 			aarch64_stubs_are_told_by_their_entry_or_their_name),
 		cmocka_unit_test(skeletal_frames_are_never_read),
+		cmocka_unit_test(
+			a_thawed_frame_keeps_its_gap_while_it_is_replaced),
 		cmocka_unit_test(a_stub_below_native_code_is_kept_with_a_gap),
 		cmocka_unit_test(
 			a_blob_whose_name_is_paged_out_is_not_walked_as_a_stub),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "name/java.h"
 
+#include "describe/hotspot/continuation.h"
 #include "describe/hotspot/metadata.h"
 #include "name/java_nmethod.h"
 #include "name/java_stub.h"
@@ -267,4 +268,15 @@ struct java_scope java_named_scope(const struct java_names *names, size_t index)
 
 	return (struct java_scope){ scope->slot->method, names->nmethod,
 				    names->is_exact ? scope->offset : 0 };
+}
+
+bool java_named_after_yield(const struct java_names *names,
+			    const struct jstack_frame *frame)
+{
+	return frame->kind == JSTACK_FRAME_COMPILED &&
+	       frame->flags & JSTACK_FRAME_INTERRUPTED &&
+	       !strcmp(names->scopes[0].slot->method->name,
+		       "jdk/internal/vm/Continuation.doYield") &&
+	       continuation_has_yielded(names->jvm, names->nmethod->code_start,
+					frame->addr);
 }

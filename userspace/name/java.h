@@ -31,4 +31,8 @@ struct java_scope {
 struct java_scope java_named_scope(const struct java_names *names,
 				   size_t index);
 
+/* Have the true callers of @frame, which was named last, just been frozen? */
+bool java_named_after_yield(const struct java_names *names,
+			    const struct jstack_frame *frame);
+
 #endif

@@ -84,13 +84,22 @@ static enum naming name_native(struct namer *namer,
 	return NAMED;
 }
 
+static enum naming name_gap(struct namer *namer, uint32_t gap, GArray *symbols)
+{
+	snprintf(namer->gap, sizeof(namer->gap), "[gap:%s]", gap_name(gap));
+	append(symbols, SYMBOL_MARKER, namer->gap, NULL);
+	return NAMED;
+}
+
 static enum naming name_java(struct namer *namer,
 			     const struct jstack_frame *frame, GArray *symbols)
 {
 	if (!namer->java && description_layout(namer->description))
 		namer->java = java_names_new(namer->description->jvm);
 	if (namer->java && java_name_frame(namer->java, frame, symbols))
-		return NAMED;
+		return java_named_after_yield(namer->java, frame) ?
+			       name_gap(namer, JSTACK_GAP_FROZEN, symbols) :
+			       NAMED;
 	append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
 	return frame->kind == JSTACK_FRAME_STUB ? NAMELESS : NAMELESS_JAVA;
 }
@@ -108,10 +117,7 @@ enum naming namer_name(struct namer *namer, const struct jstack_frame *frame,
 	case JSTACK_FRAME_INTERPRETED:
 		return name_java(namer, frame, symbols);
 	case JSTACK_FRAME_GAP:
-		snprintf(namer->gap, sizeof(namer->gap), "[gap:%s]",
-			 gap_name(frame->id));
-		append(symbols, SYMBOL_MARKER, namer->gap, NULL);
-		return NAMED;
+		return name_gap(namer, frame->id, symbols);
 	default:
 		append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
 		return NAMED;

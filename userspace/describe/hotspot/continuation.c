@@ -12,32 +12,45 @@
 
 #define MAX_KLASS_DISTANCE 32
 #define MAX_METHODS 512
-#define MAX_ENTER_CODE 2048
+#define MAX_WRAPPER_CODE 2048
+#define SP_LOAD_BYTES (ON_AARCH64 ? 8 : 7)
 
 static uint64_t find_barrier(struct jvm *jvm)
 {
+	static const char *const names[] = {
+		"cont_returnBarrier",	    /* JDK 25+ */
+		"Cont thaw return barrier", /* x86-64 before that */
+		"cont return barrier",	    /* aarch64 */
+	};
 	uint64_t exported =
 		jvm_static(jvm, "StubRoutines::_cont_returnBarrier");
-	const struct code_piece *stub;
 
-	if (exported)
-		return exported;
-	stub = stub_named(jvm, "cont_returnBarrier");
-	if (!stub)
-		stub = stub_named(jvm, "Cont thaw return barrier");
-	return stub ? stub->start : 0;
+	for (size_t i = 0; !exported && i < G_N_ELEMENTS(names); i++) {
+		const struct code_piece *stub = stub_named(jvm, names[i]);
+
+		if (stub)
+			return stub->start;
+	}
+	return exported;
+}
+
+/* The offset of the thread's field from which @code loads sp, or 0. */
+static uint32_t sp_source(uint64_t code)
+{
+	if (ON_AARCH64) /* ldr x8, [x28, #offset]; mov sp, x8 */
+		return (code & 0xffffffffffc003ff) == 0x9100011ff9400388 ?
+			       8 * (code >> 10 & 0xfff) :
+			       0;
+	/* mov rsp, [r15 + offset] */
+	return (code & 0xffffff) == 0xa78b49 ? code >> 24 : 0;
 }
 
 /* The barrier starts by loading JavaThread::_cont_entry, to be its sp. */
 static struct jstack_field decode_entry_field(struct jvm *jvm)
 {
-	uint64_t code = jvm_word(jvm, jvm->layout.continuation_barrier);
-	uint32_t offset = 0;
+	uint32_t offset =
+		sp_source(jvm_word(jvm, jvm->layout.continuation_barrier));
 
-	if (ON_AARCH64 && (code & 0xffc003ff) == 0xf9400388)
-		offset = 8 * (code >> 10 & 0xfff); /* ldr x8, [x28, #offset] */
-	if (!ON_AARCH64 && (code & 0xffffff) == 0xa78b49)
-		offset = code >> 24; /* mov rsp, [r15 + offset] */
 	if (!offset || offset > UINT16_MAX || offset % 8)
 		return (struct jstack_field){ 0 };
 	return (struct jstack_field){ offset, sizeof(uint64_t), 0 };
@@ -99,7 +112,7 @@ static uint64_t first_return_address(struct jvm *jvm, uint64_t nmethod)
 	uint64_t size = jvm_field(jvm, nmethod, layout->blob_code_end) - start;
 	g_autofree uint8_t *code = NULL;
 
-	size = MIN(size, MAX_ENTER_CODE);
+	size = MIN(size, MAX_WRAPPER_CODE);
 	code = memory_copy(jvm->memory, start, size);
 	for (size_t at = 0; code && at + 8 <= size; at += ON_AARCH64 ? 4 : 1)
 		if (is_post_call_nop(code + at))
@@ -133,4 +146,20 @@ void continuation_refresh(struct jvm *jvm)
 	if (!layout->thread_continuation.width)
 		layout->thread_continuation = decode_entry_field(jvm);
 	layout->continuation_return = find_return(jvm);
+}
+
+bool continuation_has_yielded(struct jvm *jvm, uint64_t code_start, uint64_t pc)
+{
+	size_t size = MIN(pc - code_start, MAX_WRAPPER_CODE);
+	g_autofree uint8_t *code =
+		memory_copy(jvm->memory, code_start, size + sizeof(uint64_t));
+
+	for (size_t at = 0; code && at + SP_LOAD_BYTES <= size; at++) {
+		uint64_t bytes;
+
+		memcpy(&bytes, code + at, sizeof(bytes));
+		if (sp_source(bytes))
+			return true;
+	}
+	return false;
 }
