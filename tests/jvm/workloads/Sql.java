@@ -24,6 +24,8 @@ public class Sql {
         try (Statement sql = connection.createStatement()) {
             sql.execute("create table " + table + "(id int primary key, item varchar, price int)");
             sql.execute("create index on " + table + "(item)");
+            trade(sql, table, random);
+            System.out.println("ready");
             for (;;) trade(sql, table, random);
         } catch (SQLException e) {
             e.printStackTrace();

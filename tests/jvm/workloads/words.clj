@@ -14,4 +14,5 @@
     (reduce + (map weigh (flatten (commonest text))))
     (count (read-string text))
     (eval `(let [f# (fn [x#] (+ x# ~round))] (f# 1)))
+    (when (zero? round) (println "ready"))
     (recur (inc round))))
