@@ -71,6 +71,27 @@ case_virtual_threads() {
 		'Scenes\.resumed'
 }
 
+case_yielding() {
+	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
+	start_java Scenes yielding
+	let_run "$pid" 5
+	collect profile 6000 'Continuation\.run' -t --bci -g "$pid"
+	check_whole profile
+	check_edges profile
+}
+
+case_foreign() {
+	((jdk >= 21)) || { skip "foreign calls came with JDK 21" && return; }
+	start_java Scenes foreign
+	let_run "$pid" 5
+	collect profile 6000 'Scenes\.foreign' -t --bci -g "$pid"
+	check_whole profile
+	check_share "an upcall is under libc and its Java caller" 100 100 profile \
+		'^[^;]*;Scenes\.main.*;Scenes\.foreign.*qsort.*;upcall_stub.*;Scenes\.compare' \
+		'Scenes\.compare' "!$broken"
+	check_edges profile
+}
+
 case_deoptimization() {
 	start_java -Xbatch -XX:-TieredCompilation -XX:CompileThreshold=500 -XX:CompileCommand=quiet \
 		-XX:CompileCommand=dontinline,Scenes::flip Scenes deopt

@@ -124,10 +124,10 @@ public class EdgeCheck {
         return call != null && reaches(call, callee) ? Verdict.TRUE : Verdict.FALSE;
     }
 
-    /** Native code enters Java through the call stub, and in no other way. */
+    /** Native code enters Java through the call stub or an upcall stub, and in no other way. */
     static Verdict judgeDetour(List<String> between) {
         String last = between.get(between.size() - 1);
-        return last.matches("call_stub|StubRoutines.*|\\[unknown]|\\[gap:frozen]")
+        return last.matches("call_stub|StubRoutines.*|upcall_stub.*|\\[unknown]|\\[gap:frozen]")
             ? Verdict.UNVERIFIABLE : Verdict.FALSE;
     }
 

@@ -22,6 +22,8 @@ public class Scenes {
             case "inlining": inlining(); break;
             case "jni": jni(args[1]); break;
             case "virtual": virtual(); break;
+            case "yielding": yielding(); break;
+            case "foreign": foreign(); break;
             case "deopt": deopt(); break;
             case "wall": wall(); break;
             default: throw new IllegalArgumentException(args[0]);
@@ -123,11 +125,14 @@ public class Scenes {
 
     // virtual: after a yield, the JVM thaws only the top of a deep stack.
     static void virtual() throws Exception {
-        Runnable work = () -> { for (;;) dive(300); };
-        Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
-            .invoke(null, work);
+        Thread thread = startVirtual(() -> { for (;;) dive(300); });
         ready();
         thread.join();
+    }
+
+    static Thread startVirtual(Runnable work) throws Exception {
+        return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
+            .invoke(null, work);
     }
 
     static void dive(int frames) {
@@ -141,6 +146,29 @@ public class Scenes {
 
     static void resumed() {
         spin(5_000_000);
+    }
+
+    // yielding: virtual threads that do little but freeze and thaw, at several depths.
+    static void yielding() throws Exception {
+        for (int frames : new int[] {1, 5, 200}) startVirtual(() -> { for (;;) yieldAt(frames); });
+        ready();
+        parkForever();
+    }
+
+    static void yieldAt(int frames) {
+        if (frames > 1) yieldAt(frames - 1);
+        else for (int i = 0; i < 20; i++) Thread.yield();
+    }
+
+    // foreign: Java calls libc, which calls Java.
+    static void foreign() throws Throwable {
+        MethodHandle sort = ForeignSort.of(100, ForeignSort.comparator(Scenes.class, "compare"));
+        ready();
+        for (;;) sort.invokeExact();
+    }
+
+    static int compare() {
+        return (int) ++sink & 1;
     }
 
     // deopt: a new target for a call site deoptimizes a whole stack of frames that inlined it.

@@ -327,6 +327,27 @@ class StepScenes {
         void inner_4() throws Throwable { Step.sink += (boolean) suspend.invokeExact() ? 1 : 0; }
     }
 
+    static class Foreign extends Step.Scene {
+        static MethodHandle sort;
+
+        Foreign() throws Exception {
+            sort = ForeignSort.of(2, ForeignSort.comparator(Foreign.class, "compare_3"));
+        }
+
+        void play_1() throws Exception {
+            try {
+                outer_2();
+                interpreted_2();
+            } catch (Throwable e) {
+                throw new Exception(e);
+            }
+        }
+
+        void outer_2() throws Throwable { sort.invokeExact(); }
+        void interpreted_2() throws Throwable { sort.invokeExact(); }
+        static int compare_3() { return (int) ++Step.sink & 1; }
+    }
+
     static class Signals extends Step.Scene {
         int[] array = new int[1];
         int divisor = 1;
