@@ -121,6 +121,22 @@ static struct jstack_rule rule_of(Dwarf_Frame *frame, uint64_t addr, bool arm)
 	return rule;
 }
 
+/* Only glibc's lazy binder has its return address just above its CFA. */
+static bool is_lazy_binder(Dwarf_CFI *cfi, uint64_t addr)
+{
+	const struct jstack_value above = { .base = JSTACK_BASE_CFA,
+					    .offset = 8,
+					    .deref = 1 };
+	struct jstack_rule rule;
+	Dwarf_Frame *frame;
+
+	if (dwarf_cfi_addrframe(cfi, addr, &frame))
+		return false;
+	rule = rule_of(frame, addr, true);
+	free(frame);
+	return !memcmp(&rule.pc, &above, sizeof(above));
+}
+
 /* Returns the end of libdw's row, or of the byte if it has none. */
 static uint64_t compare_at(Dwarf_CFI *cfi, const struct rule_set *set,
 			   uint64_t addr, bool arm)
@@ -133,6 +149,12 @@ static uint64_t compare_at(Dwarf_CFI *cfi, const struct rule_set *set,
 		expected = rule_of(frame, addr, arm);
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		free(frame);
+	}
+	/* Its CFI is wrong from the instruction before. */
+	if (arm &&
+	    (is_lazy_binder(cfi, addr) || is_lazy_binder(cfi, addr + 4))) {
+		expected.sp.offset += 16;
+		expected.pc.offset -= expected.pc.deref ? 16 : 0;
 	}
 	if (memcmp(&expected, rule_set_find(set, addr), sizeof(expected)) != 0)
 		print_error("at %#lx:\n", addr);

@@ -105,6 +105,13 @@ static void programs_give_their_rules(void **state)
 	assert_arm("\x0e\x20\x9d\x04\x9e\x03\x41\xde\xdd\x0e\x00", ARM_ENTRY);
 }
 
+static void the_lazy_binder_owns_what_the_plt_pushed(void **state)
+{
+	assert_arm("\x41\x11\x1e\x7f\x41\x0e\xd0\x01",
+		   "sp=r31+224 pc=[cfa-8] fp=r29+0");
+	assert_arm("\x11\x1e\x7f", "sp=r31+16 pc=[cfa-8] fp=r29+0");
+}
+
 static void what_cannot_be_expressed_has_no_rule(void **state)
 {
 	assert_x86("\x0f\x04\x77\x08\x31\x22", "none"); /* arithmetic */
@@ -331,6 +338,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(programs_give_their_rules),
+		cmocka_unit_test(the_lazy_binder_owns_what_the_plt_pushed),
 		cmocka_unit_test(what_cannot_be_expressed_has_no_rule),
 		cmocka_unit_test(functions_come_in_any_order),
 		cmocka_unit_test(x86_plts_have_rows_with_cfi_or_without),

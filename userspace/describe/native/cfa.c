@@ -12,6 +12,8 @@
 #define UCONTEXT_RSP 160
 /* A nop, a mov and an svc. */
 #define ARM_TRAMPOLINE_BYTES 12
+#define ARM_PLT_PUSH 16
+#define SLEB_MINUS_ONE 0x7f
 
 /* Bases beyond the uapi's, whose JSTACK_BASE_LOST is all we cannot express. */
 enum {
@@ -444,10 +446,33 @@ static bool is_trampoline(const struct run *run, uint32_t size)
 	       cfa->deref;
 }
 
+/*
+ * glibc's lazy binder for aarch64 leaves out of its CFA the pair that the PLT
+ * pushed for it. That shows in its first rule, which has lr above the CFA.
+ */
+static bool is_lazy_binder(const struct cfa_common *common,
+			   struct cursor program)
+{
+	if (common->machine != EM_AARCH64)
+		return false;
+	take_op(&program, DW_CFA_advance_loc | 1); /* a landing pad */
+	return take_op(&program, DW_CFA_offset_extended_sf) &&
+	       take_op(&program, ARM_LR) && take_op(&program, SLEB_MINUS_ONE);
+}
+
+static struct cfa_state with_plt_push(struct cfa_state state)
+{
+	state.cfa.offset += ARM_PLT_PUSH;
+	if (state.pc.base == JSTACK_BASE_CFA)
+		state.pc.offset -= ARM_PLT_PUSH;
+	return state;
+}
+
 void cfa_write_function(struct cfa_writer *writer,
 			const struct cfa_common *common, struct cursor program,
 			uint32_t start, uint32_t end)
 {
+	bool is_binder = is_lazy_binder(common, program);
 	uint64_t at = start, next;
 	struct run run;
 	bool room;
@@ -463,10 +488,15 @@ void cfa_write_function(struct cfa_writer *writer,
 				(struct jstack_value){ .base = BASE_SIGNAL };
 		if (run.program.spoilt)
 			run.state = unknown;
-		if (run.state.cfa.base == BASE_PLT)
+		if (run.state.cfa.base == BASE_PLT) {
 			room = write_plt(writer, at, next, run.state);
-		else
+		} else if (is_binder) {
+			struct cfa_state mended = with_plt_push(run.state);
+
+			room = write_row(writer, at, &mended);
+		} else {
 			room = write_row(writer, at, &run.state);
+		}
 		at = next;
 	} while (room && at < end);
 }
