@@ -82,7 +82,8 @@ case_yielding() {
 
 case_foreign() {
 	((jdk >= 21)) || { skip "foreign calls came with JDK 21" && return; }
-	start_java Scenes foreign
+	start_java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Scenes::compare \
+		Scenes foreign
 	let_run "$pid" 5
 	collect profile 6000 'Scenes\.foreign' -t --bci -g "$pid"
 	check_whole profile
