@@ -24,6 +24,10 @@
 
 #include "uapi/jstack.h"
 
+/* It only ends a test that hangs, and an emulated debug kernel is very slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 600
+
 #define MS 1000000ULL
 #define PERIOD (2 * MS)
 #define COOKIE 0x1122334455667788ULL
