@@ -452,7 +452,7 @@ static void garble(struct fake_jvm *jvm)
 	}
 }
 
-TEST_F_TIMEOUT(liar, seeded_nonsense, 120)
+TEST_F(liar, seeded_nonsense)
 {
 	const __u32 depth = 64;
 	__u32 ends = 0;

@@ -121,7 +121,7 @@ static int add_short_lived_target(int fd, __u64 cookie)
 	return err;
 }
 
-TEST_F_TIMEOUT(limits, targets, 120)
+TEST_F(limits, targets)
 {
 	for (__u32 i = 1; i <= self->info.max_targets; i++)
 		ASSERT_EQ(0, add_short_lived_target(self->fd, i));
@@ -130,7 +130,7 @@ TEST_F_TIMEOUT(limits, targets, 120)
 	EXPECT_EQ(0, add_target(self->fd, COOKIE, getpid()));
 }
 
-TEST_F_TIMEOUT(limits, tables, 120)
+TEST_F(limits, tables)
 {
 	int id = 0;
 

@@ -147,7 +147,7 @@ static void wait_for_sample_on(int fd, pid_t pid, __u32 cpu)
 		;
 }
 
-TEST_F_TIMEOUT(stress, sampling_survives_hotplug, 120)
+TEST_F(stress, sampling_survives_hotplug)
 {
 	pid_t pid = start_spinner();
 	int fd;
@@ -166,7 +166,7 @@ TEST_F_TIMEOUT(stress, sampling_survives_hotplug, 120)
 }
 
 /* One session lives through it all, and its books must balance at the end. */
-TEST_F_TIMEOUT(stress, everything_at_once, 120)
+TEST_F(stress, everything_at_once)
 {
 	struct jstack_config config = timer_config(JSTACK_START_ALL_PROCESSES |
 						   JSTACK_START_KERNEL_FRAMES);
@@ -206,7 +206,7 @@ static int unload(void)
 	return syscall(SYS_delete_module, "jstack", O_NONBLOCK) ? -errno : 0;
 }
 
-TEST_F_TIMEOUT(stress, load_and_unload, 120)
+TEST_F(stress, load_and_unload)
 {
 	const char *path = getenv("JSTACK_KO");
 	pid_t pid = start_spinner();
