@@ -142,6 +142,9 @@ static inline void emit_frame(struct walk *w,
 
 	if (unlikely(w->request.frame_pointers))
 		w->request.frame_pointers[w->nr_frames] = w->at.fp;
+	/* During a collection, JDK 8 keeps the index there instead. */
+	if (bci >= method->code_size)
+		bci = frame->bcp;
 	walk_emit(w, JSTACK_FRAME_INTERPRETED, method->addr, method->id)->bci =
 		bci < method->code_size ? bci : JSTACK_NO_BCI;
 }
