@@ -10,7 +10,14 @@ $(jni_libraries): $(O)/tests/jvm/jni/lib%.so: tests/jvm/jni/spin.c
 	$(call step,CCLD)
 	$(Q)$(CC) $(BASE_CFLAGS) -O2 -fomit-frame-pointer $(jni_flags_$*) -shared -fPIC -o $@ $<
 
+$(O)/tests/jvm/jni/libmusl.so: tests/jvm/jni/musl.c
+	$(call step,CCLD)
+	$(Q)$(CC) $(BASE_CFLAGS) -O2 -fno-builtin -nostdlib -shared -fPIC -o $@ $<
+
+# The host has one only for its own architecture.
+MUSL ?= $(wildcard /lib/ld-musl-$(firstword $(subst -, ,$(CC))).so.1)
+
 .PHONY: stage-jni
 stage-tests: stage-jni
-stage-jni: $(jni_libraries)
-	$(Q)mkdir -p $(STAGE)/lib && cp $^ $(STAGE)/lib
+stage-jni: $(jni_libraries) $(O)/tests/jvm/jni/libmusl.so
+	$(Q)mkdir -p $(STAGE)/lib && cp $^ $(MUSL) $(STAGE)/lib

@@ -307,7 +307,8 @@ static void musl_has_its_roots_and_its_trampoline(void **state)
 	set = rules_of(image_for_path(found.gl_pathv[0]),
 		       strstr(found.gl_pathv[0], "aarch64") ? EM_AARCH64 :
 							      EM_X86_64);
-	assert_int_equal(count_rows(set, JSTACK_RULE_ROOT), 2);
+	/* Its entry point, clone's child, and the callers of main and of a thread. */
+	assert_int_equal(count_rows(set, JSTACK_RULE_ROOT), 4);
 	assert_int_equal(count_rows(set, JSTACK_RULE_SIGNAL), 1);
 	rule_set_free(set);
 	globfree(&found);

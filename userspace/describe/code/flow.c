@@ -112,6 +112,11 @@ struct insn flow_insn(struct flow *flow, uint32_t offset)
 	return get_node(flow, offset)->insn;
 }
 
+void flow_stop_at(struct flow *flow, uint32_t offset)
+{
+	get_node(flow, offset)->insn.kind = INSN_TRAP;
+}
+
 bool flow_is_accepted(const struct flow *flow, uint32_t offset)
 {
 	const struct node *node = find_node(flow, offset);

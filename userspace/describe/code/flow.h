@@ -38,6 +38,8 @@ void flow_free(struct flow *flow);
 
 /* The instruction at @offset, which is less than the size. */
 struct insn flow_insn(struct flow *flow, uint32_t offset);
+/* Says that the call at @offset may not return. */
+void flow_stop_at(struct flow *flow, uint32_t offset);
 bool flow_is_accepted(const struct flow *flow, uint32_t offset);
 
 enum verdict flow_follow(struct flow *flow, uint32_t entry,

@@ -246,8 +246,10 @@ static enum insn_kind branch_or_system(uint32_t word, struct insn *insn)
 	}
 	if ((word & 0xfe1f0000) == 0xd61f0000)
 		return branch_register(word, insn);
-	if ((word & 0xff000000) == 0xd4000000) /* svc goes on; brk does not */
-		return bits(word, 21, 3) ? INSN_TRAP : INSN_CALL;
+	if ((word & 0xff000000) == 0xd4000000) { /* svc goes on; brk does not */
+		insn_clobber(insn, 0);
+		return bits(word, 21, 3) ? INSN_TRAP : INSN_PLAIN;
+	}
 	if ((word & 0xffc00000) != 0xd5000000)
 		return INSN_INVALID;
 	if (bits(word, 21, 1)) /* mrs */

@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "describe/native/bare_code.h"
 #include "describe/native/eh_frame.h"
 #include "describe/native/files.h"
 #include "describe/native/known_code.h"
@@ -21,6 +22,8 @@
 #include "describe/native/symbols.h"
 
 #define VDSO_NAME "[vdso]"
+/* A musl without CFI still has that of a few functions from libgcc. */
+#define MAX_STRAY_CFI_BYTES 16384
 /* Containers come and go for ever, and each brings a new identity. */
 #define MAX_IDENTITIES 4096
 
@@ -30,6 +33,7 @@ struct image {
 	uint64_t base;
 	GBytes *segments; /* Elf64_Phdr */
 	struct eh_frame eh_frame;
+	struct bare_code bare_code;
 	GBytes *known_code;
 	struct symbols *symbols;
 };
@@ -49,13 +53,16 @@ static gboolean same_image(gconstpointer left, gconstpointer right)
 {
 	const struct image *a = left, *b = right;
 
-	return a == b || (!strcmp(a->name, b->name) &&
-			  g_bytes_equal(a->segments, b->segments) &&
-			  a->eh_frame.machine == b->eh_frame.machine &&
-			  a->eh_frame.addr == b->eh_frame.addr &&
-			  g_bytes_equal(a->eh_frame.bytes, b->eh_frame.bytes) &&
-			  g_bytes_equal(a->known_code, b->known_code) &&
-			  symbols_equal(a->symbols, b->symbols));
+	return a == b ||
+	       (!strcmp(a->name, b->name) &&
+		g_bytes_equal(a->segments, b->segments) &&
+		a->eh_frame.machine == b->eh_frame.machine &&
+		a->eh_frame.addr == b->eh_frame.addr &&
+		g_bytes_equal(a->eh_frame.bytes, b->eh_frame.bytes) &&
+		a->bare_code.addr == b->bare_code.addr &&
+		g_bytes_equal(a->bare_code.bytes, b->bare_code.bytes) &&
+		g_bytes_equal(a->known_code, b->known_code) &&
+		symbols_equal(a->symbols, b->symbols));
 }
 
 static struct image *copy_image(const char *name, const struct elf_file *file,
@@ -69,8 +76,12 @@ static struct image *copy_image(const char *name, const struct elf_file *file,
 	image->base = first ? first->p_vaddr & ~0xfffULL : 0;
 	image->segments = g_bytes_ref(file->segments);
 	image->eh_frame = eh_frame_copy(file);
-	image->known_code = known_code_find(file, image->base);
 	image->symbols = symbols_new(file, debug);
+	image->bare_code =
+		bare_code_copy(file, g_bytes_get_size(image->eh_frame.bytes) <=
+						     MAX_STRAY_CFI_BYTES &&
+					     symbols_are_musls(image->symbols));
+	image->known_code = known_code_find(file, image->symbols, image->base);
 	return image;
 }
 
@@ -79,6 +90,7 @@ static void free_image(struct image *image)
 	g_free(image->name);
 	g_bytes_unref(image->segments);
 	g_bytes_unref(image->eh_frame.bytes);
+	g_bytes_unref(image->bare_code.bytes);
 	g_bytes_unref(image->known_code);
 	symbols_free(image->symbols);
 	g_free(image);
@@ -278,7 +290,11 @@ bool image_bias(const struct image *image, const struct mapping *mapping,
 
 struct rule_set *image_rules(struct image *image, uint64_t *base)
 {
-	struct rule_set *set = eh_frame_rules(&image->eh_frame, image->base);
+	struct rule_set *set =
+		g_bytes_get_size(image->bare_code.bytes) ?
+			bare_code_rules(&image->bare_code, image->symbols,
+					image->base) :
+			eh_frame_rules(&image->eh_frame, image->base);
 
 	if (has_room(set))
 		known_code_apply(image->known_code, set);

@@ -22,6 +22,7 @@ struct span {
 
 struct finder {
 	const struct elf_file *file;
+	const struct symbols *symbols;
 	uint16_t machine;
 	uint64_t base;
 	GArray *spans;
@@ -234,6 +235,61 @@ static void find_idiom(struct finder *finder, uint64_t addr, struct code text,
 	}
 }
 
+/* The length of "call *X; mov RESULT, ARGUMENT" after its call, if it ends at @at. */
+static size_t x86_result_move(const uint8_t *at)
+{
+	size_t size = at[-3] == 0x48 ? 3 : 2; /* REX.W */
+	const uint8_t *move = at - size;
+	bool plain = move[-2] == 0xff && (move[-1] & 0x38) == 0x10;
+	bool displaced = move[-3] == 0xff && (move[-2] & 0xf8) == 0x50;
+
+	return at[-2] == 0x89 && at[-1] == 0xc7 && (plain || displaced) ? size :
+									  0;
+}
+
+/* Is there a direct call at @at, which is @addr, to @target? */
+static bool calls(const struct finder *finder, const uint8_t *at, uint64_t addr,
+		  uint64_t target)
+{
+	uint32_t word;
+
+	if (finder->machine == EM_X86_64) {
+		memcpy(&word, at + 1, 4);
+		return *at == 0xe8 && word == (uint32_t)(target - addr - 5);
+	}
+	memcpy(&word, at, 4);
+	return !(addr % 4) &&
+	       word == (0x94000000 | ((target - addr) / 4 & 0x3ffffff));
+}
+
+/*
+ * musl starts threads with pthread_exit(function()), and programs with
+ * exit(main()). Such code never returns, so it gives no sign of its caller.
+ */
+static void find_musl_root(struct finder *finder, uint64_t addr,
+			   struct code text, const char *exit)
+{
+	const struct jstack_rule root = { .kind = JSTACK_RULE_ROOT };
+	const uint8_t *bytes = (const uint8_t *)text.bytes;
+	uint64_t target;
+
+	if (!symbols_find(finder->symbols, exit, &target))
+		return;
+	for (size_t at = 8; at + 8 <= text.size; at++) {
+		size_t move;
+
+		if (!calls(finder, bytes + at, addr + at, target))
+			continue;
+		move = x86_result_move(bytes + at);
+		if (finder->machine == EM_X86_64 && move)
+			add_span(finder, addr + at - move - 1, move + 6, root);
+		else if (finder->machine == EM_AARCH64 &&
+			 has_at(text, at - 2,
+				(struct code)CODE("\x3f\xd6"))) /* blr */
+			add_span(finder, addr + at - 4, 8, root);
+	}
+}
+
 static void find_idioms(struct finder *finder)
 {
 	const Elf64_Phdr *segment =
@@ -249,6 +305,11 @@ static void find_idioms(struct finder *finder)
 		if (idioms[i].machine == finder->machine)
 			find_idiom(finder, segment->p_vaddr, code_of(text),
 				   &idioms[i]);
+	if (symbols_are_musls(finder->symbols)) {
+		find_musl_root(finder, segment->p_vaddr, code_of(text), "exit");
+		find_musl_root(finder, segment->p_vaddr, code_of(text),
+			       "pthread_exit");
+	}
 }
 
 static gint compare_spans(gconstpointer a, gconstpointer b)
@@ -258,10 +319,12 @@ static gint compare_spans(gconstpointer a, gconstpointer b)
 	return (left->start > right->start) - (left->start < right->start);
 }
 
-GBytes *known_code_find(const struct elf_file *file, uint64_t base)
+GBytes *known_code_find(const struct elf_file *file,
+			const struct symbols *symbols, uint64_t base)
 {
 	struct finder finder = {
 		.file = file,
+		.symbols = symbols,
 		.machine = file->header.e_machine,
 		.base = base,
 		.spans = g_array_new(FALSE, FALSE, sizeof(struct span)),

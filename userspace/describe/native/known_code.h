@@ -6,11 +6,12 @@
 #ifndef KJSTACK_DESCRIBE_NATIVE_KNOWN_CODE_H
 #define KJSTACK_DESCRIBE_NATIVE_KNOWN_CODE_H
 
-#include "describe/native/elf_file.h"
+#include "describe/native/symbols.h"
 #include "describe/rule_set.h"
 
 /* What there is of it in @file, in a form that compares byte for byte. */
-GBytes *known_code_find(const struct elf_file *file, uint64_t base);
+GBytes *known_code_find(const struct elf_file *file,
+			const struct symbols *symbols, uint64_t base);
 
 /* Lays its rules over those in @set. Both count from the same base. */
 void known_code_apply(GBytes *known, struct rule_set *set);

@@ -124,6 +124,22 @@ static bool is_function(const Elf64_Sym *symbol)
 	       symbol->st_size && has_address(symbol);
 }
 
+void symbols_mark_functions(const struct symbols *symbols, uint64_t addr,
+			    size_t size, bool *starts)
+{
+	for (int i = 0; i < NR_TABLES; i++)
+		for (EACH_IN(Elf64_Sym, symbol, symbols->tables[i].entries))
+			if (is_function(symbol) &&
+			    symbol->st_value - addr < size)
+				starts[symbol->st_value - addr] = true;
+}
+
+bool symbols_are_musls(const struct symbols *symbols)
+{
+	/* The last stage of its dynamic linker. */
+	return find_in(&symbols->tables[DYNAMIC], "__dls3");
+}
+
 static void index_functions(struct symbols *symbols)
 {
 	size_t bytes = 0, count = 0;

@@ -18,6 +18,12 @@ bool symbols_find(const struct symbols *symbols, const char *name,
 		  uint64_t *addr);
 const char *symbols_function_at(struct symbols *symbols, uint64_t addr);
 
+/* Sets @starts[i] if a function starts at @addr + i, for each i below @size. */
+void symbols_mark_functions(const struct symbols *symbols, uint64_t addr,
+			    size_t size, bool *starts);
+/* Is it musl's libc, which is its loader too? */
+bool symbols_are_musls(const struct symbols *symbols);
+
 /* symbols_function_at() does this when first called. */
 void symbols_index(struct symbols *symbols);
 
