@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "describe/hotspot/heap.h"
 #include "describe/hotspot/threads.h"
 #include "inspect/deadlock_report.h"
 #include "inspect/lines.h"
@@ -13,6 +14,9 @@
 
 #define ATTEMPTS 3
 #define KERNEL_STACK_BYTES 8192
+/* A whole dump waits this long for collections to end, and then reads on. */
+#define PATIENCE_US 500000
+#define PAUSE_US 2000
 
 /* The first whose bits a thread's status has. */
 static const struct state {
@@ -31,7 +35,7 @@ static const struct state {
 	{ THREAD_PARKED | THREAD_TIMED_WAITING, "waiting on condition",
 	  "TIMED_WAITING (parking)" },
 	{ THREAD_PARKED, "waiting on condition", "WAITING (parking)" },
-	{ 0, "runnable", "UNKNOWN" },
+	{ 0, "waiting on condition", "UNKNOWN" },
 };
 
 struct dump {
@@ -41,7 +45,35 @@ struct dump {
 	GArray *threads;	 /* struct jstack_thread */
 	struct local_walk *walk; /* made when first needed */
 	GString *report;	 /* of one thread */
+	int64_t patience_us;
 };
+
+static const struct state *state_of(struct dump *dump, uint64_t java_thread,
+				    uint64_t object)
+{
+	struct jvm *jvm = dump->reporter.jvm;
+	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
+	const struct state *state = states;
+
+	/* This much is known without the heap. */
+	if (!status &&
+	    wait_of(jvm, dump->threads, java_thread).kind == WAIT_ENTER)
+		status = THREAD_BLOCKED;
+	while ((status & state->bits) != state->bits)
+		state++;
+	return state;
+}
+
+/* As in the JDK's dumps, a thread without its object has no number or priority. */
+static char *attributes_of(struct jvm *jvm, uint64_t object)
+{
+	if (!object)
+		return g_strdup("");
+	return g_strdup_printf(
+		" #%" PRIu64 " %sprio=%" PRIu32, thread_object_id(jvm, object),
+		jvm_thread_attribute(jvm, object, "daemon", 1) ? "daemon " : "",
+		jvm_thread_attribute(jvm, object, "priority", 4));
+}
 
 static void report_header(struct dump *dump, const struct thread_stack *stack,
 			  bool is_running)
@@ -49,19 +81,15 @@ static void report_header(struct dump *dump, const struct thread_stack *stack,
 	struct jvm *jvm = dump->reporter.jvm;
 	g_autofree char *name = jvm_thread_name(jvm, stack->java_thread);
 	uint64_t object = jvm_thread_object(jvm, stack->java_thread);
-	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
-	const struct state *state = states;
+	g_autofree char *attributes = attributes_of(jvm, object);
+	const struct state *state =
+		is_running ? states :
+			     state_of(dump, stack->java_thread, object);
 
-	while (!is_running && (status & state->bits) != state->bits)
-		state++;
 	add_line(dump->report,
-		 "\"%s\" #%" PRIu64 " %sprio=%" PRIu32 " tid=0x%016" PRIx64
-		 " nid=0x%" PRIx32 " %s",
-		 name ? name : stack->task.comm, thread_object_id(jvm, object),
-		 jvm_thread_attribute(jvm, object, "daemon", 1) ? "daemon " :
-								  "",
-		 jvm_thread_attribute(jvm, object, "priority", 4),
-		 stack->java_thread, stack->task.own_tid, state->summary);
+		 "\"%s\"%s tid=0x%016" PRIx64 " nid=0x%" PRIx32 " %s",
+		 name ? name : stack->task.comm, attributes, stack->java_thread,
+		 stack->task.own_tid, state->summary);
 	add_line(dump->report, "   java.lang.Thread.State: %s", state->name);
 }
 
@@ -125,11 +153,44 @@ static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
 		dump->walk = local_walk_new(dump->attachment->description,
 					    JSTACK_MAX_DEPTH);
 	if (!task_status(dump->process, task->tid, task) ||
-	    still_walk(dump->walk, dump->process, dump->attachment->target,
-		       &still) != THREAD_STILL)
+	    still_walk(dump->walk, dump->attachment->description,
+		       dump->attachment->target, &still) != THREAD_STILL)
 		return false;
 	*frames = still.stack;
 	return true;
+}
+
+/* Objects are best read between collections, and most of those are brief. */
+static struct collections await_collection(struct dump *dump)
+{
+	struct collections now = heap_collections(dump->reporter.jvm);
+
+	for (; now.is_under_way && dump->patience_us > 0;
+	     dump->patience_us -= PAUSE_US) {
+		g_usleep(PAUSE_US);
+		now = heap_collections(dump->reporter.jvm);
+	}
+	return now;
+}
+
+/* Returns whether no collection came in between. */
+static bool report_with_objects(struct dump *dump,
+				const struct thread_stack *stack,
+				const struct jstack_thread *thread,
+				const struct local_stack *frames)
+{
+	struct jvm *jvm = dump->reporter.jvm;
+	struct collections before = await_collection(dump), after;
+	struct wait wait;
+
+	g_string_truncate(dump->report, 0);
+	report_header(dump, stack, false);
+	report_kernel_stack(dump, stack->task.tid);
+	wait = wait_of(jvm, dump->threads, thread->java_thread);
+	stack_report(dump->report, &dump->reporter, frames, thread, &wait);
+	after = heap_collections(jvm);
+	return !before.is_under_way && !after.is_under_way &&
+	       before.begun == after.begun;
 }
 
 /* State, locks and locals count only if the thread has not run since its walk. */
@@ -141,16 +202,14 @@ static bool report_still(struct dump *dump, const struct thread_stack *stack,
 	struct task_status task = stack->task;
 
 	for (int attempt = 0; thread && attempt < ATTEMPTS; attempt++) {
-		struct wait wait;
-
 		if (attempt && !walk_again(dump, thread, &task, &frames))
 			continue;
-		report_header(dump, stack, false);
-		report_kernel_stack(dump, task.tid);
-		wait = wait_of(dump->reporter.jvm, dump->threads,
-			       thread->java_thread);
-		stack_report(dump->report, &dump->reporter, &frames, thread,
-			     &wait);
+		if (!report_with_objects(dump, stack, thread, &frames) &&
+		    (dump->patience_us <= 0 ||
+		     !report_with_objects(dump, stack, thread, &frames)))
+			add_line(
+				dump->report,
+				"\t[read during a collection; objects and their owners may be wrong]");
 		if (has_not_run(dump, &task))
 			return true;
 		g_string_truncate(dump->report, 0);
@@ -251,14 +310,17 @@ unsigned int dump_threads(FILE *to, const struct attachment *attachment,
 			      style },
 		.threads = jvm_threads(jvm),
 		.report = g_string_new(""),
+		.patience_us = PATIENCE_US,
 	};
-	struct deadlock_report *deadlocks =
-		deadlock_report_new(jvm, dump.threads);
+	struct deadlock_report *deadlocks;
 	unsigned int unseen;
 
+	await_collection(&dump);
+	deadlocks = deadlock_report_new(jvm, dump.threads);
 	report_title(&dump);
 	flush(&dump, to);
 	unseen = dump_stacks(&dump, to, stacks, deadlocks);
+	await_collection(&dump);
 	deadlock_report_print(deadlocks, to);
 
 	deadlock_report_free(deadlocks);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "describe/hotspot/heap.h"
 #include "describe/hotspot/threads.h"
 #include "session/still.h"
 
@@ -11,12 +12,11 @@ struct watched {
 	uint64_t owed;
 	bool was_running; /* at the last tick */
 	/* What its last walk found, which holds until it runs: */
-	uint64_t switches;
-	uint32_t edition;    /* of the ledger; 0 if there was no walk */
-	uint32_t generation; /* of the description */
-	uint32_t end;
+	struct still_stamp stamp;
+	uint32_t edition; /* of the ledger; 0 if there was no walk */
 	struct named_stack stack;
 	bool wanted;
+	bool state_in_doubt; /* a collection was moving its Thread object */
 };
 
 struct wall {
@@ -82,15 +82,17 @@ static void list_threads(struct wall *wall)
 }
 
 /* A Java thread's own, as a thread dump has it; else the scheduler's. */
-static const char *state_of(const struct wall *wall,
+static const char *state_of(const struct wall *wall, struct watched *thread,
 			    const struct member *member,
 			    const struct task_status *status)
 {
-	const char *state = NULL;
+	struct jvm *jvm = wall->subject->description->jvm;
+	uint64_t java_thread = member->thread.java_thread;
+	const char *state = java_thread ? jvm_thread_state(jvm, java_thread) :
+					  NULL;
 
-	if (member->thread.java_thread)
-		state = jvm_thread_state(wall->subject->description->jvm,
-					 member->thread.java_thread);
+	thread->state_in_doubt = java_thread && !state &&
+				 heap_collections(jvm).is_under_way;
 	return state ?: status->state == 'R' ? STATE_RUNNABLE : "WAITING";
 }
 
@@ -108,19 +110,17 @@ static bool walk_again(struct wall *wall, struct watched *thread,
 	if (!task_status(process, thread->tid, &status))
 		return false;
 	member = roster_member(subject->roster, status.own_tid, status.comm);
-	state = state_of(wall, member, &status);
+	state = state_of(wall, thread, member, &status);
 	still.java = &member->thread;
-	if (still_walk(wall->walk, process, subject->target, &still) !=
-	    THREAD_STILL)
+	if (still_walk(wall->walk, subject->description, subject->target,
+		       &still) != THREAD_STILL)
 		return false;
 	/* The state goes with the stack only if it has not run in between. */
-	if (still.switches != switches)
-		state = state_of(wall, member, &status);
+	if (still.stamp.switches != switches)
+		state = state_of(wall, thread, member, &status);
 
-	thread->switches = still.switches;
-	thread->generation = subject->description->generation;
-	subject->sample_generation = thread->generation;
-	thread->end = still.stack.end;
+	thread->stamp = still.stamp;
+	subject->sample_generation = still.stamp.generation;
 	thread->wanted = is_wanted(wall, state);
 	raw = (struct raw_stack){
 		still.stack.frames, still.stack.nr_frames, still.stack.end,
@@ -141,7 +141,7 @@ static void credit(struct wall *wall, struct watched *thread, uint64_t ticks)
 		thread->owed += ticks;
 	else if (thread->wanted && ticks)
 		ledger_count(subject->ledger, subject_pid(subject),
-			     thread->stack, thread->end, ticks);
+			     thread->stack, thread->stamp.end, ticks);
 }
 
 static bool is_unmoved(const struct wall *wall, const struct watched *thread,
@@ -149,12 +149,11 @@ static bool is_unmoved(const struct wall *wall, const struct watched *thread,
 {
 	const struct subject *subject = wall->subject;
 
-	/* One that broke may do better with what has been learnt since. */
-	if (thread->end > JSTACK_END_TRUNCATED &&
-	    thread->generation != subject->description->generation)
+	if (thread->state_in_doubt &&
+	    !heap_collections(subject->description->jvm).is_under_way)
 		return false;
 	return thread->edition == subject->ledger->edition &&
-	       thread->switches == switches;
+	       still_holds(&thread->stamp, subject->description, switches);
 }
 
 /*

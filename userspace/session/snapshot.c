@@ -49,21 +49,8 @@ find_java_thread(const struct snapshot *snapshot, uint32_t own_tid)
 	return NULL;
 }
 
-/* A stub that stopped the walk may be one whose rules are derived on demand. */
-static bool learn_from(struct description *description,
-		       const struct local_stack *stack)
-{
-	uint32_t generation = description->generation;
-
-	for (uint32_t i = 0; i < stack->nr_frames; i++)
-		if (stack->frames[i].kind == JSTACK_FRAME_STUB)
-			description_visit(description, stack->frames[i].addr);
-	return description->generation != generation;
-}
-
 static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 {
-	struct description *description = snapshot->description;
 	struct still_thread thread = {
 		.tid = stack->task.tid,
 		.java = find_java_thread(snapshot, stack->task.own_tid),
@@ -71,11 +58,8 @@ static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 	enum stillness stillness;
 
 	stack->java_thread = thread.java ? thread.java->java_thread : 0;
-	stillness = still_walk(snapshot->walk, description->process,
+	stillness = still_walk(snapshot->walk, snapshot->description,
 			       snapshot->target, &thread);
-	if (stillness == THREAD_STILL && learn_from(description, &thread.stack))
-		stillness = still_walk(snapshot->walk, description->process,
-				       snapshot->target, &thread);
 	if (stillness != THREAD_RUNNING)
 		keep(stack,
 		     stillness == THREAD_STILL ? STACK_STILL : STACK_MOVED,

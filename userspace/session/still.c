@@ -7,6 +7,8 @@
 #include "session/arch.h"
 
 #define ATTEMPTS 3
+/* Each walk with new rules may reach another stub that has none yet. */
+#define MAX_LESSONS 4
 
 struct position {
 	struct walk_regs regs;
@@ -64,19 +66,57 @@ static bool has_stayed(struct process *process, struct target *target,
 			  status.switches == before->switches);
 }
 
-enum stillness still_walk(struct local_walk *walk, struct process *process,
+/* Some stubs' rules are derived only once a frame has been seen in them. */
+static bool learn_from(struct description *description,
+		       const struct local_stack *stack)
+{
+	uint32_t generation = description->generation;
+
+	for (uint32_t i = 0; i < stack->nr_frames; i++)
+		if (stack->frames[i].kind == JSTACK_FRAME_STUB)
+			description_visit(description, stack->frames[i].addr);
+	return description->generation != generation;
+}
+
+static void walk_and_learn(struct local_walk *walk,
+			   struct description *description,
+			   const struct position *position,
+			   struct still_thread *thread)
+{
+	for (int lesson = 0; lesson < MAX_LESSONS; lesson++) {
+		thread->stack =
+			local_walk_from(walk, &position->regs, thread->java);
+		thread->stamp = (struct still_stamp){ position->switches,
+						      description->generation,
+						      thread->stack.end };
+		if (!learn_from(description, &thread->stack))
+			return;
+	}
+}
+
+enum stillness still_walk(struct local_walk *walk,
+			  struct description *description,
 			  struct target *target, struct still_thread *thread)
 {
+	struct process *process = description->process;
+
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		struct position position;
 
 		if (!locate(process, target, thread->tid, &position))
 			return THREAD_RUNNING;
-		thread->switches = position.switches;
-		thread->stack =
-			local_walk_from(walk, &position.regs, thread->java);
+		walk_and_learn(walk, description, &position, thread);
 		if (has_stayed(process, target, thread->tid, &position))
 			return THREAD_STILL;
 	}
 	return THREAD_MOVED;
+}
+
+bool still_holds(const struct still_stamp *stamp,
+		 const struct description *description, uint64_t switches)
+{
+	/* One that broke may do better with what has been learnt since. */
+	return stamp->switches == switches &&
+	       (stamp->end <= JSTACK_END_TRUNCATED ||
+		stamp->generation == description->generation);
 }

@@ -8,10 +8,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 
 /**
- * Threads that wait in each known way. Usage: {@code java Stuck [safepoint]}.
+ * Threads that wait in each known way. Usage: {@code java Stuck [safepoint | gc]}.
  *
  * <p>It prints "ready" once they all do. With "safepoint" one more runs, and keeps a collection
- * waiting if its loop is compiled without polls.
+ * waiting if its loop is compiled without polls. With "gc" it collects for ever, and each
+ * collection moves the threads' objects, last of all.
  */
 public class Stuck {
     interface Body {
@@ -29,10 +30,13 @@ public class Stuck {
     static final ReentrantLock LOCK = new ReentrantLock(), RING = new ReentrantLock();
     static final CountDownLatch PAIR = new CountDownLatch(2), MIXED = new CountDownLatch(2);
     static Object held = new Held();
+    static Object[] ballast;
     static volatile long sink;
     static volatile boolean spinning, reading;
 
     public static void main(String[] args) throws Exception {
+        String mode = args.length > 0 ? args[0] : "";
+        if (mode.equals("gc")) fillHeap();
         start("parked", Thread.State.WAITING, Stuck::pause);
         start("timed", Thread.State.TIMED_WAITING, () -> LockSupport.parkNanos(SIGNAL, 1L << 50));
         start("sleeping", Thread.State.TIMED_WAITING, () -> Thread.sleep(1L << 30));
@@ -41,14 +45,15 @@ public class Stuck {
         start("blocked", Thread.State.BLOCKED, () -> hold(held));
         start("class-blocked", Thread.State.BLOCKED, Stuck::holdClass);
         start("lock-holder", Thread.State.WAITING, () -> { LOCK.lock(); pause(); });
-         start("lock-waiter", Thread.State.WAITING, LOCK::lock);
+        start("lock-waiter", Thread.State.WAITING, LOCK::lock);
         start("locals", Thread.State.WAITING, () -> new Stuck().locals(
             -7, 1L << 40, 2.5, "secret", null, true, 'A', 0.1f));
         deadlock();
         readSocket();
         System.gc();
-        if (args.length > 0) blockSafepoints();
+        if (mode.equals("safepoint")) blockSafepoints();
         else System.out.println("ready");
+        if (mode.equals("gc")) collectForEver();
         pause();
     }
 
@@ -75,6 +80,20 @@ public class Stuck {
         });
         await(() -> spinning);
         System.gc();
+    }
+
+    static void fillHeap() {
+        ballast = new Object[300_000];
+        for (int i = 0; i < ballast.length; i++) ballast[i] = new Object[] {ballast};
+        System.gc();
+        held = new Held();
+    }
+
+    static void collectForEver() {
+        for (int i = 0; ; i++) {
+            ballast[i % ballast.length] = null;
+            System.gc();
+        }
     }
 
     static void await(BooleanSupplier condition) throws InterruptedException {

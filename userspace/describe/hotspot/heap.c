@@ -110,6 +110,28 @@ bool heap_is_readable(struct jvm *jvm, GError **error)
 	       fail(error, "%s", jvm->heap->error->message);
 }
 
+static uint32_t heap_member(struct jvm *jvm, const char *name, size_t width)
+{
+	uint64_t heap = jvm_static(jvm, "Universe::_collectedHeap");
+	uint64_t offset = vm_value(jvm->structs, name);
+
+	return heap && offset ?
+		       memory_number(jvm->memory, heap + offset, width) :
+		       0;
+}
+
+struct collections heap_collections(struct jvm *jvm)
+{
+	memory_forget(jvm->memory);
+	return (struct collections){
+		heap_member(jvm, "CollectedHeap::_total_collections", 4),
+		heap_member(
+			jvm,
+			"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active",
+			1),
+	};
+}
+
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference)
 {
 	uint64_t mark;

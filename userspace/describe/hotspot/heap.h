@@ -13,6 +13,14 @@ void heap_free(struct heap *heap);
 /* Can this JVM's objects be read at all? If not, the rest give 0 or NULL. */
 bool heap_is_readable(struct jvm *jvm, GError **error);
 
+/* Of those that stop the world; concurrent ones leave every object readable. */
+struct collections {
+	uint32_t begun;
+	bool is_under_way; /* a reference may lead to where its object is going */
+};
+
+struct collections heap_collections(struct jvm *jvm);
+
 /* Follows a full-width reference, as C++ code holds them. */
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
 /* The same for one in a thread's stack. */

@@ -109,10 +109,15 @@ GArray *jvm_threads(struct jvm *jvm)
 
 uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
 {
+	uint64_t object, back;
+
 	memory_forget(jvm->memory);
 	if (!heap_is_readable(jvm, NULL))
 		return 0;
-	return heap_root(jvm, java_thread, "JavaThread::_threadObj");
+	object = heap_root(jvm, java_thread, "JavaThread::_threadObj");
+	/* A compacting collector changes references first; another Thread may be there. */
+	back = heap_field(jvm, object, thread_class, "eetop");
+	return back && jvm_word(jvm, back) == java_thread ? object : 0;
 }
 
 static char *read_name(struct jvm *jvm, uint64_t java_thread)
