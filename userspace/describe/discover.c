@@ -16,6 +16,15 @@ char *discover_container(struct process *process)
 	return text ? cgroup_container(text->str) : NULL;
 }
 
+/* JDK 8's HotSpot has numbers of its own: 25.472-b08 is that of 1.8.0_472-b08. */
+static char *jdk_of(const char *release)
+{
+	if (release &&
+	    g_regex_match_simple("^25\\.[0-9]+-b", release, G_REGEX_RAW, 0))
+		return g_strconcat("1.8.0_", release + strlen("25."), NULL);
+	return g_strdup(release);
+}
+
 /* @images keeps each libjvm, so that the next JVM need not copy it again. */
 static void ask_jvm(struct process *process, GPtrArray *images,
 		    struct jvm_listing *listing)
@@ -36,7 +45,7 @@ static void ask_jvm(struct process *process, GPtrArray *images,
 		return;
 	jvm = jvm_new(process, image, bias);
 	if (jvm_refresh(jvm, &changed, NULL)) {
-		listing->release = g_strdup(jvm_release(jvm));
+		listing->release = jdk_of(jvm_release(jvm));
 		listing->main = jvm_main_class(jvm);
 	}
 	jvm_free(jvm);
