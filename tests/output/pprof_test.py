@@ -16,12 +16,14 @@ def message(*fields):
                     varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
 
 
-def foreign(value, period, event=b"cpu", unit=b"nanoseconds", location=7, name=3):
+def foreign(value, period, event=b"cpu", unit=b"nanoseconds", location=7, name=3, **labels):
     """One sample of one function, with no count of samples and sparse ids."""
     kind = message((1, 1), (2, 2))
-    return message((1, kind), (2, message((1, location), (2, value))),
+    tags = [(3, message((1, 4 + 2 * i), (2, 5 + 2 * i))) for i in range(len(labels))]
+    texts = [b"", event, unit, b"work", *(text.encode() for tag in labels.items() for text in tag)]
+    return message((1, kind), (2, message((1, location), (2, value), *tags)),
                    (4, message((1, 7), (4, message((1, 9))))), (5, message((1, 9), (2, name))),
-                   *((6, text) for text in (b"", event, unit, b"work")), (11, kind), (12, period))
+                   *((6, text) for text in texts), (11, kind), (12, period))
 
 
 class Pprof(Case):
@@ -69,6 +71,19 @@ class Pprof(Case):
                              ["100.00% 75 ms 100.00% 75 ms work"])
         self.assertEqual(section(self.kjstack("diff", slow, fast), "in self"),
                          ["+15 ms +50.0% 30 ms 45 ms work"])
+
+    def test_programs_and_containers_can_be_told_apart(self):
+        shop = self.file(foreign(3, 1, process="java", main="shop.jar", container="web"), "shop")
+        cron = self.file(foreign(2, 1, process="java", main="a.Cron"), "cron")
+        dd = self.file(foreign(1, 1, process="dd"))
+        self.kjstack("report", "-f", "p.pb.gz", shop, cron, shop, dd)
+        self.assertEqual(self.collapse("--group-processes", "--show-container", "p.pb.gz"),
+                         "[a.Cron];work 2\n[dd];work 1\n[shop.jar];[container=web];work 6\n")
+        self.assertEqual(self.collapse("--group-processes", "-I", "*Cron", "p.pb.gz"),
+                         "[a.Cron];work 2\n")
+        self.assertEqual(self.kjstack("diff", "--group-processes", "-o", "collapsed", cron, shop),
+                         "[a.Cron];work 2 0\n[shop.jar];work 0 3\n")
+        self.assertIn("accounting for 6ns,", self.pprof("-top", "-tagfocus=main=shop", "p.pb.gz"))
 
     def test_refusals(self):
         wall = self.file(foreign(1, 1, event=b"wall"))

@@ -88,7 +88,7 @@ static gboolean same_origin(gconstpointer left, gconstpointer right)
 	       !g_strcmp0(a->thread, b->thread) &&
 	       !g_strcmp0(a->process, b->process) &&
 	       !g_strcmp0(a->container, b->container) &&
-	       !g_strcmp0(a->state, b->state);
+	       !g_strcmp0(a->state, b->state) && !g_strcmp0(a->main, b->main);
 }
 
 static guint hash_segment(gconstpointer key)
@@ -260,6 +260,7 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin)
 	copy->thread = store_text(profile, origin->thread);
 	copy->container = store_text(profile, origin->container);
 	copy->state = store_text(profile, origin->state);
+	copy->main = store_text(profile, origin->main);
 	return table_add(&profile->origins, copy);
 }
 

@@ -18,6 +18,7 @@ struct origin {
 	const char *thread;
 	const char *container;
 	const char *state; /* of a wall-clock sample */
+	const char *main;  /* a JVM's main class or jar */
 };
 
 /* The profile frees the strings. */

@@ -236,6 +236,7 @@ static uint32_t read_origin(struct reader *reader, const Pprof__Sample *sample)
 	g_autofree char *thread = text_label(reader, sample, "thread");
 	g_autofree char *container = text_label(reader, sample, "container");
 	g_autofree char *state = text_label(reader, sample, "state");
+	g_autofree char *main = text_label(reader, sample, "main");
 	struct origin origin = {
 		.pid = find_label(reader, sample, "pid")->number,
 		.tid = find_label(reader, sample, "tid")->number,
@@ -243,6 +244,7 @@ static uint32_t read_origin(struct reader *reader, const Pprof__Sample *sample)
 		.thread = thread,
 		.container = container,
 		.state = state,
+		.main = main,
 	};
 
 	return profile_origin(reader->profile, &origin);

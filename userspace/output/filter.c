@@ -53,8 +53,14 @@ static uint8_t symbol_traits(const struct symbol *symbol,
 static uint8_t origin_traits(const struct origin *origin,
 			     const struct output_options *options)
 {
-	const char *names[ORIGIN_PARTS] = { origin->process, origin->thread,
-					    origin->state };
+	const char *names[ORIGIN_PARTS] = {
+		[PART_PROCESS] = options->group_processes && origin->main ?
+					 origin->main :
+					 origin->process,
+		[PART_CONTAINER] = origin->container,
+		[PART_THREAD] = origin->thread,
+		[PART_STATE] = origin->state,
+	};
 	uint8_t traits = options->include ? 0 : TRAIT_INCLUDED;
 
 	for (enum origin_part part = 0; part < ORIGIN_PARTS; part++) {

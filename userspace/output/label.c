@@ -90,8 +90,12 @@ static char *pool_of(const char *thread)
 char *label_origin(const struct origin *origin, enum origin_part part,
 		   const struct output_options *options)
 {
+	if (part == PART_PROCESS && options->group_processes)
+		return numbered(origin->main ?: origin->process, NULL, 0);
 	if (part == PART_PROCESS && options->processes)
 		return numbered(origin->process, "pid", origin->pid);
+	if (part == PART_CONTAINER && options->containers && origin->container)
+		return g_strdup_printf("[container=%s]", origin->container);
 	if (part == PART_THREAD && options->group_threads)
 		return origin->thread || origin->tid ?
 			       pool_of(origin->thread ?: "unnamed") :

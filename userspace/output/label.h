@@ -13,6 +13,7 @@ const char *label_suffix(enum symbol_kind kind, bool annotate);
 
 enum origin_part {
 	PART_PROCESS,
+	PART_CONTAINER,
 	PART_THREAD,
 	PART_STATE,
 	ORIGIN_PARTS

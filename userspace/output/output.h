@@ -20,16 +20,18 @@ struct output_options {
 	const char *file;	 /* NULL: standard output */
 	const char *format_name; /* NULL: by the file's extension, else a table */
 	const char *title;
-	gboolean threads;	/* a [NAME tid=N] frame */
-	gboolean processes;	/* a [NAME pid=N] frame, first */
-	gboolean group_threads; /* a [pool-#-thread-#] frame instead */
-	gboolean states;	/* a [STATE] frame, after the thread's */
-	gboolean annotate;	/* name_[j] */
-	gboolean simple;	/* no packages */
-	gboolean lines;		/* name:LINE */
-	gboolean bci;		/* name@BCI */
-	gboolean signatures;	/* name(I)V */
-	gboolean libraries;	/* libz.so.1`deflate */
+	gboolean threads;	  /* a [NAME tid=N] frame */
+	gboolean processes;	  /* a [NAME pid=N] frame, first */
+	gboolean group_threads;	  /* a [pool-#-thread-#] frame instead */
+	gboolean group_processes; /* a [MAIN] frame instead of the process's */
+	gboolean containers;	  /* a [container=NAME] frame, after that */
+	gboolean states;	  /* a [STATE] frame, after the thread's */
+	gboolean annotate;	  /* name_[j] */
+	gboolean simple;	  /* no packages */
+	gboolean lines;		  /* name:LINE */
+	gboolean bci;		  /* name@BCI */
+	gboolean signatures;	  /* name(I)V */
+	gboolean libraries;	  /* libz.so.1`deflate */
 	gboolean reverse;
 	gboolean inverted;
 	char **include;

@@ -18,7 +18,7 @@
 
 #define CHUNK 65536
 #define GZIP_WINDOW (MAX_WBITS + 16)
-#define MAX_LABELS 6
+#define MAX_LABELS 7
 
 struct writer {
 	ProtobufCBuffer buffer; /* first, to find the writer from it */
@@ -244,6 +244,7 @@ static void emit_sample(struct writer *writer, uint32_t stack,
 	add_label(writer, &sample, "pid", NULL, origin->pid);
 	add_label(writer, &sample, "tid", NULL, origin->tid);
 	add_label(writer, &sample, "process", origin->process, 0);
+	add_label(writer, &sample, "main", origin->main, 0);
 	add_label(writer, &sample, "thread", origin->thread, 0);
 	add_label(writer, &sample, "container", origin->container, 0);
 	add_label(writer, &sample, "state", origin->state, 0);

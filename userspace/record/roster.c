@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "describe/discover.h"
+#include "describe/hotspot/main_class.h"
 #include "describe/hotspot/threads.h"
 #include "util/parse.h"
 
@@ -21,6 +22,8 @@ struct roster {
 	GHashTable *members; /* by own_tid */
 	struct member *last;
 	char *container;
+	char *main; /* or NULL */
+	bool asked_main;
 	bool stale;
 	GArray *listed; /* the JVM's threads, read but not yet uploaded */
 	int64_t next_read_us;
@@ -51,6 +54,7 @@ void roster_free(struct roster *roster)
 	g_hash_table_unref(roster->members);
 	g_clear_pointer(&roster->listed, g_array_unref);
 	g_free(roster->container);
+	g_free(roster->main);
 	g_free(roster);
 }
 
@@ -133,8 +137,35 @@ static void list_threads(struct roster *roster)
 			LISTING_SHARE * (g_get_monotonic_time() - start);
 }
 
+static void outdate_origin(void *own_tid, void *member, void *unused)
+{
+	((struct member *)member)->edition = 0;
+}
+
+static void learn_main(struct roster *roster)
+{
+	const struct description *description = roster->target->description;
+
+	if (roster->asked_main || !description_layout(description))
+		return;
+	roster->asked_main = true;
+	roster->main = jvm_main_class(description->jvm);
+	g_hash_table_foreach(roster->members, outdate_origin, NULL);
+}
+
+void roster_log_end(const struct roster *roster)
+{
+	if (roster->asked_main)
+		notice("JVM %d (%s%s%s) has exited or crashed; its samples are kept",
+		       process_pid(roster->target->description->process),
+		       roster->main ?: "no main class",
+		       roster->container ? " in " : "",
+		       roster->container ?: "");
+}
+
 void roster_catch_up(struct roster *roster)
 {
+	learn_main(roster);
 	if (roster->stale)
 		list_threads(roster);
 	if (!roster->listed)
@@ -215,6 +246,7 @@ uint32_t roster_origin(struct roster *roster, struct member *member, pid_t tid,
 		.tid = ledger->wants_threads ? tid : 0,
 		.thread = member->name,
 		.state = state,
+		.main = roster->main,
 	};
 	member->edition = ledger->edition;
 	member->origin = profile_origin(ledger->profile, &origin);

@@ -25,6 +25,8 @@ void roster_free(struct roster *roster);
 /* Reads the JVM's list of threads if it may have changed, and tells the module. */
 void roster_catch_up(struct roster *roster);
 void roster_doubt(struct roster *roster);
+/* Says who it was, if it was a JVM. */
+void roster_log_end(const struct roster *roster);
 
 /* The result lasts until the roster next catches up. */
 struct member *roster_member(struct roster *roster, uint32_t own_tid,

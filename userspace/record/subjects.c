@@ -311,6 +311,8 @@ static bool prune_entry(struct subjects *subjects, unsigned int index)
 		/* It may be on its way into another program, or out; look again later. */
 		if (!is_settled(subjects, pid))
 			return false;
+	} else if (!subject->error && subjects->ledger->options->loop_us) {
+		roster_log_end(subject->roster);
 	}
 	remove_entry(subjects, index);
 	return true;
