@@ -2,6 +2,8 @@
 /* aarch64: registers, calls and signal frames. */
 #include "aarch64.h"
 
+#define MAX_ADDRESS_INSNS 3 /* that a far jump needs to make its target */
+
 #define SIGNAL_REGS_OFFSET 312 /* rt_sigframe.uc.uc_mcontext.regs */
 
 static bool follows_call(struct walk *w, u64 pc, u64 *target)
@@ -17,6 +19,22 @@ static bool follows_call(struct walk *w, u64 pc, u64 *target)
 		return false;
 	*target = walk_aarch64_far_target(w, call, insn);
 	return true;
+}
+
+static u64 jump_target(struct walk *w, u64 pc)
+{
+	struct insn insn;
+
+	walk_aarch64_decode(w, pc, &insn);
+	if (insn.kind == INSN_JUMP)
+		return insn.target;
+	for (int i = 0; i < MAX_ADDRESS_INSNS && insn.kind == INSN_PLAIN; i++) {
+		pc += A64_INSN_BYTES;
+		walk_aarch64_decode(w, pc, &insn);
+	}
+	if (insn.kind != INSN_FAR_JUMP)
+		return 0;
+	return walk_aarch64_far_target(w, pc, a64_insn_at(w, pc));
 }
 
 /* x0 to x30, sp and pc, in that order. */
@@ -48,6 +66,7 @@ const struct walk_arch walk_aarch64 = {
 	},
 	.decode = walk_aarch64_decode,
 	.follows_call = follows_call,
+	.jump_target = jump_target,
 	.stub_shape = walk_aarch64_stub_shape,
 	.restore_signal = restore_signal,
 };

@@ -54,10 +54,12 @@ struct walk_arch {
 	u32 red_zone;
 	struct walk_shape frameless;
 
-	/* These two read through the code window. */
+	/* These three read through the code window. */
 	void (*decode)(struct walk *w, u64 pc, struct insn *insn);
 	/* Does @pc follow a call? *@target is 0 if the code does not tell it. */
 	bool (*follows_call)(struct walk *w, u64 pc, u64 *target);
+	/* Where the jump leads that @pc is part of; 0 if it is no fixed jump. */
+	u64 (*jump_target)(struct walk *w, u64 pc);
 	/* Optional: the shape at the cursor of the stub that begins at @entry. */
 	bool (*stub_shape)(struct walk *w, u64 entry, bool leaf,
 			   struct walk_shape *shape);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Frames of code that came from a file. */
 #include "arch.h"
+#include "blob.h"
 #include "memory.h"
 #include "proof.h"
 #include "rule.h"
@@ -75,6 +76,26 @@ static void correct_sp(struct walk *w, struct walk_cursor *caller)
 }
 
 /*
+ * From JDK 9 to 15, a method in a CDS archive is entered by a jump that lies in
+ * the archive. That changes nothing but pc, so the stack is as at its target.
+ */
+static bool pass_trampoline(struct walk *w)
+{
+	const struct walk_range *range =
+		walk_find_range(w->request.map, w->at.pc);
+	u64 target;
+
+	if (!walk_interrupted(w) || !range)
+		return false;
+	walk_open_window(&w->code, range->start, range->end);
+	target = w->arch->jump_target(w, w->at.pc);
+	if (!walk_find_heap(w, target))
+		return false;
+	w->at.pc = target;
+	return true;
+}
+
+/*
  * With no rule, read the code. Failing that, an anchor is sure and fp is not: a
  * function that keeps none leaves there the fp of some frame further out.
  */
@@ -86,6 +107,8 @@ enum jstack_end walk_step_bare_native(struct walk *w)
 	struct walk_cursor caller;
 	enum walk_proof proof;
 
+	if (pass_trampoline(w))
+		return WALK_ON;
 	walk_emit(w, JSTACK_FRAME_NATIVE, w->at.pc, 0);
 	if (scan_to_caller(w, &caller))
 		return walk_guess(w, index, &caller, ARRIVED_FROM_LEAF);

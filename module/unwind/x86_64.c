@@ -6,6 +6,7 @@
 
 /* The longest that we look for: movabs $target, %r10; call *%r10 */
 #define FAR_CALL_BYTES 13
+#define MOVABS_BYTES 10
 #define SIGNAL_REGS_OFFSET 40 /* ucontext.uc_mcontext */
 
 /* The length of "call *r/m" that begins at @code, less any prefix; or 0. */
@@ -48,6 +49,29 @@ static bool follows_call(struct walk *w, u64 pc, u64 *target)
 	return false;
 }
 
+static u64 far_jump_target(struct walk *w, u64 start)
+{
+	const u8 *code = walk_view(w, &w->code, start, FAR_CALL_BYTES);
+	u64 target = 0;
+
+	if (code && !memcmp(code, "\x49\xba", 2) &&
+	    !memcmp(code + MOVABS_BYTES, "\x41\xff\xe2", 3))
+		memcpy(&target, code + 2, sizeof(target));
+	return target;
+}
+
+static u64 jump_target(struct walk *w, u64 pc)
+{
+	struct insn insn;
+
+	walk_x86_64_decode(w, pc, &insn);
+	if (insn.kind == INSN_JUMP)
+		return insn.target;
+	if (insn.kind == INSN_COMPUTED_JUMP)
+		return far_jump_target(w, pc - MOVABS_BYTES);
+	return far_jump_target(w, pc);
+}
+
 /* The handler's return has popped all but the ucontext. */
 static bool restore_signal(struct walk *w)
 {
@@ -81,5 +105,6 @@ const struct walk_arch walk_x86_64 = {
 	},
 	.decode = walk_x86_64_decode,
 	.follows_call = follows_call,
+	.jump_target = jump_target,
 	.restore_signal = restore_signal,
 };

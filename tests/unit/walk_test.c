@@ -318,6 +318,42 @@ static void aarch64_stubs_are_told_by_their_entry_or_their_name(void **state)
 	expect_called_from(walk_from(stub + 12), back);
 }
 
+/* @stops are the offsets of its instructions. */
+static void check_trampoline(const void *code, size_t size, u64 method,
+			     const u8 *stops, size_t nr_stops)
+{
+	u64 back = enter_caller(FAKE_NATIVE);
+
+	memcpy(fake_word(&jvm, FAKE_NATIVE), code, size);
+	if (jvm.arch == ARM)
+		jvm.regs.regs[LR] = back;
+	else
+		fake_push(&jvm, back);
+	for (size_t i = 0; i < nr_stops; i++) {
+		expect_called_from(walk_from(FAKE_NATIVE + stops[i]), back);
+		assert_int_equal(jvm.frames[0].addr, method);
+	}
+}
+
+static void a_trampoline_stands_for_its_target(void **state)
+{
+	u8 x86[] = { 0x49, 0xba, [10] = 0x41, 0xff, 0xe2 };
+	u32 arm[] = { 0xd2800008, 0xf2a00008, 0xf2c00008, 0xd61f0100 };
+	u64 method;
+
+	fake_init(&jvm, X86);
+	method = fake_blob(&jvm, "nmethod", CALLEE_FRAME, 8, "\xc3", 1);
+	memcpy(x86 + 2, &method, sizeof(method));
+	check_trampoline(x86, sizeof(x86), method, (u8[]){ 0, 10 }, 2);
+
+	fake_init(&jvm, ARM);
+	method = fake_blob(&jvm, "nmethod", CALLEE_FRAME, 8, &(u32){ A64_RET },
+			   4);
+	for (int i = 0; i < 3; i++)
+		arm[i] |= (method >> 16 * i & 0xffff) << 5;
+	check_trampoline(arm, sizeof(arm), method, (u8[]){ 0, 4, 8, 12 }, 4);
+}
+
 static void skeletal_frames_are_never_read(void **state)
 {
 	u64 back, *array,
@@ -400,6 +436,7 @@ int main(void)
 			native_code_without_rules_resumes_at_the_anchor),
 		cmocka_unit_test(
 			aarch64_stubs_are_told_by_their_entry_or_their_name),
+		cmocka_unit_test(a_trampoline_stands_for_its_target),
 		cmocka_unit_test(skeletal_frames_are_never_read),
 		cmocka_unit_test(
 			a_thawed_frame_keeps_its_gap_while_it_is_replaced),
