@@ -10,8 +10,8 @@
 #include "describe/code/generated.h"
 #include "describe/hotspot/blob_watch.h"
 
-/* Few enough that samples do not wait long for their names. */
-#define BLOBS_AT_A_TIME 128
+/* Short enough that new threads, libraries and methods do not wait long. */
+#define FOLLOW_SLICE_US 15000
 
 static void clear_range(void *data)
 {
@@ -300,6 +300,7 @@ void description_visit(struct description *description, uint64_t pc)
 
 bool description_follow_code(struct description *description)
 {
+	int64_t deadline = g_get_monotonic_time() + FOLLOW_SLICE_US;
 	struct code_blob blob;
 	bool waiting;
 
@@ -309,9 +310,8 @@ bool description_follow_code(struct description *description)
 		description->watch = blob_watch_new(description->jvm);
 	waiting = blob_watch_poll(description->watch);
 
-	for (int i = 0;
-	     i < BLOBS_AT_A_TIME && blob_watch_next(description->watch, &blob);
-	     i++)
+	while (g_get_monotonic_time() < deadline &&
+	       blob_watch_next(description->watch, &blob))
 		/* Stubs go on being written into their blob long after it is made. */
 		if (!blob.is_nmethod &&
 		    !g_str_has_prefix(blob.name, "StubRoutines") &&

@@ -230,6 +230,7 @@ void subject_catch_up(struct subject *subject)
 		/* The layout is of use at once; the rules take longer to derive. */
 		description_refresh_jvm(description, &subject->error);
 		sync_target(subject);
+		roster_catch_up(subject->roster);
 		description_scan_code(description);
 	}
 	if (description->code_scanned && !subject->read_flags) {
@@ -237,7 +238,7 @@ void subject_catch_up(struct subject *subject)
 			!jvm_inlining_is_exact(description->jvm);
 		subject->read_flags = true;
 	}
+	roster_catch_up(subject->roster);
 	follow_code(subject);
 	sync_target(subject);
-	roster_catch_up(subject->roster);
 }
