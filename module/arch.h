@@ -2,7 +2,7 @@
 /*
  * What differs between architectures. Each header gives:
  *
- * JS_ARCH, JS_USER_LIMIT, JS_CODE_MASK
+ * JS_ARCH, JS_USER_LIMIT, JS_USER_MASK, JS_CODE_MASK
  * js_is_64bit()             whether user registers are a 64-bit task's
  * js_user_regs_are_saved()  whether task_pt_regs() is whole and current, at
  *                           the kernel code that was interrupted
@@ -10,9 +10,12 @@
  * js_kernel_callers()       the return addresses above that kernel code
  * struct js_guard           what one sample has found to be safe to read
  * js_guard_reset()          forgets it
- * js_guard_knows()          whether it covers an address
- * js_guard_learn()          finds out whether an address is safe, and notes it
- * js_read_words()           from one such user page, with page faults disabled
+ * js_guard_open()           starts a run of loads, in which nothing is called
+ * js_guard_close()          ends it
+ * js_guard_knows()          whether it has found an address safe to load from
+ * js_guard_learn()          finds out whether a user address is, and notes it
+ * js_load_word()            from such an address, with page faults disabled
+ * js_load_words()           the same, for many words of one page
  */
 #ifndef JSTACK_ARCH_H
 #define JSTACK_ARCH_H

@@ -14,8 +14,9 @@
 
 #define JS_ARCH JSTACK_ARCH_AARCH64
 #define JS_USER_LIMIT TASK_SIZE_64
+#define JS_USER_MASK (TASK_SIZE_64 - 1)
 /* The tag and the signature are all the bits above the address. */
-#define JS_CODE_MASK (TASK_SIZE_64 - 1)
+#define JS_CODE_MASK JS_USER_MASK
 
 static inline bool js_is_64bit(struct pt_regs *user)
 {
@@ -65,22 +66,24 @@ static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
 
 #define JS_GUARD_PAGES 16
 
+/* Each slot has the last address of a page of ordinary memory, or 0. */
 struct js_guard {
-	u32 valid; /* bit n: pages[n] is ordinary memory */
 	u64 pages[JS_GUARD_PAGES];
 };
 
 static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 {
-	guard->valid = 0;
+	*guard = (struct js_guard){};
 }
 
-static inline bool js_guard_knows(const struct js_guard *guard, u64 addr)
+/* Each load opens user memory for itself. */
+static inline bool js_guard_open(struct js_guard *guard, u64 addr)
 {
-	u64 page = addr >> PAGE_SHIFT;
-	u32 slot = page % JS_GUARD_PAGES;
+	return true;
+}
 
-	return (guard->valid & BIT(slot)) && guard->pages[slot] == page;
+static inline void js_guard_close(void)
+{
 }
 
 /* In PAR_EL1.ATTR: normal memory, write-back both inner and outer. */
@@ -91,7 +94,7 @@ static inline bool js_guard_knows(const struct js_guard *guard, u64 addr)
  * ask the MMU first. MTE's tagged memory fails the test too, as it should: a
  * wrong tag of ours could be reported to the target, as a signal.
  */
-static inline bool js_is_ordinary_memory(u64 addr)
+static __always_inline bool js_is_ordinary_memory(u64 addr)
 {
 	u64 interrupted_par = read_sysreg_par();
 	u64 par;
@@ -106,20 +109,42 @@ static inline bool js_is_ordinary_memory(u64 addr)
 	return (par & (SYS_PAR_EL1_F | JS_PAR_WRITE_BACK)) == JS_PAR_WRITE_BACK;
 }
 
-static inline bool js_guard_learn(struct js_guard *guard, u64 addr)
+static __always_inline u32 js_guard_slot(u64 addr)
 {
-	u64 page = addr >> PAGE_SHIFT;
-	u32 slot = page % JS_GUARD_PAGES;
+	return (addr >> PAGE_SHIFT) % JS_GUARD_PAGES;
+}
 
+static __always_inline bool js_guard_knows(const struct js_guard *guard,
+					   u64 addr)
+{
+	return likely(guard->pages[js_guard_slot(addr)] == (addr | ~PAGE_MASK));
+}
+
+static __always_inline bool js_guard_learn(struct js_guard *guard, u64 addr)
+{
 	if (!js_is_ordinary_memory(addr))
 		return false;
-	guard->pages[slot] = page;
-	guard->valid |= BIT(slot);
+	guard->pages[js_guard_slot(addr)] = addr | ~PAGE_MASK;
 	return true;
 }
 
-/* This is copy_from_user_nofault(), less the checks that the caller made. */
-static __always_inline bool js_read_words(u64 *to, u64 addr, u32 words)
+/*
+ * This is get_user(), less the checks that the caller made. Older kernels take
+ * its last argument for a variable to set, and newer ones for a label.
+ */
+static __always_inline bool js_load_word(u64 *to, u64 addr)
+{
+	int fault = 0;
+
+	__raw_get_user(*to, (const u64 __user *)u64_to_user_ptr(addr), fault);
+	if (fault)
+		goto fault;
+	return true;
+fault:
+	return false;
+}
+
+static __always_inline bool js_load_words(u64 *to, u64 addr, u32 words)
 {
 	return !raw_copy_from_user(to, u64_to_user_ptr(addr),
 				   words * sizeof(*to));

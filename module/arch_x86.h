@@ -13,6 +13,7 @@
 
 #define JS_ARCH JSTACK_ARCH_X86_64
 #define JS_USER_LIMIT TASK_SIZE_MAX
+#define JS_USER_MASK (TASK_SIZE_MAX | ~PAGE_MASK)
 #define JS_CODE_MASK (~0ULL)
 
 static inline bool js_is_64bit(struct pt_regs *user)
@@ -81,39 +82,51 @@ static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 	guard->mm_is_loaded = user_mode(regs);
 }
 
-static inline bool js_guard_knows(const struct js_guard *guard, u64 addr)
-{
-	return guard->mm_is_loaded;
-}
-
 /* Only the stock copy can see which mm is loaded. Once is enough. */
-static inline bool js_guard_learn(struct js_guard *guard, u64 addr)
+static __always_inline bool js_guard_open(struct js_guard *guard, u64 addr)
 {
-	guard->mm_is_loaded =
-		!copy_from_user_nmi(&guard->probe, u64_to_user_ptr(addr), 1);
-	return guard->mm_is_loaded;
+	const void __user *first = u64_to_user_ptr(addr);
+
+	if (unlikely(!guard->mm_is_loaded)) {
+		if (copy_from_user_nmi(&guard->probe, first, 1))
+			return false;
+		guard->mm_is_loaded = true;
+	}
+	return user_access_begin(first, 1);
 }
 
-static __always_inline bool js_read_words(u64 *to, u64 addr, u32 words)
+static __always_inline void js_guard_close(void)
 {
-	const u64 __user *from = u64_to_user_ptr(addr);
-
-	if (!user_access_begin(from, words * sizeof(*from)))
-		return false;
-	for (; words >= 4; words -= 4, to += 4, from += 4) {
-		unsafe_get_user(to[0], &from[0], fault);
-		unsafe_get_user(to[1], &from[1], fault);
-		unsafe_get_user(to[2], &from[2], fault);
-		unsafe_get_user(to[3], &from[3], fault);
-	}
-	for (; words; words--, to++, from++)
-		unsafe_get_user(*to, from, fault);
 	user_access_end();
-	return true;
+}
 
-fault:
-	user_access_end();
+/* A load from any user page is safe here, so there is nothing to remember. */
+static __always_inline bool js_guard_knows(const struct js_guard *guard,
+					   u64 addr)
+{
 	return false;
+}
+
+static __always_inline bool js_guard_learn(struct js_guard *guard, u64 addr)
+{
+	return true;
+}
+
+static __always_inline bool js_load_word(u64 *to, u64 addr)
+{
+	unsafe_get_user(*to, (const u64 __user *)u64_to_user_ptr(addr), fault);
+	return true;
+fault:
+	return false;
+}
+
+static __always_inline bool js_load_words(u64 *to, u64 addr, u32 words)
+{
+#pragma GCC unroll 4
+	for (u32 i = 0; i < words; i++)
+		if (!js_load_word(&to[i], addr + i * sizeof(*to)))
+			return false;
+	return true;
 }
 
 #endif

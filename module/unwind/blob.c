@@ -161,29 +161,3 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 	classify(w, blob_field(w, block, vm->blob_name), blob);
 	return !blob->is_nmethod || read_nmethod(w, blob);
 }
-
-/*
- * HotSpot does not wipe a freed block, and allocates from the tails of free
- * ones, so the id alone proves nothing: the used flag and the length count too.
- * Whole words are quicker to mix; a change next to a field only costs a look-up.
- */
-u32 walk_fingerprint(struct walk *w, u64 block)
-{
-	const struct jstack_hotspot *vm = w->vm;
-	struct walk_word id, used, length;
-
-	if (!walk_charge(w, 3))
-		return 0;
-	id = walk_word_at(w, block + vm->block_header_size +
-				     vm->nmethod_compile_id.offset);
-	used = walk_word_at(w, block + vm->block_used.offset);
-	length = used;
-	if ((vm->block_length.offset ^ vm->block_used.offset) >= WORD)
-		length = walk_word_at(w, block + vm->block_length.offset);
-	if (!(id.ok & used.ok & length.ok))
-		return 0;
-	return walk_hash((id.value * WALK_MIXER + used.value) * WALK_MIXER +
-				 length.value,
-			 32) |
-	       1;
-}

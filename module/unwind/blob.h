@@ -25,7 +25,5 @@ struct walk_blob {
 
 const struct jstack_code_heap *walk_find_heap(const struct walk *w, u64 pc);
 bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob);
-/* Changes when the nmethod in @block is freed or replaced. 0 if unreadable. */
-u32 walk_fingerprint(struct walk *w, u64 block);
 
 #endif

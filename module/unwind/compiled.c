@@ -12,6 +12,10 @@
 #include "site.h"
 #include "steps.h"
 
+/* A run reads up to four words a frame, and is charged as for so many windows. */
+#define MAX_RUN WALK_WINDOW_WORDS
+#define READS_PER_RUN 4
+
 static enum walk_scan_result
 scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
 	     enum walk_arrival arrival, u32 patience, struct walk_shape *shape)
@@ -56,50 +60,102 @@ void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 
 /*
  * Most of a stack is such frames, and this loop is most of a sample's cost. It
- * stays for as long as they last, and leaves all else to its caller.
+ * stays for as long as they last, and leaves all else to its caller. If it
+ * fails, the cursor's sp is that of the last frame that it has emitted.
  */
-enum jstack_end walk_step_java_calls(struct walk *w,
-				     const struct walk_site *site)
+static __always_inline enum jstack_end
+peek_java_calls(struct walk *w, const struct walk_site *site)
 {
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
-	const struct jstack_frame *limit =
-		&w->request.frames[w->request.max_frames];
-	const u64 mask = w->request.code_mask;
-	u64 record = w->at.sp - FRAME_RECORD, pc = w->at.pc, fp = 0;
-	const u64 *words;
+	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
+	const u64 mask = w->request.code_mask, high = w->stack.high;
+	u64 pc = w->at.pc, sp = w->at.sp, fp;
+	void *host = w->request.host;
+	struct walk_site *next;
+	bool ok;
 
-	do {
-		*frame++ = (struct jstack_frame){ pc, site->compile_id,
-						  JSTACK_NO_BCI,
-						  JSTACK_FRAME_COMPILED, 0 };
-		record += site->shape.sp.offset;
-		words = (const u64 *)walk_view(w, &w->stack, record & -WORD,
-					       FRAME_RECORD);
-		if (unlikely(!words))
+	for (;; site = next) {
+		walk_set_frame(frame++, JSTACK_FRAME_COMPILED, pc,
+			       site->compile_id);
+		sp += site->shape.sp.offset;
+		ok = sp <= high && walk_peek(host, &pc, sp - WORD, 1);
+		if (unlikely(!ok))
 			break;
-		/* fp is an ordinary register here, but an interpreted caller needs it. */
-		fp = words[0];
-		pc = words[1] & mask;
-		site = walk_site(w, pc, ARRIVED_FROM_JAVA);
-	} while (site->kind == SITE_JAVA_CALL && frame < limit);
-
-	w->nr_frames = frame - w->request.frames;
-	if (unlikely(!words)) {
-		w->at.sp = record + FRAME_RECORD - site->shape.sp.offset;
-		return walk_stack_failure(w, record + WORD);
+		pc &= mask;
+		next = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
+		if (next->kind != SITE_JAVA_CALL || frame == limit ||
+		    !walk_peek_site(w, next, pc))
+			break;
 	}
-	w->at = (struct walk_cursor){ pc, record + FRAME_RECORD, fp };
+	w->nr_frames = frame - w->request.frames;
+
+	/* fp is an ordinary register here, but an interpreted caller needs it. */
+	if (unlikely(!ok || !walk_peek(host, &fp, sp - FRAME_RECORD, 1))) {
+		w->at.sp = sp - site->shape.sp.offset;
+		return sp > high ? JSTACK_END_STACK : JSTACK_END_MEMORY;
+	}
+	w->at = (struct walk_cursor){ pc, sp, fp };
 	return WALK_ON;
 }
 
+enum jstack_end walk_step_java_calls(struct walk *w,
+				     const struct walk_site *site)
+{
+	enum jstack_end end;
+
+	if (!walk_within(w->at.sp, w->stack.low, w->stack.high) ||
+	    !walk_charge(w, READS_PER_RUN) ||
+	    !walk_begin_peeks(w->request.host, w->at.sp)) {
+		walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc, site->compile_id);
+		return walk_stack_failure(w, w->at.sp);
+	}
+	end = peek_java_calls(w, site);
+	walk_end_peeks(w->request.host);
+	return end;
+}
+
+static bool is_same(struct jstack_value a, struct jstack_value b)
+{
+	return !__builtin_memcmp(&a, &b, sizeof(a));
+}
+
+/* As walk_follow(), but quicker for a frame that is whole, as most are. */
+static bool follow(struct walk *w, const struct walk_shape *shape,
+		   struct walk_cursor *caller)
+{
+	struct walk_shape whole = walk_record_shape(w->arch->sp, 0);
+	u64 sp = w->at.sp + shape->sp.offset, record[2];
+
+	if (shape->sp.base != w->arch->sp || shape->sp.deref ||
+	    shape->sp.offset < FRAME_RECORD || !is_same(shape->pc, whole.pc) ||
+	    !is_same(shape->fp, whole.fp) ||
+	    !walk_on_stack(w, sp - FRAME_RECORD, 2) || !walk_charge(w, 1) ||
+	    !walk_peek_once(w, record, sp - FRAME_RECORD, 2))
+		return walk_follow(w, shape, caller);
+	*caller = (struct walk_cursor){ record[1] & w->request.code_mask, sp,
+					record[0] };
+	return true;
+}
+
+/* A call that was once seen to lead to this nmethod is not read again. */
 static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 				 struct walk_cursor *caller)
 {
+	struct walk_site *call;
+	enum walk_proof proof;
+
 	/* Adapters and OSR entries align sp, as compiled callers do. */
-	if (!walk_follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
+	if (!follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
 		return PROOF_REFUTED;
-	return walk_prove(w, caller, site->block,
-			  site->block + site->code_bytes);
+	call = walk_recall_site(w, caller->pc, ARRIVED_FROM_JAVA);
+	if (call && call->callee && call->callee == site->compile_id)
+		return PROOF_CALLED;
+
+	proof = walk_prove(w, caller, site->block,
+			   site->block + site->code_bytes);
+	if (proof == PROOF_CALLED && call && call->pc == caller->pc)
+		call->callee = site->compile_id;
+	return proof;
 }
 
 /* The remembered shape has led to a caller with no better than @proof. */

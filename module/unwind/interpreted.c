@@ -13,6 +13,7 @@
 #define SLOT_SENDER_SP (-1)
 #define SLOT_LAST_SP (-2)
 #define SLOT_METHOD (-3)
+#define FIXED_SLOTS (SLOT_RETURN_PC + 1 - SLOT_METHOD)
 
 /* Words below the locals: a native call's result slots, and alignment. */
 #define MAX_LOCALS_PADDING 6
@@ -20,13 +21,14 @@
 #define EXTRA_OPERANDS 4
 /* Below the operands: a return address, alignment and a runtime call's pushes. */
 #define CALL_WORDS 16
+/* So many frames are as many words as a window, and are charged as one read. */
+#define MAX_RUN (WALK_WINDOW_WORDS / (FIXED_SLOTS + 1))
 
 struct interpreted_frame {
 	const struct walk_method *method;
 	struct walk_cursor caller;
+	u64 method_addr;
 	u64 bcp;
-	u64 locals;
-	u64 monitor_top;
 	u64 last_sp; /* 0 unless it is calling a Java method */
 };
 
@@ -36,29 +38,38 @@ static u64 slot_address(u64 fp, u64 slot)
 	return slot && slot + (1 << 20) < (1 << 21) ? fp + slot * WORD : slot;
 }
 
-/* Gives the word at fp, with the frame's other slots around it. */
-static __always_inline const u64 *frame_slots(struct walk *w,
-					      const struct walk_cursor *at)
+static bool read_pointer(struct walk *w, u64 fp, s8 slot, u64 *addr)
 {
-	s64 lowest = (s64)w->vm->slot_monitor_top;
-	u64 bottom = at->fp + lowest * WORD;
-	const u64 *slots;
-
-	if (!lowest || bottom < at->sp)
-		return NULL;
-	slots = walk_stack_words(w, bottom, SLOT_RETURN_PC + 1 - lowest);
-	return slots ? slots - lowest : NULL;
+	if (!walk_stack_word(w, fp + (s64)slot * WORD, addr))
+		return false;
+	*addr = slot_address(fp, *addr);
+	return true;
 }
 
-static __always_inline bool read_slots(struct walk *w,
-				       const struct walk_cursor *at,
+/* Does a frame's fixed part fit between its sp and the end of the stack? */
+static __always_inline bool has_room(const struct walk_cursor *at,
+				     u64 slot_bytes, u64 high)
+{
+	return at->fp % WORD == 0 && at->fp <= high - FRAME_RECORD &&
+	       at->fp >= at->sp && at->fp - at->sp >= slot_bytes;
+}
+
+/* Of the slots below fp; or 0 if the cursor can be on no interpreted frame. */
+static u64 slot_bytes_at(const struct walk *w, const struct walk_cursor *at)
+{
+	if (!walk_within(at->sp, w->stack.low, w->stack.high - FRAME_RECORD))
+		return 0;
+	return -(s64)w->vm->slot_monitor_top * WORD;
+}
+
+static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
 				       struct interpreted_frame *frame)
 {
-	const struct jstack_hotspot *vm = w->vm;
-	const u64 *slots = frame_slots(w, at);
-	u64 fp = at->fp;
+	u64 words[FIXED_SLOTS];
+	const u64 *slots = words - SLOT_METHOD;
 
-	if (!slots)
+	if (!walk_peek(host, words, fp + SLOT_METHOD * WORD, FIXED_SLOTS) ||
+	    !walk_peek(host, &frame->bcp, fp + (s64)w->vm->slot_bcp * WORD, 1))
 		return false;
 	frame->caller.pc = slots[SLOT_RETURN_PC] & w->request.code_mask;
 	frame->caller.fp = slots[SLOT_CALLER_FP];
@@ -69,30 +80,36 @@ static __always_inline bool read_slots(struct walk *w,
 	frame->caller.sp = slots[SLOT_SENDER_SP];
 	if (frame->caller.sp < fp + FRAME_RECORD)
 		frame->caller.sp = fp + FRAME_RECORD;
-	frame->bcp = slots[vm->slot_bcp];
-	frame->locals = slots[vm->slot_locals];
-	frame->monitor_top = slots[vm->slot_monitor_top];
 	frame->last_sp = slots[SLOT_LAST_SP];
-	frame->method = walk_method(w, slots[SLOT_METHOD]);
-	return frame->method;
+	frame->method_addr = slots[SLOT_METHOD];
+	return true;
 }
 
-/* One copy for all but the loop in step_callers(). */
-static noinline bool read_frame(struct walk *w, const struct walk_cursor *at,
-				struct interpreted_frame *frame)
+static bool read_frame(struct walk *w, const struct walk_cursor *at,
+		       struct interpreted_frame *frame)
 {
-	return read_slots(w, at, frame);
+	u64 slot_bytes = slot_bytes_at(w, at);
+	void *host = w->request.host;
+	bool ok;
+
+	if (!slot_bytes || !has_room(at, slot_bytes, w->stack.high) ||
+	    !walk_charge(w, 1) || !walk_begin_peeks(host, at->fp))
+		return false;
+	ok = peek_frame(w, host, at->fp, frame);
+	walk_end_peeks(host);
+	frame->method = ok ? walk_method(w, frame->method_addr) : NULL;
+	return frame->method;
 }
 
 /*
  * Locals run down from the locals pointer to just above the frame record. On
  * aarch64, deoptimization leaves them where an interpreted caller's operands are.
  */
-static bool locals_fit(const struct walk *w, u64 fp,
+static bool locals_fit(const struct walk *w, u64 fp, u64 locals,
 		       const struct interpreted_frame *frame,
 		       const struct walk_geometry *geometry)
 {
-	u64 end = slot_address(fp, frame->locals) + WORD;
+	u64 end = locals + WORD;
 	s64 padding =
 		(s64)(end - (fp + FRAME_RECORD)) / WORD - (s64)geometry->locals;
 
@@ -109,13 +126,14 @@ static bool geometry_fits(struct walk *w, const struct walk_cursor *at,
 			  const struct interpreted_frame *frame,
 			  bool must_reach_sp)
 {
-	u64 top = slot_address(at->fp, frame->monitor_top);
 	u64 last_sp = slot_address(at->fp, frame->last_sp);
 	struct walk_geometry geometry;
-	u64 operand_bytes;
+	u64 locals, top, operand_bytes;
 
 	if (!walk_read_geometry(w, frame->method, &geometry) ||
-	    !locals_fit(w, at->fp, frame, &geometry) || top < at->sp ||
+	    !read_pointer(w, at->fp, w->vm->slot_locals, &locals) ||
+	    !read_pointer(w, at->fp, w->vm->slot_monitor_top, &top) ||
+	    !locals_fit(w, at->fp, locals, frame, &geometry) || top < at->sp ||
 	    top > at->fp + (s64)w->vm->slot_monitor_top * WORD)
 		return false;
 
@@ -134,19 +152,23 @@ bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *at)
 	return read_frame(w, at, &frame) && geometry_fits(w, at, &frame, true);
 }
 
-static inline void emit_frame(struct walk *w,
-			      const struct interpreted_frame *frame)
+static __always_inline u16 bci_of(const struct interpreted_frame *frame)
 {
-	const struct walk_method *method = frame->method;
-	u64 bci = frame->bcp - method->bytecodes;
+	u64 bci = frame->bcp - frame->method->bytecodes;
 
+	/* During a collection, JDK 8 keeps the index there instead. */
+	if (bci >= frame->method->code_size)
+		bci = frame->bcp;
+	return bci < frame->method->code_size ? bci : JSTACK_NO_BCI;
+}
+
+static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
+{
 	if (unlikely(w->request.frame_pointers))
 		w->request.frame_pointers[w->nr_frames] = w->at.fp;
-	/* During a collection, JDK 8 keeps the index there instead. */
-	if (bci >= method->code_size)
-		bci = frame->bcp;
-	walk_emit(w, JSTACK_FRAME_INTERPRETED, method->addr, method->id)->bci =
-		bci < method->code_size ? bci : JSTACK_NO_BCI;
+	walk_emit(w, JSTACK_FRAME_INTERPRETED, frame->method_addr,
+		  frame->method->id)
+		->bci = bci_of(frame);
 }
 
 /* The bcp slot is refreshed only at calls; a running frame has it in a register. */
@@ -159,20 +181,63 @@ static void prefer_live_bcp(struct walk *w, struct interpreted_frame *frame)
 		frame->bcp = bcp;
 }
 
-/* Callers need no check of their geometry, so take a run of them in one step. */
-static enum jstack_end step_callers(struct walk *w)
+static __always_inline bool is_known_return(struct walk *w, u64 pc)
 {
-	while (!walk_full(w) &&
-	       walk_site(w, w->at.pc, ARRIVED_FROM_JAVA)->kind ==
-		       SITE_INTERPRETED) {
-		struct interpreted_frame frame;
+	const struct walk_site *site = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
 
-		if (!read_slots(w, &w->at, &frame))
+	return site->kind == SITE_INTERPRETED && site->pc == pc &&
+	       site->serial == w->map_serial;
+}
+
+/* Returns the method that it stopped at because this walk has yet to read it; or 0. */
+static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
+{
+	struct jstack_frame *next = &w->request.frames[w->nr_frames];
+	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
+	const u64 high = w->stack.high;
+	struct walk_cursor at = w->at;
+	void *host = w->request.host;
+	struct interpreted_frame frame;
+	u64 unread = 0, known_pc = ~at.pc;
+
+	while (next < limit &&
+	       (at.pc == known_pc || is_known_return(w, at.pc)) &&
+	       has_room(&at, slot_bytes, high) &&
+	       peek_frame(w, host, at.fp, &frame)) {
+		frame.method = walk_method_slot(w, frame.method_addr);
+		if (!walk_method_holds(w, frame.method, frame.method_addr)) {
+			unread = frame.method_addr;
 			break;
-		emit_frame(w, &frame);
-		w->at = frame.caller;
+		}
+		walk_set_frame(next, JSTACK_FRAME_INTERPRETED,
+			       frame.method_addr, frame.method->id);
+		next++->bci = bci_of(&frame);
+		known_pc = at.pc;
+		at = frame.caller;
 	}
-	return WALK_ON;
+	w->nr_frames = next - w->request.frames;
+	w->at = at;
+	return unread;
+}
+
+/*
+ * Callers need no check of their geometry, so take a run of them in one step.
+ * This is only a short cut: the main loop takes any frame that it leaves.
+ */
+static noinline void step_callers(struct walk *w)
+{
+	u64 unread, slot_bytes = slot_bytes_at(w, &w->at);
+	u32 first;
+
+	do {
+		if (!slot_bytes || !walk_charge(w, 1) ||
+		    !walk_begin_peeks(w->request.host, w->at.fp))
+			return;
+		first = w->nr_frames;
+		unread = peek_callers(w, slot_bytes);
+		walk_end_peeks(w->request.host);
+	} while (unread ? !!walk_method(w, unread) :
+			  w->nr_frames - first == MAX_RUN);
 }
 
 enum jstack_end walk_step_interpreted(struct walk *w)
@@ -188,7 +253,9 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 	}
 	emit_frame(w, &frame);
 	walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
-	return step_callers(w);
+	if (walk_in_interpreter(w, w->at.pc) && !w->request.frame_pointers)
+		step_callers(w);
+	return WALK_ON;
 }
 
 static bool is_running(struct walk *w, const struct walk_cursor *at)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "memory.h"
 
+#include "peek.h"
+
 static u32 words_to_page_end(u64 addr, u32 at_most)
 {
 	u32 words = (WALK_PAGE_SIZE - addr % WALK_PAGE_SIZE) / WORD;
@@ -41,13 +43,24 @@ bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words)
 bool walk_read_field(struct walk *w, u64 object, struct jstack_field field,
 		     u64 *value)
 {
-	struct walk_word word;
+	u64 word;
 
-	if (!field.width || !walk_charge(w, 1))
+	if (!field.width || !walk_charge(w, 1) ||
+	    !walk_peek_once(w, &word, object + field.offset, 1))
 		return false;
-	word = walk_word_at(w, object + field.offset);
-	*value = walk_field_value(word.value, object, field);
-	return word.ok;
+	*value = walk_field_value(word, object, field);
+	return true;
+}
+
+bool walk_stack_word(struct walk *w, u64 addr, u64 *value)
+{
+	u64 word;
+
+	if (!walk_on_stack(w, addr, 1) || !walk_charge(w, 1) ||
+	    !walk_peek_once(w, &word, addr, 1))
+		return false;
+	*value = word;
+	return true;
 }
 
 /*

@@ -43,14 +43,15 @@ static inline const u64 *walk_stack_words(struct walk *w, u64 addr, u32 words)
 	return (const u64 *)walk_view(w, &w->stack, addr, words * WORD);
 }
 
-static inline bool walk_stack_word(struct walk *w, u64 addr, u64 *value)
+/* Are there @words aligned words of the stack at @addr? */
+static inline bool walk_on_stack(const struct walk *w, u64 addr, u32 words)
 {
-	const u64 *word = walk_stack_words(w, addr, 1);
-
-	if (word)
-		*value = *word;
-	return word;
+	return addr % WORD == 0 &&
+	       walk_within(addr, w->stack.low, w->stack.high) &&
+	       w->stack.high - addr >= (u64)words * WORD;
 }
+
+bool walk_stack_word(struct walk *w, u64 addr, u64 *value);
 
 /* Why a stack read at @addr failed. */
 static inline enum jstack_end walk_stack_failure(const struct walk *w, u64 addr)
@@ -61,8 +62,8 @@ static inline enum jstack_end walk_stack_failure(const struct walk *w, u64 addr)
 }
 
 /* A field, given the aligned word that holds it. An absent one is 0. */
-static inline u64 walk_field_value(u64 word, u64 object,
-				   struct jstack_field field)
+static __always_inline u64 walk_field_value(u64 word, u64 object,
+					    struct jstack_field field)
 {
 	unsigned int spare = (WORD - field.width) * 8;
 	u64 value = word >> (object + field.offset) % WORD * 8;
@@ -73,12 +74,6 @@ static inline u64 walk_field_value(u64 word, u64 object,
 	value = field.flags & JSTACK_FIELD_SIGNED ? (u64)((s64)value >> spare) :
 						    value >> spare;
 	return field.flags & JSTACK_FIELD_RELATIVE ? object + value : value;
-}
-
-/* The aligned word that holds the byte at @addr. The caller charges for it. */
-static inline struct walk_word walk_word_at(struct walk *w, u64 addr)
-{
-	return walk_fetch_word(w->request.host, addr & -WORD);
 }
 
 bool walk_next_instalment(struct walk *w);

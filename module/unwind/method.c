@@ -2,57 +2,86 @@
 #include "method.h"
 
 #include "memory.h"
+#include "peek.h"
 
 #define ACC_NATIVE 0x100
 
-#define READS_PER_METHOD 4
+#define READS_PER_METHOD 3
 
-/* Gives 0 once a link of the chain cannot be read. */
-static inline u64 follow(struct walk *w, u64 object,
-			 struct jstack_field pointer)
+/* Fails on a pointer that cannot be one, without the cost of a fault. */
+static __always_inline bool follow(void *host, u64 *object,
+				   struct jstack_field pointer)
 {
-	struct walk_word next = { 0 };
-
-	if (object && object % WORD == 0)
-		next = walk_word_at(w, object + pointer.offset);
-	return next.ok ? next.value : 0;
+	return walk_peek(host, object, *object + pointer.offset, 1) &&
+	       *object && *object % WORD == 0;
 }
 
-bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
+static __always_inline bool peek_field(void *host, u64 object,
+				       struct jstack_field field, u64 *value)
+{
+	if (!field.width || !walk_peek(host, value, object + field.offset, 1))
+		return false;
+	*value = walk_field_value(*value, object, field);
+	return true;
+}
+
+/* Gives the method's ConstMethod, or 0. */
+static __always_inline u64 peek_identity(struct walk *w, u64 method, u32 *id)
 {
 	const struct jstack_hotspot *vm = w->vm;
-	u64 constant, name, hash, idnum, code_size;
-	u32 id;
+	u64 constant = method, link, hash, idnum;
+	void *host = w->request.host;
 
-	if (!walk_charge(w, READS_PER_METHOD))
-		return false;
-	constant = follow(w, addr, vm->method_const);
-	name = follow(w,
-		      follow(w, follow(w, constant, vm->const_pool),
-			     vm->pool_holder),
-		      vm->klass_name);
-	if (!name || !walk_read_field(w, constant, vm->const_idnum, &idnum))
-		return false;
+	if (!follow(host, &constant, vm->method_const) ||
+	    !peek_field(host, constant, vm->const_idnum, &idnum))
+		return 0;
+	link = constant;
+	if (!follow(host, &link, vm->const_pool) ||
+	    !follow(host, &link, vm->pool_holder) ||
+	    !follow(host, &link, vm->klass_name))
+		return 0;
 	/* The JVM may never have touched that page of its class data archive. */
-	if (!walk_read_field(w, name, vm->symbol_hash, &hash))
+	if (!peek_field(host, link, vm->symbol_hash, &hash))
 		hash = 0;
+	*id = JSTACK_METHOD_ID(hash, idnum);
+	return constant;
+}
 
-	id = JSTACK_METHOD_ID(hash, idnum);
-	if (method->addr == addr && method->id == id &&
-	    method->bytecodes == constant + vm->const_header_size) {
-		method->checked = w->id;
-		return true;
-	}
-	if (!walk_read_field(w, constant, vm->const_code_size, &code_size))
+static noinline bool learn_method(struct walk *w, struct walk_method *method,
+				  u64 addr, u64 constant, u32 id)
+{
+	u64 code_size;
+
+	if (!walk_read_field(w, constant, w->vm->const_code_size, &code_size))
 		return false;
 	w->novel = true;
 	*method = (struct walk_method){
 		.addr = addr,
-		.bytecodes = constant + vm->const_header_size,
+		.bytecodes = constant + w->vm->const_header_size,
 		.checked = w->id,
 		.id = id,
 		.code_size = code_size,
 	};
+	return true;
+}
+
+bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
+{
+	u64 constant;
+	u32 id;
+
+	if (!addr || addr % WORD || !walk_charge(w, READS_PER_METHOD) ||
+	    !walk_begin_peeks(w->request.host, addr))
+		return false;
+	constant = peek_identity(w, addr, &id);
+	walk_end_peeks(w->request.host);
+	if (!constant)
+		return false;
+
+	if (method->addr != addr || method->id != id ||
+	    method->bytecodes != constant + w->vm->const_header_size)
+		return learn_method(w, method, addr, constant, id);
+	method->checked = w->id;
 	return true;
 }
 

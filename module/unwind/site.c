@@ -7,6 +7,7 @@
 #include "site.h"
 
 #include "blob.h"
+#include "memory.h"
 #include "rule.h"
 #include "steps.h"
 
@@ -65,6 +66,17 @@ static bool describe_native(struct walk *w, struct walk_site *site,
 	return true;
 }
 
+static __always_inline u32 read_fingerprint(struct walk *w, u64 block)
+{
+	u32 fingerprint;
+
+	if (!walk_charge(w, 1) || !walk_begin_peeks(w->request.host, block))
+		return 0;
+	fingerprint = walk_peek_fingerprint(w, block);
+	walk_end_peeks(w->request.host);
+	return fingerprint;
+}
+
 static bool describe_blob(struct walk *w, struct walk_site *site,
 			  enum walk_arrival arrival)
 {
@@ -78,7 +90,7 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 		return false;
 	}
 	site->block = blob.block;
-	site->fingerprint = walk_fingerprint(w, blob.block);
+	site->fingerprint = read_fingerprint(w, blob.block);
 	site->compile_id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
 	walk_describe_compiled(w, &blob, arrival, site);
@@ -115,8 +127,7 @@ static bool describe_generated(struct walk *w, struct walk_site *site,
 }
 
 static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
-						  enum walk_arrival arrival,
-						  struct walk_site *slot)
+						  enum walk_arrival arrival)
 {
 	struct walk_site *site = &w->uncached;
 	bool lasting;
@@ -130,19 +141,27 @@ static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
 		lasting = describe_native(w, site, arrival);
 	/* What was made without its reads must not outlive this walk. */
 	if (lasting && w->fetches_left >= 0 && w->decodes_left >= 0)
-		*slot = *site;
+		*walk_site_slot(w, pc, arrival) = *site;
 	return site;
+}
+
+struct walk_site *walk_recall_site(struct walk *w, u64 pc,
+				   enum walk_arrival arrival)
+{
+	struct walk_site *slot = walk_site_slot(w, pc, arrival);
+
+	if (slot->pc != pc || slot->serial != w->map_serial)
+		return NULL;
+	if (!slot->block || slot->checked == w->id)
+		return slot;
+	if (read_fingerprint(w, slot->block) != slot->fingerprint)
+		return NULL;
+	slot->checked = w->id;
+	return slot;
 }
 
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 					  enum walk_arrival arrival)
 {
-	struct walk_site *slot = walk_site_slot(w, pc, arrival);
-
-	if (slot->pc != pc || slot->serial != w->map_serial ||
-	    (slot->block &&
-	     walk_fingerprint(w, slot->block) != slot->fingerprint))
-		return make_site(w, pc, arrival, slot);
-	slot->checked = w->id;
-	return slot;
+	return walk_recall_site(w, pc, arrival) ?: make_site(w, pc, arrival);
 }

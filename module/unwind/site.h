@@ -3,15 +3,58 @@
 #ifndef JSTACK_UNWIND_SITE_H
 #define JSTACK_UNWIND_SITE_H
 
-#include "state.h"
+#include "peek.h"
+
+#define WALK_MIXER 0x9e3779b97f4a7c15ULL
 
 /* One pc has another slot for each arrival, so a slot need not name its own. */
-static inline struct walk_site *walk_site_slot(struct walk *w, u64 pc,
-					       enum walk_arrival arrival)
+static __always_inline struct walk_site *
+walk_site_slot(struct walk *w, u64 pc, enum walk_arrival arrival)
 {
-	return &w->sites[walk_hash(pc, WALK_SITE_BITS) ^ arrival];
+	return w->sites + (walk_hash(pc, WALK_SITE_BITS) ^ arrival);
 }
 
+/*
+ * Changes when the nmethod in @block is freed or replaced; 0 if unreadable.
+ *
+ * HotSpot does not wipe a freed block, and allocates from the tails of free
+ * ones, so the id alone proves nothing: the used flag and the length count too.
+ * Whole words are quicker to mix; a change next to a field only costs a look-up.
+ */
+static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
+{
+	const struct jstack_hotspot *vm = w->vm;
+	u64 blob = block + vm->block_header_size;
+	void *host = w->request.host;
+	u64 id, used, length;
+
+	if (!walk_peek(host, &id, blob + vm->nmethod_compile_id.offset, 1) ||
+	    !walk_peek(host, &used, block + vm->block_used.offset, 1) ||
+	    !walk_peek(host, &length, block + vm->block_length.offset, 1))
+		return 0;
+	id = (id * WALK_MIXER + used) * WALK_MIXER + length;
+	return id * WALK_MIXER >> 32 | 1;
+}
+
+/* Does @slot tell the truth about @pc? This is for a run of peeks. */
+static __always_inline bool walk_peek_site(struct walk *w,
+					   struct walk_site *slot, u64 pc)
+{
+	if (unlikely(slot->pc != pc))
+		return false;
+	if (slot->checked == w->id)
+		return true;
+	if (slot->serial != w->map_serial ||
+	    (slot->block &&
+	     walk_peek_fingerprint(w, slot->block) != slot->fingerprint))
+		return false;
+	slot->checked = w->id;
+	return true;
+}
+
+/* The site, if it is remembered and still true; else NULL. */
+struct walk_site *walk_recall_site(struct walk *w, u64 pc,
+				   enum walk_arrival arrival);
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 					  enum walk_arrival arrival);
 
@@ -21,7 +64,9 @@ static inline const struct walk_site *walk_site(struct walk *w, u64 pc,
 {
 	const struct walk_site *site = walk_site_slot(w, pc, arrival);
 
-	if (likely(site->pc == pc && site->checked == w->id))
+	if (likely(site->pc == pc &&
+		   (site->checked == w->id ||
+		    (!site->block && site->serial == w->map_serial))))
 		return site;
 	return walk_resolve_site(w, pc, arrival);
 }

@@ -74,6 +74,7 @@ struct walk_site {
 	u64 pc;
 	u64 serial;	 /* the map's */
 	u32 checked;	 /* the walk that last saw its nmethod alive */
+	u32 callee;	 /* the compile id that its call was seen to lead to */
 	u64 block;	 /* its nmethod's HeapBlock, or 0 */
 	u32 fingerprint; /* of that block */
 	u32 compile_id;
@@ -139,11 +140,10 @@ struct walk {
 	struct walk_method methods[1 << WALK_METHOD_BITS];
 };
 
-#define WALK_MIXER 0x9e3779b97f4a7c15ULL
-
-static inline u32 walk_hash(u64 value, unsigned int bits)
+/* Code and metadata lie close together, so an address's low half will do. */
+static __always_inline u32 walk_hash(u32 addr, unsigned int bits)
 {
-	return value * WALK_MIXER >> (64 - bits);
+	return addr * 0x9e3779b1 >> (32 - bits);
 }
 
 static inline bool walk_within(u64 addr, u64 start, u64 end)
@@ -168,17 +168,37 @@ static inline bool walk_full(const struct walk *w)
 	return w->nr_frames >= w->request.max_frames;
 }
 
+static __always_inline void walk_set_frame(struct jstack_frame *frame,
+					   enum jstack_frame_kind kind,
+					   u64 addr, u32 id)
+{
+	frame->addr = addr;
+	frame->id = id;
+	frame->bci = JSTACK_NO_BCI;
+	frame->kind = kind;
+	frame->flags = 0;
+}
+
 static inline struct jstack_frame *
 walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
 {
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames++];
 
-	frame->addr = addr;
-	frame->id = id;
-	frame->bci = JSTACK_NO_BCI;
-	frame->kind = kind;
-	frame->flags = walk_interrupted(w) ? JSTACK_FRAME_INTERRUPTED : 0;
+	walk_set_frame(frame, kind, addr, id);
+	if (walk_interrupted(w))
+		frame->flags = JSTACK_FRAME_INTERRUPTED;
 	return frame;
+}
+
+/* Where a step that emits up to @count frames must stop. */
+static __always_inline struct jstack_frame *walk_run_limit(const struct walk *w,
+							   u32 count)
+{
+	u32 limit = w->nr_frames + count;
+
+	return &w->request.frames[limit < w->request.max_frames ?
+					  limit :
+					  w->request.max_frames];
 }
 
 static inline enum jstack_end walk_move(struct walk *w,

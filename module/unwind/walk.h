@@ -3,7 +3,7 @@
  * The unwinder, as its hosts see it: the module, the reader and the tests.
  *
  * It is freestanding. It takes no locks, allocates nothing, does not recurse,
- * and touches the target only through walk_fetch(), a bounded number of times.
+ * and touches the target only through its host, a bounded number of times.
  */
 #ifndef JSTACK_UNWIND_WALK_H
 #define JSTACK_UNWIND_WALK_H
@@ -82,26 +82,10 @@ struct walk_result walk_stack(struct walk *w);
  */
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words);
 
-/* Returned in registers. */
-struct walk_word {
-	u64 value;
-	bool ok;
-};
-
-/* The same for one word. Most reads are such, so the module has a quicker way. */
 #ifdef __KERNEL__
-struct walk_word walk_fetch_word(void *host, u64 addr);
 /* Asked every few dozen reads, since even a few can be slow: of a device, say. */
 bool walk_is_overdue(void *host);
 #else
-static inline struct walk_word walk_fetch_word(void *host, u64 addr)
-{
-	struct walk_word word = { 0 };
-
-	word.ok = walk_fetch(host, &word.value, addr, 1);
-	return word;
-}
-
 static inline bool walk_is_overdue(void *host)
 {
 	return false;

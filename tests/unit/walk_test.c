@@ -207,6 +207,42 @@ static void freed_and_reused_code_is_noticed(void **state)
 	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
 }
 
+static void a_proof_is_forgotten_with_its_caller(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+	u64 *block = fake_word(&jvm, fake_block_of(back - 5));
+
+	for (int i = 0; i < 3; i++)
+		expect_called_from(walk_from(pc), back);
+	/* Another nmethod takes its place, and has no call there. */
+	block[2 + jvm.layout.nmethod_compile_id.offset / 8] = 77;
+	*fake_word(&jvm, back - 5) = 0;
+	expect(walk_from(pc), JSTACK_END_COMPILED, 1);
+}
+
+static void reused_code_is_noticed_amid_a_run_of_frames(void **state)
+{
+	static const u8 spin[] = { 0xeb, 0xfe };
+	u64 back, pc = enter_spinner(&back);
+	u64 outer = fake_blob(&jvm, "nmethod", CALLEE_FRAME, 0, spin, 2);
+	u64 *block = fake_word(&jvm, fake_block_of(outer));
+
+	fake_enter_java(&jvm);
+	fake_enter_compiled(&jvm, FAKE_CALL_STUB_RETURN, CALLEE_FRAME);
+	fake_enter_compiled(&jvm, outer + 1, CALLER_FRAME);
+	fake_enter_compiled(&jvm, back, CALLEE_FRAME);
+	for (int i = 0; i < 2; i++)
+		expect(walk_from(pc), JSTACK_END_ROOT, 3);
+	assert_int_equal(jvm.frames[2].id, 3);
+
+	block[2 + jvm.layout.nmethod_compile_id.offset / 8] = 77;
+	expect(walk_from(pc), JSTACK_END_ROOT, 3);
+	assert_int_equal(jvm.frames[2].id, 77);
+
+	block[1] = false;
+	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
+}
+
 static void a_deoptimized_frame_has_its_original_pc(void **state)
 {
 	u64 back, pc = enter_spinner(&back);
@@ -248,6 +284,36 @@ static void a_class_name_that_is_paged_out_costs_only_the_hash(void **state)
 	jvm.layout.symbol_hash.offset = 0xfff0;
 	expect(walk_from(FAKE_INTERPRETER), JSTACK_END_ROOT, 1);
 	assert_int_equal(jvm.frames[0].id, JSTACK_METHOD_ID(0, 0));
+}
+
+static void a_long_run_of_interpreted_frames_is_whole(void **state)
+{
+	const u32 depth = 50;
+	u64 methods[3];
+
+	fake_init(&jvm, X86);
+	for (int i = 0; i < 3; i++)
+		methods[i] = fake_method(&jvm, 1, false);
+	fake_enter_java(&jvm);
+	for (u32 i = depth; i--;)
+		fake_enter_interpreted(&jvm,
+				       i == depth - 1 ?
+					       FAKE_CALL_STUB_RETURN :
+					       FAKE_INTERPRETER + i % 2,
+				       methods[i % 3], 1);
+
+	/* Each time, a method of another class has taken the last one's place. */
+	for (u16 hash = 100; hash < 103; hash++) {
+		fake_word(&jvm, methods[2])[1] = hash;
+		expect(walk_from(FAKE_INTERPRETER), JSTACK_END_ROOT, depth);
+		for (u32 i = 0; i < depth; i++) {
+			assert_int_equal(jvm.frames[i].addr, methods[i % 3]);
+			assert_int_equal(jvm.frames[i].id >> 16,
+					 i % 3 == 2 ? hash : i % 3 + 1);
+			assert_int_equal(jvm.frames[i].bci, 3);
+		}
+	}
+	expect(fake_walk(&jvm, walk, 30), JSTACK_END_TRUNCATED, 30);
 }
 
 static void a_cycle_of_frames_ends(void **state)
@@ -427,10 +493,13 @@ int main(void)
 			a_guess_is_taken_back_unless_it_reaches_the_root),
 		cmocka_unit_test(a_stack_as_deep_as_the_limit_is_whole),
 		cmocka_unit_test(freed_and_reused_code_is_noticed),
+		cmocka_unit_test(a_proof_is_forgotten_with_its_caller),
+		cmocka_unit_test(reused_code_is_noticed_amid_a_run_of_frames),
 		cmocka_unit_test(a_deoptimized_frame_has_its_original_pc),
 		cmocka_unit_test(a_top_interpreted_frame_must_fit_its_method),
 		cmocka_unit_test(
 			a_class_name_that_is_paged_out_costs_only_the_hash),
+		cmocka_unit_test(a_long_run_of_interpreted_frames_is_whole),
 		cmocka_unit_test(a_cycle_of_frames_ends),
 		cmocka_unit_test(
 			native_code_without_rules_resumes_at_the_anchor),

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Most reads are of a word or a few, and a call costs more than such a read. So
+ * the module does them inline, and opens user memory once for a run of them.
+ *
+ * walk_begin_peeks()  starts a run, which will read near @addr first
+ * walk_peek()         reads a small, constant number of words, from the one that
+ *                     holds @addr; which may be any number at all
+ * walk_end_peeks()    ends a run that has begun
+ *
+ * Within a run, call only what is __always_inline: objtool insists on it. The
+ * caller charges the walk's budget.
+ */
+#ifndef JSTACK_UNWIND_PEEK_H
+#define JSTACK_UNWIND_PEEK_H
+
+#include "state.h"
+
+#ifdef __KERNEL__
+
+#include "module/user_memory.h"
+
+#else
+
+static inline bool walk_begin_peeks(void *host, u64 addr)
+{
+	return true;
+}
+
+static inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
+{
+	for (u64 i = 0; i < words; i++)
+		if (!walk_fetch(host, &to[i], (addr & -WORD) + i * WORD, 1))
+			return false;
+	return true;
+}
+
+static inline void walk_end_peeks(void *host)
+{
+}
+
+#endif
+
+/* A run of one. */
+static __always_inline bool walk_peek_once(struct walk *w, u64 *to, u64 addr,
+					   u32 words)
+{
+	void *host = w->request.host;
+	bool ok;
+
+	if (!walk_begin_peeks(host, addr))
+		return false;
+	ok = walk_peek(host, to, addr, words);
+	walk_end_peeks(host);
+	return ok;
+}
+
+#endif
