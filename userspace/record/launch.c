@@ -122,11 +122,6 @@ static bool has_only_strangers(const struct launch *launch)
 	return strangers && strangers == children->len;
 }
 
-void launch_clear(struct launch *launch)
-{
-	g_clear_pointer(&launch->strangers, g_array_unref);
-}
-
 bool launch_reap(struct launch *launch)
 {
 	int status;

@@ -19,6 +19,5 @@ void launch_prepare(struct session *session, char **command);
 bool launch_start(struct launch *launch, char **command, GError **error);
 /* Collects those that have ended. Returns whether any is left. */
 bool launch_reap(struct launch *launch);
-void launch_clear(struct launch *launch);
 
 #endif

@@ -49,11 +49,6 @@ struct profile *ledger_turn(struct ledger *ledger)
 	return finished;
 }
 
-void ledger_close(struct ledger *ledger)
-{
-	g_clear_pointer(&ledger->profile, profile_free);
-}
-
 bool ledger_wants_state(const struct ledger *ledger, const char *state)
 {
 	char **states = ledger->options->states;

@@ -27,7 +27,6 @@ void ledger_open(struct ledger *ledger, const struct record_options *options,
 		 enum output_format format);
 /* Returns the finished profile, and begins another. */
 struct profile *ledger_turn(struct ledger *ledger);
-void ledger_close(struct ledger *ledger);
 
 #define STATE_RUNNABLE "RUNNABLE"
 bool ledger_wants_state(const struct ledger *ledger, const char *state);

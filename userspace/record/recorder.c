@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/recorder.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -13,6 +14,7 @@
 #define ALL_RINGS_BYTES (32U << 20)
 #define MIN_RING_BYTES (512U << 10)
 #define MAX_RING_BYTES (4U << 20)
+#define HEAP_STEP_BYTES (8 << 20)
 #define MAX_SUBJECT_LINE 1024
 #define SAMPLES_PER_TICK 4
 
@@ -165,7 +167,7 @@ static int command_status(struct recorder *recorder)
 
 static int finish(struct recorder *recorder, GError **error)
 {
-	g_autoptr(profile_t) profile = NULL;
+	struct profile *profile;
 	struct jstack_stats stats;
 	bool written;
 	int status;
@@ -190,33 +192,35 @@ static int finish(struct recorder *recorder, GError **error)
 	return status;
 }
 
+/* It frees nothing: the process ends next, and the kernel does that for less. */
 static int run_session(struct recorder *recorder, GError **error)
 {
-	int status = EXIT_FAILURE;
-
 	ledger_open(&recorder->ledger, recorder->options,
 		    output_format(recorder->writer.output));
 	recorder->subjects = subjects_new(recorder->session, &recorder->ledger);
 	recorder->signal_fd = catch_signals();
-	if (begin(recorder, error)) {
-		recorder_loop(recorder);
-		status = finish(recorder, error);
-	}
-	close(recorder->signal_fd);
-	launch_clear(&recorder->launch);
-	g_clear_pointer(&recorder->discovery, discovery_free);
-	subjects_free(recorder->subjects);
-	ledger_close(&recorder->ledger);
-	g_free(recorder->subject_line);
-	return status;
+	if (!begin(recorder, error))
+		return EXIT_FAILURE;
+	recorder_loop(recorder);
+	return finish(recorder, error);
+}
+
+/*
+ * Most of the heap is libraries' tables, read once and kept. Grown in large
+ * steps, it gets huge pages, which are far quicker to fault in and to free.
+ */
+static void shape_heap(void)
+{
+	mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
+	mallopt(M_MMAP_THRESHOLD, HEAP_STEP_BYTES);
 }
 
 int recorder_run(struct record_options *options, GError **error)
 {
 	struct recorder recorder = { .options = options };
 	g_autoptr(output_t) output = NULL;
-	int status;
 
+	shape_heap();
 	if (options->pids->len)
 		options->output.pid = g_array_index(options->pids, pid_t, 0);
 	output = output_open(&options->output, error);
@@ -224,7 +228,5 @@ int recorder_run(struct record_options *options, GError **error)
 	if (!recorder.session)
 		return EXIT_FAILURE;
 	recorder.writer.output = output;
-	status = run_session(&recorder, error);
-	session_close(recorder.session);
-	return status;
+	return run_session(&recorder, error);
 }

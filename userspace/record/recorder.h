@@ -21,7 +21,7 @@ struct recorder {
 	int stop_signal; /* that ended it, or 0 */
 };
 
-/* Returns the exit status. */
+/* Returns the exit status. The process must then exit, which ends the session. */
 int recorder_run(struct record_options *options, GError **error);
 
 /* Returns when the time is up, the processes are gone, or a signal has come. */

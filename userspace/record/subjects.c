@@ -75,19 +75,6 @@ static void remove_entry(struct subjects *subjects, unsigned int index)
 	subject_close(subject);
 }
 
-void subjects_free(struct subjects *subjects)
-{
-	while (subjects->entries->len)
-		remove_entry(subjects, 0);
-	g_array_unref(subjects->entries);
-	g_hash_table_unref(subjects->by_cookie);
-	g_hash_table_unref(subjects->refused);
-	g_hash_table_unref(subjects->strangers);
-	close(subjects->exit_fd);
-
-	g_free(subjects);
-}
-
 static bool add_entry(struct subjects *subjects, pid_t pid, bool young,
 		      GError **error)
 {

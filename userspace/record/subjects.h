@@ -9,7 +9,6 @@ struct subjects;
 
 /* Borrows both. */
 struct subjects *subjects_new(struct session *session, struct ledger *ledger);
-void subjects_free(struct subjects *subjects);
 
 bool subjects_add(struct subjects *subjects, pid_t pid, GError **error);
 /* Adds @pid if it is new or has exec'd. A failure is told once, and survived. */
