@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define SEGMENT_FRAMES 8
+#define RECENT_SEGMENTS 64
 /* What malloc and a hash table add to each record, roughly. */
 #define RECORD_OVERHEAD 40
 
@@ -38,6 +39,8 @@ struct profile {
 	struct table origins;
 	struct table stacks;
 	GHashTable *segments;
+	/* By level. A stack mostly begins as the last one did. */
+	const struct segment *recent[RECENT_SEGMENTS];
 	GHashTable *strings;
 	size_t bytes;
 	size_t limit;
@@ -264,23 +267,34 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin)
 	return table_add(&profile->origins, copy);
 }
 
+static const struct segment *
+find_segment(struct profile *profile, const struct segment *key, bool may_grow)
+{
+	struct segment *segment = g_hash_table_lookup(profile->segments, key);
+
+	if (!segment && may_grow) {
+		segment = store(profile, key, sizeof(*key));
+		g_hash_table_add(profile->segments, segment);
+	}
+	return segment;
+}
+
 /* Fails if the stack is new and @may_grow is not set. */
 static bool find_stack(struct profile *profile, struct stack stack,
 		       const uint32_t *symbols, bool may_grow, uint32_t *id)
 {
-	for (size_t left = stack.depth; left;) {
-		struct segment key = { .caller = stack.leaf }, *segment;
+	for (size_t left = stack.depth, level = 0; left; level++) {
+		const struct segment **recent =
+			&profile->recent[level % RECENT_SEGMENTS];
+		struct segment key = { .caller = stack.leaf };
 
 		for (size_t i = 0; i < SEGMENT_FRAMES && left; i++)
 			key.frames[i] = symbols[--left] + 1;
-		segment = g_hash_table_lookup(profile->segments, &key);
-		if (!segment) {
-			if (!may_grow)
-				return false;
-			segment = store(profile, &key, sizeof(key));
-			g_hash_table_add(profile->segments, segment);
-		}
-		stack.leaf = segment;
+		if (!*recent || !same_segment(*recent, &key))
+			*recent = find_segment(profile, &key, may_grow);
+		if (!*recent)
+			return false;
+		stack.leaf = *recent;
 	}
 	if (table_find(&profile->stacks, &stack, id))
 		return true;

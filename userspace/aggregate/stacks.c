@@ -6,9 +6,14 @@
 
 #include "name/ends.h"
 
-/* Both caches are direct-mapped: what is pushed out is only worked out again. */
-#define STACK_BITS 14
-#define FRAME_BITS 15
+/*
+ * Both caches are direct-mapped: what is pushed out is only worked out again.
+ * They start small, and grow when there has been a miss for every few slots.
+ */
+#define FIRST_BITS 8
+#define MAX_BITS 16
+#define GROWTH_BITS 2
+#define SLOTS_PER_MISS 4
 #define MAX_POOL (1 << 19)
 
 /*
@@ -35,14 +40,25 @@ struct stacks {
 	frame_namer *name;
 	void *data;
 	bool positions;
+	uint64_t ignored; /* bits of a frame's second word */
 	uint64_t keys[2];
 	struct known_stack *stacks;
 	struct known_frame *frames;
+	unsigned int bits; /* of an index into either */
+	size_t misses;
 	GArray *pool;	 /* symbol ids, a run for each known frame */
 	GArray *symbols; /* of the frame being named */
 	uint32_t *ids;	 /* of the stack being named */
 	size_t ids_room;
 };
+
+static struct frame_words words_of(const struct jstack_frame *frame)
+{
+	struct frame_words words;
+
+	memcpy(&words, frame, sizeof(words));
+	return words;
+}
 
 static uint64_t random_key(void)
 {
@@ -51,12 +67,14 @@ static uint64_t random_key(void)
 
 struct stacks *stacks_new(frame_namer *name, void *data, bool positions)
 {
+	const struct jstack_frame any_bci = { .bci = JSTACK_NO_BCI };
 	struct stacks *stacks = g_new(struct stacks, 1);
 
 	*stacks = (struct stacks){
 		.name = name,
 		.data = data,
 		.positions = positions,
+		.ignored = positions ? 0 : words_of(&any_bci).rest,
 		.keys = { random_key(), random_key() },
 		.pool = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol)),
@@ -80,11 +98,13 @@ void stacks_free(struct stacks *stacks)
 	g_free(stacks);
 }
 
-static struct frame_words words_of(const struct jstack_frame *frame)
+/* What tells a frame from others. */
+static struct frame_words key_of(const struct stacks *stacks,
+				 const struct jstack_frame *frame)
 {
-	struct frame_words words;
+	struct frame_words words = words_of(frame);
 
-	memcpy(&words, frame, sizeof(words));
+	words.rest |= stacks->ignored;
 	return words;
 }
 
@@ -103,11 +123,44 @@ static uint64_t hash_stack(const struct stacks *stacks,
 
 #pragma GCC unroll 4
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		struct frame_words words = words_of(&raw->frames[i]);
+		struct frame_words words = key_of(stacks, &raw->frames[i]);
 
 		hash = mix(words.addr ^ key, words.rest ^ hash);
 	}
 	return hash;
+}
+
+static struct known_stack *stack_slot(const struct stacks *stacks,
+				      uint64_t hash)
+{
+	return &stacks->stacks[hash >> (64 - stacks->bits)];
+}
+
+static struct known_frame *frame_slot(const struct stacks *stacks,
+				      struct frame_words words)
+{
+	uint64_t hash = (words.addr + words.rest) * 0x9e3779b97f4a7c15ULL;
+
+	return &stacks->frames[hash >> (64 - stacks->bits)];
+}
+
+static void resize(struct stacks *stacks, unsigned int bits)
+{
+	g_autofree struct known_stack *old_stacks = stacks->stacks;
+	g_autofree struct known_frame *old_frames = stacks->frames;
+	size_t old_slots = old_stacks ? (size_t)1 << stacks->bits : 0;
+
+	stacks->stacks = g_new0(struct known_stack, (size_t)1 << bits);
+	stacks->frames = g_new0(struct known_frame, (size_t)1 << bits);
+	stacks->bits = bits;
+	stacks->misses = 0;
+	for (size_t i = 0; i < old_slots; i++) {
+		if (old_stacks[i].hash)
+			*stack_slot(stacks, old_stacks[i].hash) = old_stacks[i];
+		if (old_frames[i].frame.rest)
+			*frame_slot(stacks, old_frames[i].frame) =
+				old_frames[i];
+	}
 }
 
 static enum naming learn_frame(struct stacks *stacks, struct profile *profile,
@@ -121,7 +174,7 @@ static enum naming learn_frame(struct stacks *stacks, struct profile *profile,
 	*known = (struct known_frame){ .first = stacks->pool->len,
 				       .count = stacks->symbols->len };
 	if (naming == NAMED)
-		known->frame = words_of(frame);
+		known->frame = key_of(stacks, frame);
 
 	for (uint32_t i = 0; i < known->count; i++) {
 		struct symbol *symbol =
@@ -166,11 +219,8 @@ static struct named_stack name_stack(struct stacks *stacks,
 	size_t depth = 0;
 
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		struct frame_words words = words_of(&raw->frames[i]);
-		uint64_t hash =
-			(words.addr + words.rest) * 0x9e3779b97f4a7c15ULL;
-		struct known_frame *known =
-			&stacks->frames[hash >> (64 - FRAME_BITS)];
+		struct frame_words words = key_of(stacks, &raw->frames[i]);
+		struct known_frame *known = frame_slot(stacks, words);
 
 		if (known->frame.addr != words.addr ||
 		    known->frame.rest != words.rest) {
@@ -178,6 +228,7 @@ static struct named_stack name_stack(struct stacks *stacks,
 				stacks, profile, &raw->frames[i], known);
 
 			named.naming = MAX(named.naming, naming);
+			stacks->misses++;
 		}
 		reserve_ids(stacks, depth + known->count);
 		for (uint32_t k = 0; k < known->count; k++)
@@ -192,25 +243,35 @@ static struct named_stack name_stack(struct stacks *stacks,
 	return named;
 }
 
-struct named_stack stacks_intern(struct stacks *stacks, struct profile *profile,
-				 const struct raw_stack *raw)
+static struct named_stack learn_stack(struct stacks *stacks,
+				      struct profile *profile,
+				      const struct raw_stack *raw,
+				      uint64_t hash)
 {
-	uint64_t hash = hash_stack(stacks, raw) | 1;
-	struct known_stack *known;
 	struct named_stack named;
 
 	if (stacks->pool->len > MAX_POOL)
 		stacks_forget(stacks);
-	if (!stacks->stacks) {
-		stacks->stacks = g_new0(struct known_stack, 1 << STACK_BITS);
-		stacks->frames = g_new0(struct known_frame, 1 << FRAME_BITS);
-	}
+	if (!stacks->stacks)
+		resize(stacks, MAX(stacks->bits, FIRST_BITS));
+	else if (stacks->bits < MAX_BITS &&
+		 ++stacks->misses * SLOTS_PER_MISS > (size_t)1 << stacks->bits)
+		resize(stacks, stacks->bits + GROWTH_BITS);
 
-	known = &stacks->stacks[hash >> (64 - STACK_BITS)];
-	if (known->hash == hash)
-		return (struct named_stack){ known->id, NAMED };
 	named = name_stack(stacks, profile, raw);
 	if (named.naming == NAMED)
-		*known = (struct known_stack){ hash, named.id };
+		*stack_slot(stacks, hash) =
+			(struct known_stack){ hash, named.id };
 	return named;
+}
+
+struct named_stack stacks_intern(struct stacks *stacks, struct profile *profile,
+				 const struct raw_stack *raw)
+{
+	uint64_t hash = hash_stack(stacks, raw) | 1;
+
+	if (stacks->stacks && stack_slot(stacks, hash)->hash == hash)
+		return (struct named_stack){ stack_slot(stacks, hash)->id,
+					     NAMED };
+	return learn_stack(stacks, profile, raw, hash);
 }
