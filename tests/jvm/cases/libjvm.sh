@@ -15,12 +15,54 @@ copy_jdk() {
 
 case_stripped() {
 	copy_jdk
+	edit-library "$libjvm" renumber >id
 	edit-library "$libjvm" strip
 	start_load throw
 	collect profile 6000 "$on_load" -t "$pid"
 	check_whole profile
 	check_some "a nameless function goes by its library" profile 'Load\.fail;.*;libjvm\.so[; ]'
 	check_none "it is really stripped" profile 'java_lang_Throwable::'
+}
+
+# The debug file is only in the JVM's own mount namespace, as in a container's image.
+case_debug_file() {
+	local id debug=/usr/lib/debug
+	copy_jdk
+	id=$(edit-library "$libjvm" renumber)
+	mkdir -p $debug "debug/.build-id/${id:0:2}"
+	cp "$libjvm" "debug/.build-id/${id:0:2}/${id:2}.debug"
+	edit-library "$libjvm" strip
+	spawn unshare -m sh -c "mount -o bind debug $debug && exec java Load throw 9999"
+	await_from "$pid" has_thread "$pid" load
+	collect profile 200 'Load\.fail' "$pid"
+	check_some "a debug file names a stripped libjvm's functions" profile \
+		'Load\.fail;.*;java_lang_Throwable::fill_in_stack_trace'
+}
+
+# Debian has no JDK built for musl, so its own runs on musl's loader and libc: jni/musl.c.
+case_musl() {
+	local libc=/jstack/lib/ld-musl-$arch.so.1 home=/usr/lib/jvm/copy path
+	if [[ ! -e $libc ]] || ((jdk != 17)); then
+		skip "it takes JDK 17, and the host's musl"
+		return
+	fi
+	copy_jdk
+	# The launcher finds the JDK by its executable. glibc's loader is needed by name only.
+	cp "$libc" $home/bin/musl
+	cp /jstack/lib/libmusl.so "$(basename /lib/*/ld-linux-*)"
+	path=$PWD:$home/lib/server:$home/lib:/usr/lib/$arch-linux-gnu
+	spawn $home/bin/musl --library-path "$path" --preload /jstack/lib/libmusl.so \
+		$home/bin/java -XX:+UseG1GC Load native 9999
+	await_from "$pid" has_thread "$pid" load
+	check "the JVM has no glibc" lacks "/proc/$pid/maps" '/libc\.so\.6'
+	check "kjstack list has it" has <(kjstack list) "^$pid +17[^ ]* +- +Load\$"
+	collect profile 4000 "$on_load" -t -l "$pid"
+	check_whole profile
+	check_some "a sample in musl has its Java callers" profile 'Load\.drive;.*Deflater.*;musl[^;]*[; ]'
+	kjstack threads "$pid" >dump
+	check "a waiting thread has its stack" has dump 'at java\.lang\.Thread\.join\('
+	kjstack -e wall -d 2 -t -o collapsed -f wall "$pid" 2>wall.log
+	check_some "so it has by the wall clock" wall '^\[main .*Load\.main;java/lang/Thread\.join;'
 }
 
 case_deleted() {

@@ -41,46 +41,70 @@ case_cgroup() {
 
 # The JDK's path leads to an empty directory on the host.
 case_container() {
-	local home=/usr/lib/jvm/contained jvm
-	mkdir $home
-	defer "rmdir $home"
+	local home=/usr/lib/jvm/contained id=0123456789ab group jvm
+	group=/sys/fs/cgroup/docker-$id$(printf %052d 0).scope
+	mkdir $home "$group"
+	defer "rmdir $home; await rmdir $group"
 	spawn unshare -Urmpf --mount-proc sh -c "mount -o bind $JAVA_HOME/ $home &&
 		mount -t tmpfs tmp /tmp && cd / && exec $home/bin/java Copies hostile"
 	await_from "$pid" grep -q ready "$pid.log"
 	jvm=$(xargs <"/proc/$pid/task/$pid/children")
 	defer "kill -9 $jvm"
+	echo "$jvm" >"$group/cgroup.procs"
 	check "the JVM is process 1 of its namespace" has "/proc/$jvm/status" "^NSpid:.$jvm.1\$"
-	check "list has it by the host's pid" has <(kjstack list) "^$jvm .* Copies\$"
+	check "list has it by the host's pid" has <(kjstack list) "^$jvm .* $id +Copies\$"
 	collect profile 3000 'Copies[$]<' -t --all-jvms
 	check_whole profile
 	check_some "its threads have their Java names" profile \
 		"pid=$jvm\];\[a thread name of well over fifteen bytes tid=[0-9]+\];java/lang/Thread\.run;"
+	kjstack -d 1 --all-jvms -f stored.pb.gz 2>stored.log
+	kjstack report --group-processes --show-container -o collapsed stored.pb.gz >stored
+	check_share "a stored profile says which program it was, and where" 100 100 stored \
+		"^\[Copies\];\[container=$id\];"
+	check "a thread dump has the namespace's thread ids" has <(kjstack threads "$jvm") \
+		'^"a thread name of well over fifteen bytes" .* nid=0x[0-9a-f]{1,2} '
 }
 
 has_files() {
 	(($(find "$1" -name 'p-*' | wc -l) >= $2))
 }
 
-# A second session, which never rotates, sees the same stretch of the JVM's life.
+# The module counts the samples that it takes, and the hook is told each file's span.
 case_loop() {
-	local witness
+	local taken
 	start_load split
-	kill -STOP "$pid"
 	mkdir files
-	start_recorder -d 9999 -i 2ms -o collapsed -f whole "$pid"
-	witness=$recorder
-	start_recorder --loop 1s -i 2ms -f 'files/p-%t.pb.gz' "$pid"
-	kill -CONT "$pid"
-	let_run "$pid" 8
-	kill -STOP "$pid"
+	# shellcheck disable=SC2016 # for the hook
+	start_recorder --loop 1s -i 2ms --stats -f 'files/p-%t.pb.gz' \
+		--on-rotate 'sh -c "echo $KJSTACK_START $KJSTACK_END $0 >>spans; sleep 3"' "$pid"
+	await has_files files 6
 	stop_recorder TERM
-	recorder=$witness stop_recorder
 	kjstack report -o collapsed files/* >merged 2>report.log
-	check "there is a file for each period" has_files files 4
-	check "together they hold every sample taken" \
-		holds "$(count merged) == $(summary_count "$recorder_log" samples)"
-	check "there is no gap between them" holds "$(count merged) >= 0.98 * $(count whole)"
+	taken=$(sed -n 's/^Handler: \([0-9]*\) samples.*/\1/p' "$recorder_log")
+	check "together the files hold all $taken samples taken" holds "$(count merged) == $taken"
+	check "the hook has run on each" diff <(ls "$PWD"/files/*) <(cut -d ' ' -f 3 spans | sort)
+	# shellcheck disable=SC2016 # for awk
+	check "each starts where the last ended" \
+		awk 'NR > 1 && $1 != end { print; exit 1 } { end = $2 }' <(sort -n -k 1,1 -k 2,2 spans)
 	check_share "their stacks are named" 95 100 merged 'Load\.(sixty|thirty|ten)' 'Load\.drive|unknown'
+}
+
+case_crash() {
+	local doomed
+	mkdir files
+	start_recorder --all-jvms --loop 1s -i 2ms -o collapsed -f 'files/p-%t.txt'
+	start_load split -XX:-CreateCoredumpOnCrash -XX:+IgnoreUnrecognizedVMOptions
+	doomed=$pid
+	await grep -rq 'Load\.sixty' files
+	kill -SEGV "$doomed"
+	wait "$doomed" 2>/dev/null || true
+	check "the JVM has crashed" test -s "hs_err_pid$doomed.log"
+	start_load dispatch
+	check "a JVM that comes later is profiled" await_from "$recorder" grep -rq 'Load\.dispatch' files
+	stop_recorder TERM
+	check "the crash is logged" has "$recorder_log" "JVM $doomed \(Load\) has exited or crashed"
+	cat files/* >merged
+	check_some "its last moments are there" merged "pid=$doomed\];.*VMError::report_and_die"
 }
 
 case_keep() {

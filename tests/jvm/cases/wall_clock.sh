@@ -51,3 +51,20 @@ case_wall_filters() {
 		holds "$(count grouped '^\[pool-#\];') == 4 * $(count grouped '^\[blocked\];')"
 	check_some "under one frame" grouped '^\[pool-#\];java/lang/Thread\.run;'
 }
+
+case_wall_formats() {
+	local record=(kjstack -e wall -d 2 -i 20ms) parked='Scenes\.parkForever'
+	start_java Scenes wall
+	"${record[@]}" -f profile.pb.gz "$pid" 2>pprof.log
+	kjstack report -t --show-state -o collapsed profile.pb.gz >stored
+	check "pprof has each tick of a parked thread, and its state" \
+		holds "$(count stored "^\[pool-1 tid=[0-9]+\];\[WAITING\];.*$parked") == 100"
+	check_some "and a blocked thread's" stored '^\[blocked tid=[0-9]+\];\[BLOCKED\];'
+	check "it does not add up with CPU time" fails_saying 'profile of cpu does not go with one of wall' \
+		kjstack report profile.pb.gz "$JSTACK_SRC/tests/output/fixtures/shop-v1.pb.gz"
+	"${record[@]}" -f profile.html "$pid" 2>html.log
+	check "the flame graph says what it is" has profile.html '"title":"Wall-clock profile"'
+	check "and has the waits" has profile.html "\"$parked\""
+	"${record[@]}" -o flat,traces=30 "$pid" >table 2>table.log
+	check "the table gives five parked threads 2 s each" has table " 10\.0 s +$parked\$"
+}
