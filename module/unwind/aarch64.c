@@ -21,6 +21,11 @@ static bool follows_call(struct walk *w, u64 pc, u64 *target)
 	return true;
 }
 
+static bool leaves_frame_alone(const struct insn *insn)
+{
+	return insn->kind == INSN_PLAIN && !insn->sp_delta && !insn->flags;
+}
+
 static u64 jump_target(struct walk *w, u64 pc)
 {
 	struct insn insn;
@@ -28,7 +33,8 @@ static u64 jump_target(struct walk *w, u64 pc)
 	walk_aarch64_decode(w, pc, &insn);
 	if (insn.kind == INSN_JUMP)
 		return insn.target;
-	for (int i = 0; i < MAX_ADDRESS_INSNS && insn.kind == INSN_PLAIN; i++) {
+	for (int i = 0; i < MAX_ADDRESS_INSNS && leaves_frame_alone(&insn);
+	     i++) {
 		pc += A64_INSN_BYTES;
 		walk_aarch64_decode(w, pc, &insn);
 	}

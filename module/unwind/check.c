@@ -180,7 +180,7 @@ static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
 	return NULL;
 }
 
-/* The walk reads a frame from its monitor slot up, and then indexes that copy. */
+/* The walk checks a frame's bounds once, from its monitor slot up. */
 static const char *check_slots(const struct jstack_hotspot *hotspot)
 {
 	s8 lowest = hotspot->slot_monitor_top;

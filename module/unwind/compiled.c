@@ -137,7 +137,10 @@ static bool follow(struct walk *w, const struct walk_shape *shape,
 	return true;
 }
 
-/* A call that was once seen to lead to this nmethod is not read again. */
+/*
+ * A call that was once seen to lead to this nmethod is not read again. It may
+ * have been patched since, so that will not do to vouch for an assumed shape.
+ */
 static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 				 struct walk_cursor *caller)
 {
@@ -148,12 +151,13 @@ static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 	if (!follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
 		return PROOF_REFUTED;
 	call = walk_recall_site(w, caller->pc, ARRIVED_FROM_JAVA);
-	if (call && call->callee && call->callee == site->compile_id)
+	if (call && call->callee && call->callee == site->compile_id &&
+	    !(site->flags & SITE_SHAPE_ASSUMED))
 		return PROOF_CALLED;
 
 	proof = walk_prove(w, caller, site->block,
 			   site->block + site->code_bytes);
-	if (proof == PROOF_CALLED && call && call->pc == caller->pc)
+	if (proof == PROOF_CALLED && call)
 		call->callee = site->compile_id;
 	return proof;
 }

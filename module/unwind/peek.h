@@ -8,8 +8,9 @@
  *                     holds @addr; which may be any number at all
  * walk_end_peeks()    ends a run that has begun
  *
- * Within a run, call only what is __always_inline: objtool insists on it. The
- * caller charges the walk's budget.
+ * Within a run, call only what is __always_inline: objtool insists on it. Nor
+ * index an array or load a bool there, since UBSAN would add a call. The caller
+ * charges the walk's budget.
  */
 #ifndef JSTACK_UNWIND_PEEK_H
 #define JSTACK_UNWIND_PEEK_H

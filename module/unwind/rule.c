@@ -101,7 +101,6 @@ bool walk_follow(struct walk *w, const struct walk_shape *shape,
 			return false;
 		caller->sp = w->at.sp;
 	}
-	/* fp first: it is saved below pc, so one read brings both. */
 	if (!evaluate(w, shape->fp, caller->sp, &caller->fp))
 		caller->fp = 0;
 	if (!evaluate(w, shape->pc, caller->sp, &caller->pc))

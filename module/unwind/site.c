@@ -77,6 +77,16 @@ static __always_inline u32 read_fingerprint(struct walk *w, u64 block)
 	return fingerprint;
 }
 
+/* The block may have been reused between its header and its fingerprint. */
+static bool is_unchanged(struct walk *w, const struct walk_blob *blob)
+{
+	u64 id;
+
+	return walk_read_field(w, blob->block + w->vm->block_header_size,
+			       w->vm->nmethod_compile_id, &id) &&
+	       (u32)id == blob->compile_id;
+}
+
 static bool describe_blob(struct walk *w, struct walk_site *site,
 			  enum walk_arrival arrival)
 {
@@ -94,7 +104,7 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 	site->compile_id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
 	walk_describe_compiled(w, &blob, arrival, site);
-	return site->fingerprint;
+	return site->fingerprint && is_unchanged(w, &blob);
 }
 
 static bool describe_generated(struct walk *w, struct walk_site *site,

@@ -83,7 +83,7 @@ struct walk_result walk_stack(struct walk *w);
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words);
 
 #ifdef __KERNEL__
-/* Asked every few dozen reads, since even a few can be slow: of a device, say. */
+/* Asked after each instalment of reads, as they can be slow: of a device, say. */
 bool walk_is_overdue(void *host);
 #else
 static inline bool walk_is_overdue(void *host)
