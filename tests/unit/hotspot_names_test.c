@@ -6,7 +6,10 @@
 #include <cmocka.h>
 #undef fail
 
+#include <malloc.h>
+
 #include "describe/hotspot/stubs.h"
+#include "describe/hotspot/threads.h"
 #include "name/java.h"
 #include "support/live_jvm.h"
 
@@ -276,6 +279,81 @@ static void unloading_never_gives_another_name(void **state)
 	live_jvm_finish(&live);
 }
 
+static size_t heap_bytes(void)
+{
+	struct mallinfo2 info = mallinfo2();
+
+	return info.uordblks + info.hblkhd;
+}
+
+static void a_flood_of_classes_takes_bounded_memory(void **state)
+{
+	g_autoptr(GArray) stack =
+		g_array_new(false, false, sizeof(struct jstack_frame));
+	struct jstack_thread thread;
+	size_t before = 0, most = 0;
+	struct java_names *names;
+	struct local_walk *walk;
+	struct live_jvm live;
+
+	assert_true(live_jvm_start(
+		&live, "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 Names flood"));
+	names = java_names_new(live.jvm);
+	walk = local_walk_new(live.description, 64);
+	thread = live_jvm_main_thread(&live);
+	for (int round = 0; round < 512; round++, live_jvm_step(&live)) {
+		struct local_stack raw = local_walk_from_anchor(walk, &thread);
+
+		g_array_append_vals(g_array_set_size(stack, 0), raw.frames,
+				    raw.nr_frames);
+		find_frame(names, stack, "Names$C0000.m");
+		before = before ?: heap_bytes();
+		most = MAX(most, heap_bytes());
+	}
+	print_message("16 MiB of names took at most %zu KiB\n",
+		      (most - before) >> 10);
+	assert_in_range(most - before, 1 << 20, 8 << 20);
+	local_walk_free(walk);
+	java_names_free(names);
+	live_jvm_finish(&live);
+}
+
+/* All that a recording keeps of a JVM, but for what it gives the module. */
+static void meet_and_forget(struct live_jvm *live, const GArray *stack)
+{
+	struct description *description =
+		description_new(process_open(live->pid, NULL), true);
+	struct java_names *names;
+
+	assert_true(description_refresh(description, NULL));
+	description_scan_code(description);
+	description_follow_code(description);
+	g_array_unref(jvm_threads(description->jvm));
+	names = java_names_new(description->jvm);
+	find_frame(names, stack, "Names.stop");
+	java_names_free(names);
+	description_free(description);
+}
+
+static void a_jvm_that_has_gone_leaves_no_memory(void **state)
+{
+	g_autoptr(GArray) stack = NULL;
+	struct live_jvm live;
+	size_t before;
+
+	assert_true(live_jvm_start(&live, "-Xint Names threads"));
+	stack = live_jvm_frames(&live);
+	for (int round = 0; round < 5; round++)
+		meet_and_forget(&live, stack);
+	before = heap_bytes();
+	for (int round = 0; round < 10; round++)
+		meet_and_forget(&live, stack);
+	print_message("ten JVMs left %zd bytes\n", heap_bytes() - before);
+	/* The allocators' own caches count as used. */
+	assert_in_range(heap_bytes(), 1, before + (256 << 10));
+	live_jvm_finish(&live);
+}
+
 #define UNLOADING(arguments)                                                        \
 	{                                                                           \
 		arguments, unloading_never_gives_another_name, NULL, NULL,          \
@@ -290,6 +368,8 @@ int main(void)
 		cmocka_unit_test(frames_match_the_jvms_own_trace),
 		cmocka_unit_test(c1_frames_are_told_apart),
 		cmocka_unit_test(stubs_have_their_names),
+		cmocka_unit_test(a_flood_of_classes_takes_bounded_memory),
+		cmocka_unit_test(a_jvm_that_has_gone_leaves_no_memory),
 		UNLOADING("-Xint Names unload"),
 		UNLOADING("-Xint Names reload"),
 		UNLOADING(COMPILE_COPIES "Names reload"),

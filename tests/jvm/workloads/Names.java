@@ -23,7 +23,8 @@ public class Names {
             case "virtual": virtual(); break;
             case "unload": unload(true); break;
             case "reload": unload(false); break;
-            default: throw new IllegalArgumentException("threads frames virtual unload reload");
+            case "flood": flood(); break;
+            default: throw new IllegalArgumentException(args[0]);
         }
     }
 
@@ -115,12 +116,27 @@ public class Names {
         }
     }
 
-    // Classes of one shape come and go, and so take each other's addresses.
-    static void unload(boolean renameClass) throws Exception {
+    static String template() throws Exception {
         InputStream in = Names.class.getResourceAsStream("Names$C0000.class");
         byte[] bytes = new byte[in.available()];
         new DataInputStream(in).readFully(bytes);
-        String template = new String(bytes, StandardCharsets.ISO_8859_1);
+        return new String(bytes, StandardCharsets.ISO_8859_1);
+    }
+
+    // Each method has a name of 32 KiB, so that a thousand weigh as much as days of churn.
+    static void flood() throws Exception {
+        String template = template(), padding = new String(new char[32763]).replace('\0', 'x');
+        for (int i = 1001; ; i++) {
+            String name = "m" + i + padding;
+            byte[] bytes = template.replace("\0\5m0000", "\200\0" + name)
+                .getBytes(StandardCharsets.ISO_8859_1);
+            new Loader().define(bytes).getMethod(name, String.class).invoke(null, "ready");
+        }
+    }
+
+    // Classes of one shape come and go, and so take each other's addresses.
+    static void unload(boolean renameClass) throws Exception {
+        String template = template();
         for (int i = 1001; ; i++) {
             runCopy(template.replace("m0000", "m" + i)
                 .replace("C0000", renameClass ? "C" + i : "C1000"), "m" + i);
