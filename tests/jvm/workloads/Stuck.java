@@ -79,7 +79,8 @@ public class Stuck {
             for (;;) spin(Integer.MAX_VALUE);
         });
         await(() -> spinning);
-        System.gc();
+        // The first may come while the loop is being compiled again.
+        for (;; Thread.sleep(100)) System.gc();
     }
 
     static void fillHeap() {
