@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 
 
 class Browser:
@@ -82,6 +83,14 @@ class Browser:
         processes = self.call("SystemInfo.getProcessInfo")["processInfo"]
         self.session = session
         return sum(process["cpuTime"] for process in processes)
+
+    def rest(self):
+        """Waits until Chromium has done starting or tidying up, and returns its CPU time."""
+        before = -1
+        while (now := self.cpu_seconds()) - before > 0.03:
+            before = now
+            time.sleep(1)
+        return now
 
     def resize(self, width, height, scale=1):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
