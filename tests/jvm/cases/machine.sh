@@ -13,6 +13,8 @@ case_cycles() {
 	collect profile 3000 "$on_load" -t -e cycles -i 1000000 "$pid"
 	check_share "sixty has 60% of the cycles" 56 64 profile ';Load\.sixty[; ]' "$on_load"
 	check_whole profile
+	check_refusal "a counter that this PMU lacks is refused" '; use -e cpu' \
+		kjstack -e cache-misses -f out/profile.html "$pid"
 }
 
 case_cpus() {
