@@ -73,7 +73,10 @@ struct js_guard {
 
 static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 {
-	*guard = (struct js_guard){};
+	/* Else the compiler calls memset(), which takes three times as long. */
+#pragma GCC unroll 16
+	for (u32 i = 0; i < JS_GUARD_PAGES; i++)
+		WRITE_ONCE(guard->pages[i], 0);
 }
 
 /* Each load opens user memory for itself. */

@@ -114,52 +114,14 @@ enum jstack_end walk_step_java_calls(struct walk *w,
 	return end;
 }
 
-static bool is_same(struct jstack_value a, struct jstack_value b)
-{
-	return !__builtin_memcmp(&a, &b, sizeof(a));
-}
-
-/* As walk_follow(), but quicker for a frame that is whole, as most are. */
-static bool follow(struct walk *w, const struct walk_shape *shape,
-		   struct walk_cursor *caller)
-{
-	struct walk_shape whole = walk_record_shape(w->arch->sp, 0);
-	u64 sp = w->at.sp + shape->sp.offset, record[2];
-
-	if (shape->sp.base != w->arch->sp || shape->sp.deref ||
-	    shape->sp.offset < FRAME_RECORD || !is_same(shape->pc, whole.pc) ||
-	    !is_same(shape->fp, whole.fp) ||
-	    !walk_on_stack(w, sp - FRAME_RECORD, 2) || !walk_charge(w, 1) ||
-	    !walk_peek_once(w, record, sp - FRAME_RECORD, 2))
-		return walk_follow(w, shape, caller);
-	*caller = (struct walk_cursor){ record[1] & w->request.code_mask, sp,
-					record[0] };
-	return true;
-}
-
-/*
- * A call that was once seen to lead to this nmethod is not read again. It may
- * have been patched since, so that will not do to vouch for an assumed shape.
- */
 static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
 				 struct walk_cursor *caller)
 {
-	struct walk_site *call;
-	enum walk_proof proof;
-
 	/* Adapters and OSR entries align sp, as compiled callers do. */
-	if (!follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
+	if (!walk_follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
 		return PROOF_REFUTED;
-	call = walk_recall_site(w, caller->pc, ARRIVED_FROM_JAVA);
-	if (call && call->callee && call->callee == site->compile_id &&
-	    !(site->flags & SITE_SHAPE_ASSUMED))
-		return PROOF_CALLED;
-
-	proof = walk_prove(w, caller, site->block,
-			   site->block + site->code_bytes);
-	if (proof == PROOF_CALLED && call)
-		call->callee = site->compile_id;
-	return proof;
+	return walk_prove(w, caller, site->block,
+			  site->block + site->code_bytes);
 }
 
 /* The remembered shape has led to a caller with no better than @proof. */

@@ -55,11 +55,8 @@ static enum jstack_end step_vframe_array(struct walk *w, u64 array)
 		return JSTACK_END_DEOPT;
 	walk_emit(w, JSTACK_FRAME_COMPILED, site->pc, site->compile_id)->flags =
 		0;
-	if (is_carrier(w, caller.pc)) {
-		if (walk_full(w))
-			return JSTACK_END_TRUNCATED;
-		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_FROZEN)->flags = 0;
-	}
+	if (is_carrier(w, caller.pc) && !walk_emit_gap(w, JSTACK_GAP_FROZEN))
+		return JSTACK_END_TRUNCATED;
 	return walk_move(w, &caller, ARRIVED_FROM_JAVA);
 }
 

@@ -93,7 +93,8 @@ enum jstack_end walk_step_thaw_barrier(struct walk *w)
 		    !walk_stack_word(w, carrier.sp, &carrier.sp))
 			return JSTACK_END_CONTINUATION;
 
-	walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_FROZEN);
+	if (!walk_emit_gap(w, JSTACK_GAP_FROZEN))
+		return JSTACK_END_TRUNCATED;
 	return walk_move(w, &carrier, ARRIVED_FROM_JAVA);
 }
 
@@ -104,5 +105,5 @@ enum jstack_end walk_step_thaw_barrier(struct walk *w)
 enum jstack_end walk_step_thaw_stub(struct walk *w)
 {
 	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
-	return walk_full(w) ? JSTACK_END_TRUNCATED : walk_step_thaw_barrier(w);
+	return walk_step_thaw_barrier(w);
 }

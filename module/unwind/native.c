@@ -120,9 +120,8 @@ enum jstack_end walk_step_bare_native(struct walk *w)
 		/* A gap may hide native frames, but never Java ones. */
 		if (proof != PROOF_PLAUSIBLE || walk_find_heap(w, caller.pc))
 			return JSTACK_END_NATIVE;
-		if (walk_full(w))
+		if (!walk_emit_gap(w, JSTACK_GAP_NATIVE))
 			return JSTACK_END_TRUNCATED;
-		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_NATIVE)->flags = 0;
 	}
 	if (!walk_calls_push(w))
 		correct_sp(w, &caller);

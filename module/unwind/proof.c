@@ -10,6 +10,21 @@
 /* Both ABIs, and HotSpot's compiled code, keep sp so aligned at a call. */
 #define CALL_ALIGNMENT 16
 
+/* They hold the longest call, wherever in the last of them it ends. */
+#define CALL_WORDS 3
+
+/* Every sample proves a call, and a peek costs half as much as a refill. */
+static void preload_call(struct walk *w, u64 pc)
+{
+	u64 start = ((pc - 1) & -WORD) - (u64)(CALL_WORDS - 1) * WORD;
+
+	if (start < w->code.low || !walk_charge(w, 1) ||
+	    !walk_peek_once(w, w->code.words, start, CALL_WORDS))
+		return;
+	w->code.start = start;
+	w->code.bytes = (u64)CALL_WORDS * WORD;
+}
+
 static bool follows_call(struct walk *w, u64 pc, u64 *target)
 {
 	const struct jstack_code_heap *heap = walk_find_heap(w, pc);
@@ -20,6 +35,7 @@ static bool follows_call(struct walk *w, u64 pc, u64 *target)
 	if (!heap && !range)
 		return false;
 	walk_open_window(&w->code, heap ? heap->start : range->start, pc);
+	preload_call(w, pc);
 	return w->arch->follows_call(w, pc, target);
 }
 

@@ -3,6 +3,7 @@
 
 #include "arch.h"
 #include "memory.h"
+#include "peek.h"
 
 const struct walk_range *walk_find_range(const struct walk_map *map, u64 pc)
 {
@@ -90,8 +91,8 @@ static bool is_found_by_fp(const struct walk *w, u64 pc)
 	       (w->vm && pc == w->vm->call_stub_return);
 }
 
-bool walk_follow(struct walk *w, const struct walk_shape *shape,
-		 struct walk_cursor *caller)
+static noinline bool follow_any(struct walk *w, const struct walk_shape *shape,
+				struct walk_cursor *caller)
 {
 	bool exact = evaluate(w, shape->sp, 0, &caller->sp);
 
@@ -116,4 +117,33 @@ bool walk_follow(struct walk *w, const struct walk_shape *shape,
 	if (caller->sp == w->at.sp)
 		return exact && walk_interrupted(w);
 	return caller->sp > w->at.sp && caller->sp <= w->stack.high;
+}
+
+static bool is_same(struct jstack_value a, struct jstack_value b)
+{
+	return !__builtin_memcmp(&a, &b, sizeof(a));
+}
+
+static bool ends_in_record(const struct walk *w, const struct walk_shape *shape)
+{
+	const struct walk_shape record = walk_record_shape(0, 0);
+
+	return shape->sp.base == w->arch->sp && !shape->sp.deref &&
+	       shape->sp.offset >= FRAME_RECORD &&
+	       is_same(shape->pc, record.pc) && is_same(shape->fp, record.fp);
+}
+
+/* Most frames have a fixed size and end in a frame record, which is one read. */
+bool walk_follow(struct walk *w, const struct walk_shape *shape,
+		 struct walk_cursor *caller)
+{
+	u64 sp = w->at.sp + shape->sp.offset, record[2];
+
+	if (!ends_in_record(w, shape) ||
+	    !walk_on_stack(w, sp - FRAME_RECORD, 2) || !walk_charge(w, 1) ||
+	    !walk_peek_once(w, record, sp - FRAME_RECORD, 2))
+		return follow_any(w, shape, caller);
+	*caller = (struct walk_cursor){ record[1] & w->request.code_mask, sp,
+					record[0] };
+	return true;
 }

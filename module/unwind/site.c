@@ -77,6 +77,12 @@ static __always_inline u32 read_fingerprint(struct walk *w, u64 block)
 	return fingerprint;
 }
 
+static bool fingerprint_sees_header(const struct jstack_hotspot *vm)
+{
+	return vm->block_used.offset < WALK_HEADER_WORDS * WORD &&
+	       vm->block_length.offset < WALK_HEADER_WORDS * WORD;
+}
+
 /* The block may have been reused between its header and its fingerprint. */
 static bool is_unchanged(struct walk *w, const struct walk_blob *blob)
 {
@@ -104,7 +110,8 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 	site->compile_id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
 	walk_describe_compiled(w, &blob, arrival, site);
-	return site->fingerprint && is_unchanged(w, &blob);
+	return site->fingerprint && fingerprint_sees_header(w->vm) &&
+	       is_unchanged(w, &blob);
 }
 
 static bool describe_generated(struct walk *w, struct walk_site *site,
@@ -155,8 +162,9 @@ static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
 	return site;
 }
 
-struct walk_site *walk_recall_site(struct walk *w, u64 pc,
-				   enum walk_arrival arrival)
+/* The site, if it is remembered and still true; else NULL. */
+static struct walk_site *recall_site(struct walk *w, u64 pc,
+				     enum walk_arrival arrival)
 {
 	struct walk_site *slot = walk_site_slot(w, pc, arrival);
 
@@ -173,5 +181,5 @@ struct walk_site *walk_recall_site(struct walk *w, u64 pc,
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 					  enum walk_arrival arrival)
 {
-	return walk_recall_site(w, pc, arrival) ?: make_site(w, pc, arrival);
+	return recall_site(w, pc, arrival) ?: make_site(w, pc, arrival);
 }

@@ -6,6 +6,8 @@
 #include "peek.h"
 
 #define WALK_MIXER 0x9e3779b97f4a7c15ULL
+/* A HeapBlock is only its length and its used flag (JDK 8 to 27). */
+#define WALK_HEADER_WORDS 2
 
 /* One pc has another slot for each arrival, so a slot need not name its own. */
 static __always_inline struct walk_site *
@@ -26,13 +28,12 @@ static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
 	const struct jstack_hotspot *vm = w->vm;
 	u64 blob = block + vm->block_header_size;
 	void *host = w->request.host;
-	u64 id, used, length;
+	u64 id, header[WALK_HEADER_WORDS];
 
 	if (!walk_peek(host, &id, blob + vm->nmethod_compile_id.offset, 1) ||
-	    !walk_peek(host, &used, block + vm->block_used.offset, 1) ||
-	    !walk_peek(host, &length, block + vm->block_length.offset, 1))
+	    !walk_peek(host, header, block, WALK_HEADER_WORDS))
 		return 0;
-	id = (id * WALK_MIXER + used) * WALK_MIXER + length;
+	id = (id * WALK_MIXER + header[0]) * WALK_MIXER + header[1];
 	return id * WALK_MIXER >> 32 | 1;
 }
 
@@ -52,9 +53,6 @@ static __always_inline bool walk_peek_site(struct walk *w,
 	return true;
 }
 
-/* The site, if it is remembered and still true; else NULL. */
-struct walk_site *walk_recall_site(struct walk *w, u64 pc,
-				   enum walk_arrival arrival);
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 					  enum walk_arrival arrival);
 

@@ -74,7 +74,6 @@ struct walk_site {
 	u64 pc;
 	u64 serial;	 /* the map's */
 	u32 checked;	 /* the walk that last saw its nmethod alive */
-	u32 callee;	 /* the compile id that its call was seen to lead to */
 	u64 block;	 /* its nmethod's HeapBlock, or 0 */
 	u32 fingerprint; /* of that block */
 	u32 compile_id;
@@ -172,11 +171,9 @@ static __always_inline void walk_set_frame(struct jstack_frame *frame,
 					   enum jstack_frame_kind kind,
 					   u64 addr, u32 id)
 {
-	frame->addr = addr;
-	frame->id = id;
-	frame->bci = JSTACK_NO_BCI;
-	frame->kind = kind;
-	frame->flags = 0;
+	*frame = (struct jstack_frame){
+		.addr = addr, .id = id, .bci = JSTACK_NO_BCI, .kind = kind
+	};
 }
 
 static inline struct jstack_frame *
@@ -188,6 +185,15 @@ walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
 	if (walk_interrupted(w))
 		frame->flags = JSTACK_FRAME_INTERRUPTED;
 	return frame;
+}
+
+/* Stands for frames that cannot be shown. Fails if there is no room for it. */
+static inline bool walk_emit_gap(struct walk *w, u32 gap)
+{
+	if (walk_full(w))
+		return false;
+	walk_emit(w, JSTACK_FRAME_GAP, 0, gap)->flags = 0;
+	return true;
 }
 
 /* Where a step that emits up to @count frames must stop. */

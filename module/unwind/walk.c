@@ -152,14 +152,10 @@ static enum jstack_end resume_at_anchor(struct walk *w, u32 last,
 {
 	const struct jstack_frame *frames = w->request.frames;
 
-	if (last < w->nr_frames &&
-	    is_anchors_own(w, &frames[last], anchor->pc)) {
+	if (last < w->nr_frames && is_anchors_own(w, &frames[last], anchor->pc))
 		w->nr_frames = last;
-	} else {
-		if (walk_full(w))
-			return JSTACK_END_TRUNCATED;
-		walk_emit(w, JSTACK_FRAME_GAP, 0, JSTACK_GAP_NATIVE)->flags = 0;
-	}
+	else if (!walk_emit_gap(w, JSTACK_GAP_NATIVE))
+		return JSTACK_END_TRUNCATED;
 
 	w->anchor = 0;
 	w->thread_anchor_spent = true;
