@@ -376,13 +376,18 @@ uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,
 	const struct stack *stack = stack_at(profile, id);
 	uint32_t *ids =
 		(uint32_t *)g_array_set_size(symbols, stack->depth)->data;
+	const struct segment *segment = stack->leaf;
 	uint32_t *next = ids;
 
-	for (const struct segment *segment = stack->leaf; segment;
-	     segment = segment->caller)
-		for (size_t i = SEGMENT_FRAMES; i--;)
-			if (segment->frames[i])
-				*next++ = segment->frames[i] - 1;
+	/* Only the leaf's segment can be less than full. */
+	for (size_t i = stack->depth % SEGMENT_FRAMES; i--;)
+		*next++ = segment->frames[i] - 1;
+	if (next != ids)
+		segment = segment->caller;
+	for (; segment; segment = segment->caller)
+#pragma GCC unroll 8
+		for (size_t i = 1; i <= SEGMENT_FRAMES; i++)
+			*next++ = segment->frames[SEGMENT_FRAMES - i] - 1;
 	return ids;
 }
 

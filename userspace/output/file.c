@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Profiles run to many megabytes, and stdio would write a page at a time. */
+#define BUFFER_BYTES (64 << 10)
+
 static bool cannot_write(const char *path, GError **error)
 {
 	const char *remedy = "choose another place with -f";
@@ -82,6 +85,7 @@ static int open_destination(struct file *file)
 
 static void release(struct file *file)
 {
+	g_clear_pointer(&file->buffer, g_free);
 	g_clear_pointer(&file->path, g_free);
 	g_clear_pointer(&file->draft, g_free);
 }
@@ -94,8 +98,11 @@ bool file_begin(struct file *file, const char *path, GError **error)
 	fd = open_destination(file);
 	if (fd >= 0)
 		file->stream = fdopen(fd, "w");
-	if (file->stream)
+	if (file->stream) {
+		file->buffer = g_malloc(BUFFER_BYTES);
+		setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_BYTES);
 		return true;
+	}
 
 	cannot_write(path, error);
 	if (fd >= 0)

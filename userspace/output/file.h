@@ -9,6 +9,7 @@
 
 struct file {
 	FILE *stream;
+	char *buffer; /* the stream's */
 	char *path;
 	char *draft; /* where the bytes go until the commit; NULL: straight to @path */
 };

@@ -19,7 +19,9 @@ char *text_for_terminal(const char *raw)
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar c = g_utf8_get_char(at);
 
-		if (g_unichar_iscntrl(c))
+		if (g_ascii_isprint(*at))
+			g_string_append_c(text, *at);
+		else if (g_unichar_iscntrl(c))
 			g_string_append_printf(text, "\\x%02x", c);
 		else if (moves_text(c))
 			g_string_append_printf(text, "\\u%04x", c);
