@@ -34,7 +34,7 @@ enum insn_kind {
 	INSN_INVALID, /* data, or nothing that HotSpot emits */
 	INSN_PLAIN,
 	INSN_NOP,
-	INSN_CALL,
+	INSN_CALL,     /* by @distance, which is 0 if it is indirect */
 	INSN_BRANCH,   /* to the next instruction, or by @distance */
 	INSN_JUMP,     /* by @distance */
 	INSN_INDIRECT, /* to the address in @via */

@@ -185,6 +185,8 @@ static enum insn_kind translate(struct insn *insn, const struct decoded *d)
 		return INSN_INVALID;
 	if (d->head.mnemonic == ZYDIS_MNEMONIC_NOP)
 		return INSN_NOP;
+	if (direct)
+		insn->distance = d->head.raw.imm[0].value.s + d->head.length;
 	if (d->head.mnemonic == ZYDIS_MNEMONIC_CALL)
 		return INSN_CALL;
 	if (d->head.mnemonic == ZYDIS_MNEMONIC_RET) {
@@ -199,7 +201,6 @@ static enum insn_kind translate(struct insn *insn, const struct decoded *d)
 	add_effects(insn, d);
 	if (!direct)
 		return INSN_PLAIN;
-	insn->distance = d->head.raw.imm[0].value.s + d->head.length;
 	return d->head.mnemonic == ZYDIS_MNEMONIC_JMP ? INSN_JUMP : INSN_BRANCH;
 }
 

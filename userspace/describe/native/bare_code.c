@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "describe/native/bare_code.h"
 
-#include <string.h>
-
 #include "describe/code/flow.h"
 #include "describe/native/rows.h"
 
@@ -12,8 +10,6 @@
 #define MAX_FUNCTIONS 8192
 /* A function is seen to return only after those that it needs to. */
 #define MAX_ROUNDS 8
-
-#define X86_CALL 0xe8
 
 struct call {
 	uint32_t at;
@@ -51,17 +47,6 @@ struct bare_code bare_code_copy(const struct elf_file *file, bool wanted)
 				   file->header.e_machine };
 }
 
-/* 0 for an indirect call. */
-static int32_t call_distance(const struct insn *insn, const uint8_t *bytes)
-{
-	int32_t operand;
-
-	if (insn->length != 5 || *bytes != X86_CALL)
-		return insn->distance;
-	memcpy(&operand, bytes + 1, sizeof(operand));
-	return (int32_t)((uint32_t)operand + insn->length);
-}
-
 /* Compilers put no data among these architectures' instructions. */
 static void find_calls(struct survey *survey)
 {
@@ -73,8 +58,7 @@ static void find_calls(struct survey *survey)
 		survey->isa->decode(survey->bytes + at, survey->size - at,
 				    &insn);
 		if (insn.kind == INSN_CALL)
-			call.target += (uint32_t)call_distance(
-				&insn, survey->bytes + at);
+			call.target += (uint32_t)insn.distance;
 		if (call.target != at && call.target < survey->size) {
 			survey->starts[call.target] = true;
 			g_array_append_val(survey->calls, call);
