@@ -54,9 +54,7 @@ static uint8_t origin_traits(const struct origin *origin,
 			     const struct output_options *options)
 {
 	const char *names[ORIGIN_PARTS] = {
-		[PART_PROCESS] = options->group_processes && origin->main ?
-					 origin->main :
-					 origin->process,
+		[PART_PROCESS] = label_process(origin, options),
 		[PART_CONTAINER] = origin->container,
 		[PART_THREAD] = origin->thread,
 		[PART_STATE] = origin->state,

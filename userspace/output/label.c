@@ -87,11 +87,18 @@ static char *pool_of(const char *thread)
 	return g_string_free(g_string_append_c(pool, ']'), FALSE);
 }
 
+const char *label_process(const struct origin *origin,
+			  const struct output_options *options)
+{
+	return options->group_processes && origin->main ? origin->main :
+							  origin->process;
+}
+
 char *label_origin(const struct origin *origin, enum origin_part part,
 		   const struct output_options *options)
 {
 	if (part == PART_PROCESS && options->group_processes)
-		return numbered(origin->main ?: origin->process, NULL, 0);
+		return numbered(label_process(origin, options), NULL, 0);
 	if (part == PART_PROCESS && options->processes)
 		return numbered(origin->process, "pid", origin->pid);
 	if (part == PART_CONTAINER && options->containers && origin->container)

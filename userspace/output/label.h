@@ -19,6 +19,9 @@ enum origin_part {
 	ORIGIN_PARTS
 };
 
+/* What the process goes by: its main class, if processes are grouped. Not a copy. */
+const char *label_process(const struct origin *origin,
+			  const struct output_options *options);
 /* NULL if that part is not known, or is not to be a frame. */
 char *label_origin(const struct origin *origin, enum origin_part part,
 		   const struct output_options *options);
