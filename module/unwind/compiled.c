@@ -36,7 +36,7 @@ scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
 void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 			    enum walk_arrival arrival, struct walk_site *site)
 {
-	u64 pc = site->pc;
+	u64 pc = site->frame.addr;
 
 	site->kind = SITE_COMPILED;
 	site->shape = walk_record_shape(w->arch->sp, blob->frame_bytes);
@@ -69,18 +69,19 @@ peek_java_calls(struct walk *w, const struct walk_site *site)
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
 	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
 	const u64 mask = w->request.code_mask, high = w->stack.high;
-	u64 pc = w->at.pc, sp = w->at.sp, fp;
+	u64 pc, sp = w->at.sp, fp;
 	void *host = w->request.host;
 	struct walk_site *next;
-	bool ok;
 
 	for (;; site = next) {
-		walk_set_frame(frame++, JSTACK_FRAME_COMPILED, pc,
-			       site->compile_id);
+		*frame++ = site->frame;
 		sp += site->shape.sp.offset;
-		ok = sp <= high && walk_peek(host, &pc, sp - WORD, 1);
-		if (unlikely(!ok))
-			break;
+		if (unlikely(sp > high ||
+			     !walk_peek(host, &pc, sp - WORD, 1))) {
+			w->nr_frames = frame - w->request.frames;
+			w->at.sp = sp - site->shape.sp.offset;
+			return sp > high ? JSTACK_END_STACK : JSTACK_END_MEMORY;
+		}
 		pc &= mask;
 		next = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
 		if (next->kind != SITE_JAVA_CALL || frame == limit ||
@@ -90,10 +91,8 @@ peek_java_calls(struct walk *w, const struct walk_site *site)
 	w->nr_frames = frame - w->request.frames;
 
 	/* fp is an ordinary register here, but an interpreted caller needs it. */
-	if (unlikely(!ok || !walk_peek(host, &fp, sp - FRAME_RECORD, 1))) {
-		w->at.sp = sp - site->shape.sp.offset;
-		return sp > high ? JSTACK_END_STACK : JSTACK_END_MEMORY;
-	}
+	if (unlikely(!walk_peek(host, &fp, sp - FRAME_RECORD, 1)))
+		fp = 0;
 	w->at = (struct walk_cursor){ pc, sp, fp };
 	return WALK_ON;
 }
@@ -106,7 +105,7 @@ enum jstack_end walk_step_java_calls(struct walk *w,
 	if (!walk_within(w->at.sp, w->stack.low, w->stack.high) ||
 	    !walk_charge(w, READS_PER_RUN) ||
 	    !walk_begin_peeks(w->request.host, w->at.sp)) {
-		walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc, site->compile_id);
+		walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc, site->frame.id);
 		return walk_stack_failure(w, w->at.sp);
 	}
 	end = peek_java_calls(w, site);
@@ -133,10 +132,10 @@ static enum walk_proof think_again(struct walk *w, struct walk_site *site,
 	struct walk_blob blob;
 
 	if ((!assumed && proof != PROOF_REFUTED) ||
-	    !walk_find_blob(w, site->pc, &blob))
+	    !walk_find_blob(w, site->frame.addr, &blob))
 		return proof;
 	if (assumed) {
-		scan_nmethod(w, &blob, site->pc, w->arrival, SCAN_LONG,
+		scan_nmethod(w, &blob, site->frame.addr, w->arrival, SCAN_LONG,
 			     &site->shape);
 		return try_shape(w, site, caller);
 	}
@@ -154,7 +153,7 @@ enum jstack_end walk_step_compiled(struct walk *w,
 	struct walk_cursor caller;
 	enum walk_proof proof;
 
-	walk_emit(w, JSTACK_FRAME_COMPILED, site.pc, site.compile_id);
+	walk_emit(w, JSTACK_FRAME_COMPILED, site.frame.addr, site.frame.id);
 	/*
 	 * Call stubs and handlers run on the whole frame. On x86-64 a return
 	 * address may lie below it, which shows in the alignment of sp.

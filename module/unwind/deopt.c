@@ -53,8 +53,8 @@ static enum jstack_end step_vframe_array(struct walk *w, u64 array)
 	if (site->kind != SITE_JAVA_CALL ||
 	    !walk_within(caller.sp, w->stack.low, w->stack.high))
 		return JSTACK_END_DEOPT;
-	walk_emit(w, JSTACK_FRAME_COMPILED, site->pc, site->compile_id)->flags =
-		0;
+	walk_emit(w, JSTACK_FRAME_COMPILED, site->frame.addr, site->frame.id)
+		->flags = 0;
 	if (is_carrier(w, caller.pc) && !walk_emit_gap(w, JSTACK_GAP_FROZEN))
 		return JSTACK_END_TRUNCATED;
 	return walk_move(w, &caller, ARRIVED_FROM_JAVA);

@@ -185,7 +185,7 @@ static __always_inline bool is_known_return(struct walk *w, u64 pc)
 {
 	const struct walk_site *site = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
 
-	return site->kind == SITE_INTERPRETED && site->pc == pc &&
+	return site->kind == SITE_INTERPRETED && site->frame.addr == pc &&
 	       site->serial == w->map_serial;
 }
 

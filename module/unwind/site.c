@@ -55,7 +55,7 @@ static bool describe_native(struct walk *w, struct walk_site *site,
 			    enum walk_arrival arrival)
 {
 	/* A call that never returns may end its function. */
-	u64 pc = site->pc - (arrival != ARRIVED_INTERRUPTED);
+	u64 pc = site->frame.addr - (arrival != ARRIVED_INTERRUPTED);
 	const struct walk_range *range = walk_find_range(w->request.map, pc);
 
 	/* Only an entry frame leads out of Java. */
@@ -98,7 +98,7 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 {
 	struct walk_blob blob;
 
-	if (!walk_find_blob(w, site->pc, &blob))
+	if (!walk_find_blob(w, site->frame.addr, &blob))
 		return false;
 	w->novel = true;
 	if (!blob.is_nmethod) {
@@ -107,7 +107,7 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 	}
 	site->block = blob.block;
 	site->fingerprint = read_fingerprint(w, blob.block);
-	site->compile_id = blob.compile_id;
+	site->frame.id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
 	walk_describe_compiled(w, &blob, arrival, site);
 	return site->fingerprint && fingerprint_sees_header(w->vm) &&
@@ -118,24 +118,25 @@ static bool describe_generated(struct walk *w, struct walk_site *site,
 			       enum walk_arrival arrival)
 {
 	const struct walk_range *range =
-		walk_find_range(w->request.map, site->pc);
+		walk_find_range(w->request.map, site->frame.addr);
 
-	if (site->pc == w->vm->call_stub_return) {
+	if (site->frame.addr == w->vm->call_stub_return) {
 		site->kind = SITE_ENTRY;
-	} else if (site->pc == w->vm->continuation_barrier &&
+	} else if (site->frame.addr == w->vm->continuation_barrier &&
 		   arrival != ARRIVED_INTERRUPTED) {
 		site->kind = SITE_THAW_BARRIER;
 	} else if (range && walk_within(w->vm->continuation_barrier,
 					range->start, range->end)) {
 		site->kind = SITE_THAW_STUB;
 	} else if (range && range->flags & JSTACK_RANGE_GENERATED) {
-		site->kind = generated_kind(copy_rule(range, site->pc, site));
+		site->kind = generated_kind(
+			copy_rule(range, site->frame.addr, site));
 		if (range->flags & JSTACK_RANGE_DEOPT)
 			site->flags = SITE_REPLACES_FRAMES;
 		if (site->kind == SITE_BARE_STUB &&
-		    walk_in_interpreter(w, site->pc))
+		    walk_in_interpreter(w, site->frame.addr))
 			site->kind = SITE_BARE_INTERPRETER;
-	} else if (walk_in_interpreter(w, site->pc)) {
+	} else if (walk_in_interpreter(w, site->frame.addr)) {
 		site->kind = SITE_BARE_INTERPRETER;
 	} else {
 		return describe_blob(w, site, arrival);
@@ -149,9 +150,8 @@ static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
 	struct walk_site *site = &w->uncached;
 	bool lasting;
 
-	*site = (struct walk_site){ .pc = pc,
-				    .serial = w->map_serial,
-				    .checked = w->id };
+	*site = (struct walk_site){ .serial = w->map_serial, .checked = w->id };
+	walk_set_frame(&site->frame, JSTACK_FRAME_COMPILED, pc, 0);
 	if (walk_find_heap(w, pc))
 		lasting = describe_generated(w, site, arrival);
 	else
@@ -168,7 +168,7 @@ static struct walk_site *recall_site(struct walk *w, u64 pc,
 {
 	struct walk_site *slot = walk_site_slot(w, pc, arrival);
 
-	if (slot->pc != pc || slot->serial != w->map_serial)
+	if (slot->frame.addr != pc || slot->serial != w->map_serial)
 		return NULL;
 	if (!slot->block || slot->checked == w->id)
 		return slot;

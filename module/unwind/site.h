@@ -41,7 +41,7 @@ static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
 static __always_inline bool walk_peek_site(struct walk *w,
 					   struct walk_site *slot, u64 pc)
 {
-	if (unlikely(slot->pc != pc))
+	if (unlikely(slot->frame.addr != pc))
 		return false;
 	if (slot->checked == w->id)
 		return true;
@@ -62,7 +62,7 @@ static inline const struct walk_site *walk_site(struct walk *w, u64 pc,
 {
 	const struct walk_site *site = walk_site_slot(w, pc, arrival);
 
-	if (likely(site->pc == pc &&
+	if (likely(site->frame.addr == pc &&
 		   (site->checked == w->id ||
 		    (!site->block && site->serial == w->map_serial))))
 		return site;

@@ -71,12 +71,12 @@ enum walk_site_kind {
 
 /* What a pc means. */
 struct walk_site {
-	u64 pc;
+	/* The pc, and an nmethod's compile id: ready to copy, for a Java call. */
+	struct jstack_frame frame;
 	u64 serial;	 /* the map's */
-	u32 checked;	 /* the walk that last saw its nmethod alive */
 	u64 block;	 /* its nmethod's HeapBlock, or 0 */
 	u32 fingerprint; /* of that block */
-	u32 compile_id;
+	u32 checked;	 /* the walk that last saw its nmethod alive */
 	struct walk_shape shape;
 	u32 code_bytes; /* from @block to the end of the nmethod's code */
 	u8 kind;
@@ -171,9 +171,11 @@ static __always_inline void walk_set_frame(struct jstack_frame *frame,
 					   enum jstack_frame_kind kind,
 					   u64 addr, u32 id)
 {
-	*frame = (struct jstack_frame){
-		.addr = addr, .id = id, .bci = JSTACK_NO_BCI, .kind = kind
-	};
+	frame->addr = addr;
+	frame->id = id;
+	frame->bci = JSTACK_NO_BCI;
+	frame->kind = kind;
+	frame->flags = 0;
 }
 
 static inline struct jstack_frame *
