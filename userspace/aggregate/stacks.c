@@ -125,7 +125,7 @@ static uint64_t hash_stack(const struct stacks *stacks,
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
 		struct frame_words words = key_of(stacks, &raw->frames[i]);
 
-		hash = mix(words.addr ^ key, words.rest ^ hash);
+		hash = mix(words.addr ^ hash, words.rest ^ key);
 	}
 	return hash;
 }

@@ -11,7 +11,7 @@
 #include "uapi/jstack.h"
 
 /* Line sizes: for following a few pointers, and for reading whole tables. */
-#define MEMORY_SPARSE 512
+#define MEMORY_SPARSE 1024
 #define MEMORY_DENSE 4096
 
 struct memory;
