@@ -83,12 +83,14 @@ static bool fingerprint_sees_header(const struct jstack_hotspot *vm)
 	       vm->block_length.offset < WALK_HEADER_WORDS * WORD;
 }
 
-/* The block may have been reused between its header and its fingerprint. */
+/* The block may have been freed or reused between its header and its fingerprint. */
 static bool is_unchanged(struct walk *w, const struct walk_blob *blob)
 {
-	u64 id;
+	u64 used, id;
 
-	return walk_read_field(w, blob->block + w->vm->block_header_size,
+	return walk_read_field(w, blob->block, w->vm->block_used, &used) &&
+	       used &&
+	       walk_read_field(w, blob->block + w->vm->block_header_size,
 			       w->vm->nmethod_compile_id, &id) &&
 	       (u32)id == blob->compile_id;
 }

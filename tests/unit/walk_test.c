@@ -26,8 +26,14 @@
 static struct fake_jvm jvm;
 static struct walk *walk;
 
+/* A word that the JVM clears just before one of a walk's reads. */
+static u64 *cleared_word;
+static unsigned long clearing_fetch;
+
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 {
+	if (cleared_word && jvm.fetches == clearing_fetch)
+		*cleared_word = 0;
 	return fake_fetch(host, to, addr, words);
 }
 
@@ -204,6 +210,35 @@ static void freed_and_reused_code_is_noticed(void **state)
 	assert_int_equal(jvm.frames[1].id, 77);
 
 	block[1] = false;
+	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
+}
+
+static void code_that_is_freed_during_a_walk_is_not_remembered(void **state)
+{
+	for (clearing_fetch = 0;; clearing_fetch++) {
+		u64 back, pc = enter_spinner(&back);
+		u64 *used = fake_word(&jvm, fake_block_of(back - 5)) + 1;
+
+		cleared_word = used;
+		walk_from(pc);
+		cleared_word = NULL;
+		if (*used)
+			break;
+		expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
+	}
+	assert_true(clearing_fetch > 0);
+}
+
+static void a_used_flag_far_into_its_block_is_heeded(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+	u64 *used = fake_word(&jvm, fake_block_of(back - 5)) + 2;
+
+	/* The blob's first word, which is its name, stands in for the flag. */
+	jvm.layout.block_used = (struct jstack_field){ 16, 8, 0 };
+	for (int i = 0; i < 2; i++)
+		expect_called_from(walk_from(pc), back);
+	*used = false;
 	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
 }
 
@@ -493,6 +528,9 @@ int main(void)
 			a_guess_is_taken_back_unless_it_reaches_the_root),
 		cmocka_unit_test(a_stack_as_deep_as_the_limit_is_whole),
 		cmocka_unit_test(freed_and_reused_code_is_noticed),
+		cmocka_unit_test(
+			code_that_is_freed_during_a_walk_is_not_remembered),
+		cmocka_unit_test(a_used_flag_far_into_its_block_is_heeded),
 		cmocka_unit_test(a_proof_is_forgotten_with_its_caller),
 		cmocka_unit_test(reused_code_is_noticed_amid_a_run_of_frames),
 		cmocka_unit_test(a_deoptimized_frame_has_its_original_pc),
