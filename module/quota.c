@@ -10,9 +10,6 @@
 #include "params.h"
 #include "quota.h"
 
-/* A profiler's needs are no reason to kill anything: fail instead. */
-#define QUOTA_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
 /* kmalloc() would round a ring or a large table up to twice its size. */
 #define MAX_KMALLOC SZ_256K
 
@@ -77,12 +74,12 @@ static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
 
 void *js_alloc(struct js_quota *quota, size_t size)
 {
-	return allocate(quota, size, QUOTA_GFP);
+	return allocate(quota, size, JS_GFP);
 }
 
 void *js_zalloc(struct js_quota *quota, size_t size)
 {
-	return allocate(quota, size, QUOTA_GFP | __GFP_ZERO);
+	return allocate(quota, size, JS_GFP | __GFP_ZERO);
 }
 
 static void free_block(struct rcu_head *rcu)

@@ -4,7 +4,11 @@
 #define JSTACK_QUOTA_H
 
 #include <linux/atomic.h>
+#include <linux/gfp.h>
 #include <linux/types.h>
+
+/* A profiler's needs are no reason to kill anything: fail instead. */
+#define JS_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 struct js_quota {
 	atomic_long_t used;

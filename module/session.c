@@ -45,7 +45,7 @@ struct js_session *js_session_create(void)
 	if (!atomic_add_unless(&nr_sessions, 1, JS_MAX_SESSIONS))
 		return ERR_PTR(-EUSERS);
 
-	session = kvzalloc(size, GFP_KERNEL_ACCOUNT);
+	session = kvzalloc(size, JS_GFP);
 	if (!session) {
 		atomic_dec(&nr_sessions);
 		return ERR_PTR(-ENOMEM);

@@ -67,7 +67,7 @@ int js_table_add(struct js_tables *tables, struct js_quota *quota,
 
 	/* Cyclic, so that a stale id does not name somebody else's rules. */
 	err = xa_alloc_cyclic(&tables->by_id, &id, table, XA_LIMIT(1, INT_MAX),
-			      &tables->next_id, GFP_KERNEL);
+			      &tables->next_id, JS_GFP);
 	if (err < 0) {
 		js_free(table);
 		return err;
