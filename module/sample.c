@@ -74,7 +74,7 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 	request->regs.pc = instruction_pointer(subject->user);
 	request->regs.known = js_dwarf_regs(request->regs.regs, subject->user);
 	request->max_frames = sampler->session->config.max_depth;
-	request->frame_pointers = NULL;
+	request->cursors = NULL;
 	request->code_mask = JS_CODE_MASK;
 	request->host = &sampler->memory;
 

@@ -102,6 +102,7 @@ enum jstack_end walk_step_java_calls(struct walk *w,
 {
 	enum jstack_end end;
 
+	walk_note_cursor(w);
 	if (!walk_within(w->at.sp, w->stack.low, w->stack.high) ||
 	    !walk_charge(w, READS_PER_RUN) ||
 	    !walk_begin_peeks(w->request.host, w->at.sp)) {

@@ -164,8 +164,7 @@ static __always_inline u16 bci_of(const struct interpreted_frame *frame)
 
 static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
 {
-	if (unlikely(w->request.frame_pointers))
-		w->request.frame_pointers[w->nr_frames] = w->at.fp;
+	walk_note_cursor(w);
 	walk_emit(w, JSTACK_FRAME_INTERPRETED, frame->method_addr,
 		  frame->method->id)
 		->bci = bci_of(frame);
@@ -253,7 +252,7 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 	}
 	emit_frame(w, &frame);
 	walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
-	if (walk_in_interpreter(w, w->at.pc) && !w->request.frame_pointers)
+	if (walk_in_interpreter(w, w->at.pc) && !w->request.cursors)
 		step_callers(w);
 	return WALK_ON;
 }

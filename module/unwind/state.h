@@ -23,12 +23,6 @@
 #define WALK_SITE_BITS 12
 #define WALK_METHOD_BITS 10
 
-struct walk_cursor {
-	u64 pc;
-	u64 sp;
-	u64 fp; /* 0 if lost */
-};
-
 /* How the cursor came to its frame, which decides what the frame looks like. */
 enum walk_arrival {
 	/* From a Java frame or an anchor: the frame has its nominal size. */
@@ -187,6 +181,13 @@ walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
 	if (walk_interrupted(w))
 		frame->flags = JSTACK_FRAME_INTERRUPTED;
 	return frame;
+}
+
+/* For the frame that is about to be emitted. */
+static inline void walk_note_cursor(struct walk *w)
+{
+	if (unlikely(w->request.cursors))
+		w->request.cursors[w->nr_frames] = w->at;
 }
 
 /* Stands for frames that cannot be shown. Fails if there is no room for it. */

@@ -44,6 +44,12 @@ struct walk_regs {
 	u32 known;		  /* bit n: regs[n] is valid */
 };
 
+struct walk_cursor {
+	u64 pc;
+	u64 sp;
+	u64 fp; /* 0 if lost */
+};
+
 struct walk_request {
 	struct walk_regs regs;
 	/* NULL: follow frame pointers and the link register, unchecked. */
@@ -51,8 +57,11 @@ struct walk_request {
 	const struct jstack_thread *thread; /* or NULL, if not known */
 	struct jstack_frame *frames;
 	u32 max_frames;
-	/* Optional: gets the fp of each interpreted frame, at its index. */
-	u64 *frame_pointers;
+	/*
+	 * Optional: gets the registers of each interpreted frame, and of the first
+	 * of each run of compiled callers, at its index. The rest is left alone.
+	 */
+	struct walk_cursor *cursors;
 	/* Clears tag and signature bits from a code address. */
 	u64 code_mask;
 	void *host; /* for walk_fetch() */

@@ -12,22 +12,22 @@
 
 struct deadlock_report {
 	struct jvm *jvm;
-	const GArray *threads;
+	struct waits *waits;
 	GPtrArray *rings;
 	GHashTable
 		*frames; /* of each deadlocked JavaThread; NULL until offered */
 	size_t kept_bytes;
 };
 
-struct deadlock_report *deadlock_report_new(struct jvm *jvm,
-					    const GArray *threads)
+struct deadlock_report *
+deadlock_report_new(struct jvm *jvm, struct waits *waits, const GArray *threads)
 {
 	struct deadlock_report *deadlocks = g_new(struct deadlock_report, 1);
 
 	*deadlocks = (struct deadlock_report){
 		.jvm = jvm,
-		.threads = threads,
-		.rings = deadlocks_find(jvm, threads),
+		.waits = waits,
+		.rings = deadlocks_find(waits, threads),
 		.frames = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	for (size_t i = 0; i < deadlocks->rings->len; i++) {
@@ -71,8 +71,7 @@ static void report_waiter(GString *report,
 	struct jvm *jvm = deadlocks->jvm;
 	g_autofree char *owner = quoted_thread_name(jvm, waiter->wait.owner);
 	/* The collector may have moved the object since the ring was found. */
-	struct wait wait =
-		wait_of(jvm, deadlocks->threads, waiter->java_thread);
+	struct wait wait = wait_of(deadlocks->waits, waiter->java_thread);
 	g_autofree char *class = object_class_name(jvm, wait.object);
 
 	if (wait.kind == WAIT_PARK)

@@ -5,12 +5,13 @@
 
 #include <stdio.h>
 
-#include "describe/hotspot/jvm.h"
+#include "inspect/waits.h"
 
 struct deadlock_report;
 
-/* Looks for deadlocks now. Borrows @threads. */
+/* Looks for deadlocks now. Borrows @waits and @threads. */
 struct deadlock_report *deadlock_report_new(struct jvm *jvm,
+					    struct waits *waits,
 					    const GArray *threads);
 void deadlock_report_free(struct deadlock_report *deadlocks);
 

@@ -19,12 +19,12 @@ static void free_ring(void *ring)
 	g_array_unref(ring);
 }
 
-static bool lasts(struct jvm *jvm, const GArray *threads, const GArray *ring)
+static bool lasts(struct waits *waits, const GArray *ring)
 {
 	for (size_t i = 0; i < ring->len; i++) {
 		const struct waiter *waiter =
 			&g_array_index(ring, struct waiter, i);
-		struct wait now = wait_of(jvm, threads, waiter->java_thread);
+		struct wait now = wait_of(waits, waiter->java_thread);
 
 		if (now.owner != waiter->wait.owner ||
 		    now.monitor != waiter->wait.monitor)
@@ -61,7 +61,7 @@ static void search(GHashTable *nodes, struct node *start, GPtrArray *rings)
 	g_ptr_array_add(rings, ring);
 }
 
-GPtrArray *deadlocks_find(struct jvm *jvm, const GArray *threads)
+GPtrArray *deadlocks_find(struct waits *waits, const GArray *threads)
 {
 	g_autoptr(GHashTable) nodes =
 		g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -74,7 +74,7 @@ GPtrArray *deadlocks_find(struct jvm *jvm, const GArray *threads)
 		waiter->java_thread =
 			g_array_index(threads, struct jstack_thread, i)
 				.java_thread;
-		waiter->wait = wait_of(jvm, threads, waiter->java_thread);
+		waiter->wait = wait_of(waits, waiter->java_thread);
 		if (waiter->wait.owner)
 			g_hash_table_insert(nodes, &waiter->java_thread,
 					    &all[i]);
@@ -86,7 +86,7 @@ GPtrArray *deadlocks_find(struct jvm *jvm, const GArray *threads)
 	for (int look = 1; look < LOOKS && rings->len; look++) {
 		g_usleep(LOOK_INTERVAL_US);
 		for (size_t i = rings->len; i--;)
-			if (!lasts(jvm, threads, rings->pdata[i]))
+			if (!lasts(waits, rings->pdata[i]))
 				g_ptr_array_remove_index(rings, i);
 	}
 	return rings;

@@ -11,6 +11,6 @@ struct waiter {
 };
 
 /* A GArray of struct waiter for each ring, in its order. */
-GPtrArray *deadlocks_find(struct jvm *jvm, const GArray *threads);
+GPtrArray *deadlocks_find(struct waits *waits, const GArray *threads);
 
 #endif

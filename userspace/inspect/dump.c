@@ -16,6 +16,9 @@
 #define KERNEL_STACK_BYTES 8192
 /* A whole dump waits this long for collections to end, and then reads on. */
 #define PATIENCE_US 500000
+/* And this long for threads that have woken to sleep again; so long for each. */
+#define WAKEFUL_US 1000000
+#define MAX_WAKEFUL_US 100000
 #define PAUSE_US 2000
 
 /* The first whose bits a thread's status has. */
@@ -42,10 +45,12 @@ struct dump {
 	const struct attachment *attachment;
 	struct process *process;
 	struct stack_reporter reporter;
-	GArray *threads;	 /* struct jstack_thread */
+	GArray *threads; /* struct jstack_thread */
+	struct waits *waits;
 	struct local_walk *walk; /* made when first needed */
 	GString *report;	 /* of one thread */
 	int64_t patience_us;
+	int64_t wakeful_us;
 };
 
 static const struct state *state_of(struct dump *dump, uint64_t java_thread,
@@ -56,8 +61,7 @@ static const struct state *state_of(struct dump *dump, uint64_t java_thread,
 	const struct state *state = states;
 
 	/* This much is known without the heap. */
-	if (!status &&
-	    wait_of(jvm, dump->threads, java_thread).kind == WAIT_ENTER)
+	if (!status && wait_of(dump->waits, java_thread).kind == WAIT_ENTER)
 		status = THREAD_BLOCKED;
 	while ((status & state->bits) != state->bits)
 		state++;
@@ -85,12 +89,18 @@ static void report_header(struct dump *dump, const struct thread_stack *stack,
 	const struct state *state =
 		is_running ? states :
 			     state_of(dump, stack->java_thread, object);
+	uint64_t mounted;
 
 	add_line(dump->report,
 		 "\"%s\"%s tid=0x%016" PRIx64 " nid=0x%" PRIx32 " %s",
 		 name ? name : stack->task.comm, attributes, stack->java_thread,
 		 stack->task.own_tid, state->summary);
 	add_line(dump->report, "   java.lang.Thread.State: %s", state->name);
+	mounted = heap_root(jvm, stack->java_thread, "JavaThread::_vthread");
+	if (heap_field(jvm, mounted, "java/lang/VirtualThread",
+		       "carrierThread"))
+		add_line(dump->report, "   Carrying virtual thread #%" PRIu64,
+			 thread_object_id(jvm, mounted));
 }
 
 /* Lines such as "[<0>] futex_wait+0xe9/0x240". Only root may read them. */
@@ -144,6 +154,20 @@ static bool has_not_run(const struct dump *dump,
 	       now.state != 'R' && now.switches == before->switches;
 }
 
+/* Even a deadlocked thread wakes now and then, and may have to wait for a CPU. */
+static bool await_sleep(struct dump *dump, struct task_status *task)
+{
+	int64_t least_us = MAX(dump->wakeful_us - MAX_WAKEFUL_US, 0);
+
+	while (task_status(dump->process, task->tid, task)) {
+		if (task->state != 'R' || dump->wakeful_us <= least_us)
+			return true;
+		g_usleep(PAUSE_US);
+		dump->wakeful_us -= PAUSE_US;
+	}
+	return false;
+}
+
 static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
 		       struct task_status *task, struct local_stack *frames)
 {
@@ -152,7 +176,7 @@ static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
 	if (!dump->walk)
 		dump->walk = local_walk_new(dump->attachment->description,
 					    JSTACK_MAX_DEPTH);
-	if (!task_status(dump->process, task->tid, task) ||
+	if (!await_sleep(dump, task) ||
 	    still_walk(dump->walk, dump->attachment->description,
 		       dump->attachment->target, &still) != THREAD_STILL)
 		return false;
@@ -186,7 +210,7 @@ static bool report_with_objects(struct dump *dump,
 	g_string_truncate(dump->report, 0);
 	report_header(dump, stack, false);
 	report_kernel_stack(dump, stack->task.tid);
-	wait = wait_of(jvm, dump->threads, thread->java_thread);
+	wait = wait_of(dump->waits, thread->java_thread);
 	stack_report(dump->report, &dump->reporter, frames, thread, &wait);
 	after = heap_collections(jvm);
 	return !before.is_under_way && !after.is_under_way &&
@@ -219,8 +243,7 @@ static bool report_still(struct dump *dump, const struct thread_stack *stack,
 
 static void report_thread(struct dump *dump, const struct thread_stack *stack)
 {
-	const struct local_stack frames = { stack->frames,
-					    stack->frame_pointers,
+	const struct local_stack frames = { stack->frames, stack->cursors,
 					    stack->nr_frames, stack->end };
 	bool is_running = stack->source == STACK_SAMPLED ||
 			  stack->source == STACK_NONE;
@@ -271,6 +294,14 @@ static void flush(struct dump *dump, FILE *to)
 	g_string_truncate(dump->report, 0);
 }
 
+static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
+{
+	struct task_status now;
+
+	return stack->source == STACK_NONE &&
+	       !task_status(dump->process, stack->task.tid, &now);
+}
+
 /* Java threads come first, as in the JDK's dumps. */
 static unsigned int dump_stacks(struct dump *dump, FILE *to,
 				const GArray *stacks,
@@ -283,7 +314,8 @@ static unsigned int dump_stacks(struct dump *dump, FILE *to,
 			const struct thread_stack *stack =
 				&g_array_index(stacks, struct thread_stack, i);
 
-			if (!!stack->java_thread != java)
+			if (!!stack->java_thread != java ||
+			    has_ended(dump, stack))
 				continue;
 			report_thread(dump, stack);
 			deadlock_report_offer(deadlocks, stack->java_thread,
@@ -311,12 +343,14 @@ unsigned int dump_threads(FILE *to, const struct attachment *attachment,
 		.threads = jvm_threads(jvm),
 		.report = g_string_new(""),
 		.patience_us = PATIENCE_US,
+		.wakeful_us = WAKEFUL_US,
 	};
 	struct deadlock_report *deadlocks;
 	unsigned int unseen;
 
 	await_collection(&dump);
-	deadlocks = deadlock_report_new(jvm, dump.threads);
+	dump.waits = waits_new(jvm, dump.threads);
+	deadlocks = deadlock_report_new(jvm, dump.waits, dump.threads);
 	report_title(&dump);
 	flush(&dump, to);
 	unseen = dump_stacks(&dump, to, stacks, deadlocks);
@@ -324,6 +358,7 @@ unsigned int dump_threads(FILE *to, const struct attachment *attachment,
 	deadlock_report_print(deadlocks, to);
 
 	deadlock_report_free(deadlocks);
+	waits_free(dump.waits);
 	g_clear_pointer(&dump.walk, local_walk_free);
 	g_string_free(dump.report, true);
 	g_array_unref(dump.threads);

@@ -52,15 +52,16 @@ static uint64_t object_at(struct jvm *jvm, const struct place *place,
 			  uint32_t location)
 {
 	uint64_t offset = location >> LOCATION_OFFSET_SHIFT;
-	uint64_t addr = place->sp + 4 * offset;
+	uint64_t value = 0;
 
-	if (location & LOCATION_IN_REGISTER)
-		addr = offset == FP_REGISTER_OFFSET ? place->saved_fp : 0;
+	if (!(location & LOCATION_IN_REGISTER))
+		value = jvm_word(jvm, place->sp + 4 * offset);
+	else if (offset == FP_REGISTER_OFFSET)
+		value = place->fp_register;
 	if ((location & LOCATION_TYPE_MASK) ==
 	    vm_value(jvm->structs, "Location::narrowoop"))
-		return heap_resolve_narrow(jvm,
-					   memory_number(jvm->memory, addr, 4));
-	return heap_resolve_local(jvm, jvm_word(jvm, addr));
+		return heap_resolve_narrow(jvm, (uint32_t)value);
+	return heap_resolve_local(jvm, value);
 }
 
 static uint64_t constant_object(struct jvm *jvm, uint64_t nmethod,

@@ -15,12 +15,12 @@
 
 #define RAW "0x%016" PRIx64 " (raw)"
 
-/* With the fewest digits that tell it from its neighbours. */
+/* With the fewest digits that tell it from its neighbours; plain below 10^7. */
 static char *format_real(double value, bool is_float)
 {
 	char text[G_ASCII_DTOSTR_BUF_SIZE], format[8];
 
-	for (int digits = 6; digits <= 17; digits++) {
+	for (int digits = 7; digits <= 17; digits++) {
 		double back;
 
 		g_snprintf(format, sizeof(format), "%%.%dg", digits);
@@ -30,7 +30,8 @@ static char *format_real(double value, bool is_float)
 		if (is_float ? (float)back == (float)value : back == value)
 			break;
 	}
-	return g_strdup(text);
+	return g_strconcat(text, text[strspn(text, "-0123456789")] ? "" : ".0",
+			   NULL);
 }
 
 static char *format_reference(struct jvm *jvm, uint64_t reference)

@@ -17,7 +17,8 @@
 struct link {
 	uint64_t sp;
 	uint64_t pc;
-	uint64_t saved_fp;
+	uint64_t fp;
+	uint64_t floor;		/* the caller's frame lies above */
 	uint64_t arguments_end; /* just above the first, if they are in place */
 	uint64_t method;	/* the callee, if it is compiled */
 	bool is_anchor;
@@ -33,15 +34,36 @@ static uint64_t slot_address(struct jvm *jvm, uint64_t fp, int64_t offset)
 		       (uint64_t)value;
 }
 
-static struct link anchor_link(struct jvm *jvm, uint64_t java_thread)
+static struct link anchor_link(struct jvm *jvm, uint64_t anchor)
 {
-	uint64_t anchor = java_thread + jvm->layout.thread_anchor;
 	uint64_t sp = jvm_field(jvm, anchor, jvm->layout.anchor_sp);
 	uint64_t pc = jvm_field(jvm, anchor, jvm->layout.anchor_pc);
 
 	return (struct link){ .sp = sp,
 			      .pc = pc ? pc : jvm_word(jvm, sp - 8),
 			      .is_anchor = sp };
+}
+
+/* The VM has called Java, and has put aside the anchor of its own caller. */
+static struct link entry_link(struct jvm *jvm, const struct link *callee)
+{
+	uint64_t wrapper =
+		jvm_word(jvm, callee->fp + 8LL * jvm->layout.slot_call_wrapper);
+
+	return callee->fp && wrapper ?
+		       anchor_link(jvm, wrapper + jvm->layout.wrapper_anchor) :
+		       (struct link){ 0 };
+}
+
+/* For a compiled frame whose callee has not told where it is. */
+static struct link walked_link(const struct jstack_thread *thread,
+			       const struct jstack_frame *frame,
+			       const struct walk_cursor *at)
+{
+	if (at->pc != frame->addr || at->sp < thread->stack_low ||
+	    at->sp >= thread->stack_high)
+		return (struct link){ 0 };
+	return (struct link){ .sp = at->sp, .pc = at->pc, .fp = at->fp };
 }
 
 static uint64_t operands_end(struct jvm *jvm, uint64_t fp,
@@ -67,7 +89,7 @@ static struct link place_interpreted(struct jvm *jvm,
 				     struct place *place)
 {
 	/* A method that is being entered, or deoptimized, has no frame yet. */
-	if (fp < MAX(thread->stack_low, callee->saved_fp + 1) ||
+	if (fp < MAX(thread->stack_low, callee->floor + 1) ||
 	    fp >= thread->stack_high ||
 	    jvm_word(jvm, fp + METHOD) != frame->addr)
 		return (struct link){ 0 };
@@ -82,7 +104,8 @@ static struct link place_interpreted(struct jvm *jvm,
 	return (struct link){
 		.sp = jvm_word(jvm, fp + SENDER_SP),
 		.pc = jvm_word(jvm, fp + RETURN_PC),
-		.saved_fp = fp,
+		.fp = jvm_word(jvm, fp),
+		.floor = fp,
 		.arguments_end = place->locals + 8,
 	};
 }
@@ -104,10 +127,11 @@ static struct link place_blob(struct jvm *jvm, const struct jstack_frame *frame,
 	    blob.frame_words < 2 || frame->flags & JSTACK_FRAME_INTERRUPTED)
 		return link;
 	place->sp = callee->sp;
-	place->saved_fp = callee->saved_fp;
+	place->fp_register = callee->fp;
 	link.sp = callee->sp + 8ULL * blob.frame_words;
 	link.pc = jvm_word(jvm, link.sp - 8);
-	link.saved_fp = link.sp - 16;
+	link.floor = link.sp - 16;
+	link.fp = jvm_word(jvm, link.floor);
 	return link;
 }
 
@@ -118,14 +142,19 @@ struct place *places_find(struct jvm *jvm, const struct jstack_thread *thread,
 	struct link link;
 
 	memory_forget(jvm->memory);
-	link = anchor_link(jvm, thread->java_thread);
+	link = anchor_link(jvm,
+			   thread->java_thread + jvm->layout.thread_anchor);
 	for (size_t i = 0; i < stack->nr_frames; i++) {
 		const struct jstack_frame *frame = &stack->frames[i];
 
+		if (frame->kind == JSTACK_FRAME_COMPILED && !link.sp)
+			link = walked_link(thread, frame, &stack->cursors[i]);
 		if (frame->kind == JSTACK_FRAME_INTERPRETED)
 			link = place_interpreted(jvm, thread, frame,
-						 stack->frame_pointers[i],
-						 &link, &places[i]);
+						 stack->cursors[i].fp, &link,
+						 &places[i]);
+		else if (frame->addr == jvm->layout.call_stub_return)
+			link = entry_link(jvm, &link);
 		else if (frame->kind == JSTACK_FRAME_COMPILED ||
 			 (frame->kind == JSTACK_FRAME_STUB &&
 			  (!link.is_anchor ||

@@ -14,7 +14,7 @@ struct place {
 	bool has_bci;	       /* its bci is that of a call in progress */
 
 	uint64_t sp;
-	uint64_t saved_fp; /* where its callee has put its fp register */
+	uint64_t fp_register; /* which it may use as any other */
 };
 
 /* One for each frame; to be freed. Reads no locals and no operands. */

@@ -52,7 +52,12 @@ static void report_wait(GString *report, struct jvm *jvm,
 
 	if (wait->kind == WAIT_NONE)
 		return;
-	report_object(report, jvm, wait_words[wait->kind], wait->object);
+	if (wait->kind == WAIT_CLASS)
+		add_line(report,
+			 "\t- waiting on the Class initialization monitor");
+	else
+		report_object(report, jvm, wait_words[wait->kind],
+			      wait->object);
 	if (wait->owner) {
 		owner = quoted_thread_name(jvm, wait->owner);
 		add_line(report, "\t- owned by %s", owner);
@@ -61,6 +66,10 @@ static void report_wait(GString *report, struct jvm *jvm,
 			 "\t- owned by thread #%" PRIu64
 			 ", which is unmounted or has ended",
 			 wait->absent_owner);
+	} else if (wait->has_nameless_owner) {
+		add_line(
+			report,
+			"\t- owned by no thread that is listed, such as an unmounted one");
 	}
 }
 

@@ -12,6 +12,34 @@
 
 static const char thread_class[] = "java/lang/Thread";
 
+/* What a search found, and ObjectMonitor::_owner at the time. */
+struct finding {
+	uint64_t owner;
+	const struct jstack_thread *thread;
+};
+
+struct waits {
+	struct jvm *jvm;
+	const GArray *threads;
+	GHashTable *findings; /* by monitor */
+};
+
+struct waits *waits_new(struct jvm *jvm, const GArray *threads)
+{
+	struct waits *waits = g_new(struct waits, 1);
+
+	*waits = (struct waits){
+		jvm, threads, g_hash_table_new_full(NULL, NULL, NULL, g_free)
+	};
+	return waits;
+}
+
+void waits_free(struct waits *waits)
+{
+	g_hash_table_unref(waits->findings);
+	g_free(waits);
+}
+
 uint64_t thread_object_id(struct jvm *jvm, uint64_t object)
 {
 	return jvm_word(jvm, heap_field(jvm, object, thread_class, "tid"));
@@ -69,11 +97,38 @@ static bool fits(struct jvm *jvm, const struct jstack_thread *thread,
 	return has_on_lock_stack(jvm, thread->java_thread, clues->object);
 }
 
-static void find_monitor_owner(struct jvm *jvm, const GArray *threads,
-			       struct wait *wait)
+static const struct jstack_thread *search(struct waits *waits, uint64_t monitor,
+					  uint64_t owner,
+					  const struct owner_clues *clues)
 {
+	const struct finding *last =
+		g_hash_table_lookup(waits->findings, GSIZE_TO_POINTER(monitor));
+	struct finding found = { owner, NULL };
+
+	if (last && last->owner == owner &&
+	    (!last->thread || fits(waits->jvm, last->thread, clues)))
+		return last->thread;
+	for (size_t i = 0; i < waits->threads->len && !found.thread; i++) {
+		const struct jstack_thread *thread =
+			&g_array_index(waits->threads, struct jstack_thread, i);
+
+		if (fits(waits->jvm, thread, clues))
+			found.thread = thread;
+	}
+	/* The object, unlike the other clues, may have been on the move. */
+	if (found.thread || !heap_collections(waits->jvm).is_under_way)
+		g_hash_table_insert(waits->findings, GSIZE_TO_POINTER(monitor),
+				    g_memdup2(&found, sizeof(found)));
+	return found.thread;
+}
+
+static void find_monitor_owner(struct waits *waits, struct wait *wait)
+{
+	struct jvm *jvm = waits->jvm;
+	bool has_ids = vm_has(jvm->structs, "JavaThread::_monitor_owner_id");
 	uint64_t owner =
 		jvm_member(jvm, wait->monitor, "ObjectMonitor::_owner");
+	const struct jstack_thread *thread;
 	struct owner_clues clues = { 0 };
 
 	if (!owner || owner == DEFLATER_MARKER)
@@ -82,20 +137,18 @@ static void find_monitor_owner(struct jvm *jvm, const GArray *threads,
 		clues.addr = jvm_member(jvm, wait->monitor,
 					"ObjectMonitor::_stack_locker");
 		clues.object = wait->object;
-	} else if (vm_has(jvm->structs, "JavaThread::_monitor_owner_id")) {
+	} else if (has_ids) {
 		clues.id = owner;
 	} else {
 		clues.addr = owner;
 	}
-	for (size_t i = 0; i < threads->len && !wait->owner; i++) {
-		const struct jstack_thread *thread =
-			&g_array_index(threads, struct jstack_thread, i);
-
-		if (fits(jvm, thread, &clues))
-			wait->owner = thread->java_thread;
-	}
-	if (!wait->owner)
+	thread = search(waits, wait->monitor, owner, &clues);
+	if (thread)
+		wait->owner = thread->java_thread;
+	else if (clues.id)
 		wait->absent_owner = clues.id;
+	else /* From 24, a virtual thread takes its lock stack away with it. */
+		wait->has_nameless_owner = has_ids && wait->object;
 }
 
 static void find_blocker_owner(struct jvm *jvm, struct wait *wait)
@@ -129,9 +182,9 @@ static struct wait parked_wait(struct jvm *jvm, uint64_t java_thread,
 	return wait;
 }
 
-struct wait wait_of(struct jvm *jvm, const GArray *threads,
-		    uint64_t java_thread)
+struct wait wait_of(struct waits *waits, uint64_t java_thread)
 {
+	struct jvm *jvm = waits->jvm;
 	uint64_t object = jvm_thread_object(jvm, java_thread);
 	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
 	uint64_t pending = jvm_member(
@@ -148,10 +201,11 @@ struct wait wait_of(struct jvm *jvm, const GArray *threads,
 		return wait;
 	wait.object = monitor_object(jvm, wait.monitor);
 	if (waiting && !(status & THREAD_BLOCKED)) {
-		wait.kind = WAIT_NOTIFY;
+		/* The VM's own use of a Java monitor leaves the status alone. */
+		wait.kind = status & THREAD_RUNNABLE ? WAIT_CLASS : WAIT_NOTIFY;
 		return wait;
 	}
 	wait.kind = waiting ? WAIT_REENTER : WAIT_ENTER;
-	find_monitor_owner(jvm, threads, &wait);
+	find_monitor_owner(waits, &wait);
 	return wait;
 }

@@ -10,6 +10,7 @@ enum wait_kind {
 	WAIT_ENTER,   /* to enter a monitor */
 	WAIT_REENTER, /* the same, at the end of Object.wait() */
 	WAIT_NOTIFY,  /* in Object.wait() */
+	WAIT_CLASS,   /* for another thread to initialize one */
 	WAIT_PARK,    /* parked, with a blocker */
 };
 
@@ -19,11 +20,18 @@ struct wait {
 	uint64_t monitor;      /* the ObjectMonitor, unless parked */
 	uint64_t owner;	       /* a JavaThread, or 0 */
 	uint64_t absent_owner; /* else the id of one that is unmounted or dead */
+	bool has_nameless_owner; /* else whether there is one all the same */
 };
 
-/* @threads are from jvm_threads(). Forgets what was read before. */
-struct wait wait_of(struct jvm *jvm, const GArray *threads,
-		    uint64_t java_thread);
+/* Remembers who had each monitor, since a search reads every thread. */
+struct waits;
+
+/* Borrows @threads, which are from jvm_threads(). */
+struct waits *waits_new(struct jvm *jvm, const GArray *threads);
+void waits_free(struct waits *waits);
+
+/* Forgets what was read before. */
+struct wait wait_of(struct waits *waits, uint64_t java_thread);
 
 /* Thread.threadId() of a java.lang.Thread. */
 uint64_t thread_object_id(struct jvm *jvm, uint64_t object);

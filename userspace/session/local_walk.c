@@ -81,7 +81,7 @@ struct local_walk *local_walk_new(struct description *description,
 	request = walk_request(walk->walk);
 	request->map = &walk->map;
 	request->frames = g_new(struct jstack_frame, max_depth);
-	request->frame_pointers = g_new(u64, max_depth);
+	request->cursors = g_new0(struct walk_cursor, max_depth);
 	request->max_frames = max_depth;
 	request->code_mask = host_code_mask();
 	request->host = walk;
@@ -91,7 +91,7 @@ struct local_walk *local_walk_new(struct description *description,
 void local_walk_free(struct local_walk *walk)
 {
 	g_free(walk_request(walk->walk)->frames);
-	g_free(walk_request(walk->walk)->frame_pointers);
+	g_free(walk_request(walk->walk)->cursors);
 	g_free(walk->walk);
 	g_free(walk->tables);
 	g_array_unref(walk->ranges);
@@ -184,7 +184,7 @@ struct local_stack local_walk_from(struct local_walk *walk,
 	request->regs = *regs;
 	request->thread = thread;
 	result = walk_stack(walk->walk);
-	return (struct local_stack){ request->frames, request->frame_pointers,
+	return (struct local_stack){ request->frames, request->cursors,
 				     result.nr_frames, result.end };
 }
 
@@ -198,7 +198,7 @@ struct local_stack local_walk_from_anchor(struct local_walk *walk,
 
 	while (stack.nr_frames && !stack.frames->addr) {
 		stack.frames++;
-		stack.frame_pointers++;
+		stack.cursors++;
 		stack.nr_frames--;
 	}
 	return stack;

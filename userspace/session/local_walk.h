@@ -11,7 +11,7 @@ struct local_walk;
 /* Innermost first. It lasts until the next walk. */
 struct local_stack {
 	const struct jstack_frame *frames;
-	const __u64 *frame_pointers; /* of interpreted frames, at their index */
+	const struct walk_cursor *cursors; /* as in struct walk_request */
 	uint32_t nr_frames;
 	enum jstack_end end;
 };

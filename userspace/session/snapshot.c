@@ -6,6 +6,8 @@
 
 #define SAMPLE_PERIOD_NS 2000000
 #define SAMPLE_WAIT_US 500000
+#define LOOKS 10
+#define LOOK_INTERVAL_US 10000
 
 struct snapshot {
 	struct description *description;
@@ -21,7 +23,7 @@ static void clear_stack(void *data)
 	struct thread_stack *stack = data;
 
 	g_clear_pointer(&stack->frames, g_free);
-	g_clear_pointer(&stack->frame_pointers, g_free);
+	g_clear_pointer(&stack->cursors, g_free);
 }
 
 static void keep(struct thread_stack *stack, enum stack_source source,
@@ -33,8 +35,8 @@ static void keep(struct thread_stack *stack, enum stack_source source,
 	stack->nr_frames = raw->nr_frames;
 	stack->frames =
 		g_memdup2(raw->frames, raw->nr_frames * sizeof(*raw->frames));
-	stack->frame_pointers =
-		g_memdup2(raw->frame_pointers, raw->nr_frames * sizeof(__u64));
+	stack->cursors =
+		g_memdup2(raw->cursors, raw->nr_frames * sizeof(*raw->cursors));
 }
 
 static const struct jstack_thread *
@@ -139,8 +141,11 @@ GArray *snapshot_take(struct description *description, struct target *target)
 	    !sampling_run(target, SAMPLE_PERIOD_NS, SAMPLE_WAIT_US, take_sample,
 			  &snapshot, &error))
 		notice("running threads cannot be shown: %s", error->message);
-	/* One that gave no sample has probably stopped running. */
-	walk_unsettled(&snapshot);
+	/* One that gave no sample may only have woken for a moment. */
+	for (int look = 0; look < LOOKS && snapshot.missing; look++) {
+		g_usleep(look ? LOOK_INTERVAL_US : 0);
+		walk_unsettled(&snapshot);
+	}
 
 	g_array_unref(snapshot.java_threads);
 	local_walk_free(snapshot.walk);

@@ -20,7 +20,7 @@ struct thread_stack {
 	enum jstack_end end;
 	uint32_t nr_frames;
 	struct jstack_frame *frames; /* innermost first */
-	__u64 *frame_pointers;	     /* as in local_stack; NULL if sampled */
+	struct walk_cursor *cursors; /* as in local_stack; NULL if sampled */
 };
 
 /*

@@ -24,12 +24,22 @@ public class Stuck {
     static class Third {}
     static class Held {}
     static class Signal {}
+    static class Loading {}
+
+    static class Slow {
+        static { pause(); }
+        static void use(int number) {}
+    }
+
+    static class Slower {
+        static { pause(); }
+    }
 
     static final Object LEFT = new Left(), RIGHT = new Right(), THIRD = new Third();
-    static final Object SIGNAL = new Signal();
+    static final Object SIGNAL = new Signal(), SPINNING = new Third();
     static final ReentrantLock LOCK = new ReentrantLock(), RING = new ReentrantLock();
     static final CountDownLatch PAIR = new CountDownLatch(2), MIXED = new CountDownLatch(2);
-    static Object held = new Held();
+    static Object held = new Held(), loading = new Loading();
     static Object[] ballast;
     static volatile long sink;
     static volatile boolean spinning, reading;
@@ -48,6 +58,7 @@ public class Stuck {
         start("lock-waiter", Thread.State.WAITING, LOCK::lock);
         start("locals", Thread.State.WAITING, () -> new Stuck().locals(
             -7, 1L << 40, 2.5, "secret", null, true, 'A', 0.1f));
+        initializeClasses();
         deadlock();
         readSocket();
         System.gc();
@@ -73,14 +84,20 @@ public class Stuck {
 
     // Once the loop starts, any thread that calls the VM may wait for ever.
     static void blockSafepoints() throws Exception {
-        for (int i = 0; i < 20000; i++) spin(10);
+        for (int i = 0; i < 20000; i++) holdSpinning(SPINNING, 10);
         start("spinning", Thread.State.RUNNABLE, () -> {
             System.out.println("ready");
-            for (;;) spin(Integer.MAX_VALUE);
+            for (;;) holdSpinning(SPINNING, Integer.MAX_VALUE);
         });
         await(() -> spinning);
         // The first may come while the loop is being compiled again.
         for (;; Thread.sleep(100)) System.gc();
+    }
+
+    static void holdSpinning(Object lock, int rounds) {
+        synchronized (lock) {
+            spin(rounds);
+        }
     }
 
     static void fillHeap() {
@@ -113,6 +130,24 @@ public class Stuck {
 
     static synchronized void holdClass() {
         pause();
+    }
+
+    // The VM calls Java to initialize a class, so these stacks are in two parts.
+    static void initializeClasses() throws Exception {
+        holdLoading(loading, "Stuck");
+        start("loading", Thread.State.WAITING, () -> holdLoading(loading, "Stuck$Slower"));
+        start("initializing", Thread.State.WAITING, () -> initialize(1e6));
+    }
+
+    static void holdLoading(Object lock, String name) throws Exception {
+        synchronized (lock) {
+            Class.forName(name);
+        }
+    }
+
+    static void initialize(double real) {
+        long early = 77;
+        Slow.use(4321);
     }
 
     static void deadlock() throws Exception {
