@@ -48,16 +48,22 @@ case_jni_signed() {
 	check_share "every frame is there" 99.9 100 profile "^$in_jni$jni_frames" spin_inner
 }
 
+# Until the reader hears of a library, a walk through it resumes at the Java caller.
 case_late_library() {
+	local unwound="^$in_jni$jni_frames"
 	start_java Scenes jni /jstack/lib/libplain.so
-	start_recorder -d 9999 -i 2ms -o collapsed -f profile "$pid"
+	start_recorder --loop 1s -i 2ms -o collapsed -f 'part-%t' "$pid"
 	touch go
 	await_from "$pid" grep -q loaded "$pid.log"
 	let_run "$pid" 8
 	stop_recorder
-	check_share "a library loaded meanwhile is named and unwound" 99.9 100 profile \
-		"^$in_jni$jni_frames" spin_inner "$started"
-	check_share "it is soon described" 0 5 profile 'broken:starting'
+	cat part-* >profile
+	grep -cE "$unwound" part-* | sed '0,/:[1-9]/d; s/:.*//' | xargs -r cat >later
+	check_share "a library loaded meanwhile is soon described" 95 100 profile "$unwound" \
+		'spin_inner|broken:starting'
+	check_share "from then on it is named and unwound" 99.9 100 later "$unwound" spin_inner
+	check_none "until then its callers are a gap" profile spin_inner "$started" "!$unwound" \
+		"!^$in_jni\[gap:native\];spin_inner"
 	check_whole profile
 }
 
