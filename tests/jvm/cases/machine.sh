@@ -58,10 +58,31 @@ case_breaker() {
 	check_some "the others are kept" profile 'Load\.recurse'
 }
 
+# doctor_says STATUS REGEX COMMAND...
+doctor_says() {
+	local status=0
+	"${@:3}" >report || status=$?
+	has report "$2" && holds "$status == $1"
+}
+
+case_doctor() {
+	local switch=/sys/module/jstack/parameters/enabled
+	start_java Scenes lambda
+	check "all is well, and the JVM is named" doctor_says 0 "JVM +HotSpot (1\.)?$jdk" kjstack doctor "$pid"
+	check "a user is told to use sudo" doctor_says 1 'sudo kjstack' \
+		su nobody -c '/jstack/bin/kjstack doctor'
+	defer "echo Y >$switch"
+	echo N >$switch
+	check "the switch is noticed" doctor_says 1 "sudo tee $switch" kjstack doctor
+	sh -c "$(grep -o 'echo Y.*' report | sed 's/sudo //')" >/dev/null
+	check "and the command that it prints mends that" doctor_says 0 'on, with kernel' kjstack doctor
+}
+
 case_unload_module() {
 	check "the kernel log is clean" lacks <(dmesg) 'WARNING:|BUG:|Oops|Call [Tt]race'
 	defer "insmod $JSTACK_KO duty_cycle_percent=100"
 	check "rmmod succeeds" rmmod jstack
 	check_refusal "kjstack then says what to do" 'module is not loaded.*modprobe jstack' \
 		kjstack -f out/profile.html $$
+	check "and so does the doctor" doctor_says 1 'sudo modprobe jstack' kjstack doctor
 }
