@@ -70,7 +70,7 @@ case_doctor() {
 	start_java Scenes lambda
 	check "all is well, and the JVM is named" doctor_says 0 "JVM +HotSpot (1\.)?$jdk" kjstack doctor "$pid"
 	check "a user is told to use sudo" doctor_says 1 'sudo kjstack' \
-		su nobody -c '/jstack/bin/kjstack doctor'
+		busybox su -s /bin/sh nobody -c '/jstack/bin/kjstack doctor'
 	defer "echo Y >$switch"
 	echo N >$switch
 	check "the switch is noticed" doctor_says 1 "sudo tee $switch" kjstack doctor
