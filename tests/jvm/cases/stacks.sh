@@ -58,7 +58,7 @@ case_late_library() {
 	let_run "$pid" 8
 	stop_recorder
 	cat part-* >profile
-	grep -cE "$unwound" part-* | sed '0,/:[1-9]/d; s/:.*//' | xargs -r cat >later
+	grep -cE "$unwound" part-* | awk -F : 'seen { print $1 } $2 { seen = 1 }' | xargs -r cat >later
 	check_share "a library loaded meanwhile is soon described" 95 100 profile "$unwound" \
 		'spin_inner|broken:starting'
 	check_share "from then on it is named and unwound" 99.9 100 later "$unwound" spin_inner
