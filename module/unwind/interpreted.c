@@ -21,8 +21,9 @@
 #define EXTRA_OPERANDS 4
 /* Below the operands: a return address, alignment and a runtime call's pushes. */
 #define CALL_WORDS 16
-/* So many frames are as many words as a window, and are charged as one read. */
+/* So many frames are as many words as a window, and their methods another. */
 #define MAX_RUN (WALK_WINDOW_WORDS / (FIXED_SLOTS + 1))
+#define READS_PER_RUN 2
 
 struct interpreted_frame {
 	const struct walk_method *method;
@@ -188,7 +189,7 @@ static __always_inline bool is_known_return(struct walk *w, u64 pc)
 	       site->serial == w->map_serial;
 }
 
-/* Returns the method that it stopped at because this walk has yet to read it; or 0. */
+/* Returns the method that it stopped at because it is new; or 0. */
 static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 {
 	struct jstack_frame *next = &w->request.frames[w->nr_frames];
@@ -203,11 +204,14 @@ static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 	       (at.pc == known_pc || is_known_return(w, at.pc)) &&
 	       has_room(&at, slot_bytes, high) &&
 	       peek_frame(w, host, at.fp, &frame)) {
-		frame.method = walk_method_slot(w, frame.method_addr);
-		if (!walk_method_holds(w, frame.method, frame.method_addr)) {
+		struct walk_method *slot =
+			walk_method_slot(w, frame.method_addr);
+
+		if (!walk_peek_method(w, slot, frame.method_addr)) {
 			unread = frame.method_addr;
 			break;
 		}
+		frame.method = slot;
 		walk_set_frame(next, JSTACK_FRAME_INTERPRETED,
 			       frame.method_addr, frame.method->id);
 		next++->bci = bci_of(&frame);
@@ -229,7 +233,7 @@ static noinline void step_callers(struct walk *w)
 	u32 first;
 
 	do {
-		if (!slot_bytes || !walk_charge(w, 1) ||
+		if (!slot_bytes || !walk_charge(w, READS_PER_RUN) ||
 		    !walk_begin_peeks(w->request.host, w->at.fp))
 			return;
 		first = w->nr_frames;

@@ -3,12 +3,20 @@
 #ifndef JSTACK_UNWIND_METHOD_H
 #define JSTACK_UNWIND_METHOD_H
 
-#include "state.h"
+#include "peek.h"
 
 /* In words. */
 struct walk_geometry {
 	u64 locals;
 	u64 max_stack;
+};
+
+/* What tells a Method from another at its address. */
+struct walk_identity {
+	u64 constant; /* its ConstMethod */
+	u64 idnum;    /* the word that holds it */
+	u64 symbol;   /* its class's name */
+	u64 hash;     /* the word that holds that name's, or 0 */
 };
 
 bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method);
@@ -21,19 +29,68 @@ static __always_inline struct walk_method *walk_method_slot(struct walk *w,
 	return w->methods + walk_hash(addr, WALK_METHOD_BITS);
 }
 
-/* Classes are unloaded and their memory reused, so read it once in each walk. */
-static __always_inline bool walk_method_holds(const struct walk *w,
-					      const struct walk_method *slot,
-					      u64 addr)
+/* Fails on a pointer that cannot be one, without the cost of a fault. */
+static __always_inline bool walk_peek_link(void *host, u64 *object,
+					   struct jstack_field pointer)
 {
-	return slot->addr == addr && slot->checked == w->id;
+	return walk_peek(host, object, *object + pointer.offset, 1) &&
+	       *object && *object % WORD == 0;
+}
+
+static __always_inline bool walk_peek_identity(struct walk *w, u64 addr,
+					       struct walk_identity *identity)
+{
+	const struct jstack_hotspot *vm = w->vm;
+	void *host = w->request.host;
+
+	if (!walk_peek_link(host, &addr, vm->method_const) ||
+	    !walk_peek(host, &identity->idnum, addr + vm->const_idnum.offset,
+		       1))
+		return false;
+	identity->constant = addr;
+	if (!walk_peek_link(host, &addr, vm->const_pool) ||
+	    !walk_peek_link(host, &addr, vm->pool_holder) ||
+	    !walk_peek_link(host, &addr, vm->klass_name))
+		return false;
+	identity->symbol = addr;
+	/* The JVM may never have touched that page of its class data archive. */
+	if (!walk_peek(host, &identity->hash, addr + vm->symbol_hash.offset, 1))
+		identity->hash = 0;
+	return true;
+}
+
+static __always_inline u32
+walk_method_fingerprint(const struct walk_identity *identity)
+{
+	return walk_fingerprint(identity->constant, identity->idnum,
+				identity->hash);
+}
+
+/*
+ * Does @slot tell the truth about @addr? This is for a run of peeks. Classes are
+ * unloaded and their memory reused, so a method is read once in each walk.
+ */
+static __always_inline bool walk_peek_method(struct walk *w,
+					     struct walk_method *slot, u64 addr)
+{
+	struct walk_identity identity;
+
+	if (unlikely(slot->addr != addr))
+		return false;
+	if (slot->checked == w->id)
+		return true;
+	if (!walk_peek_identity(w, addr, &identity) ||
+	    walk_method_fingerprint(&identity) != slot->fingerprint)
+		return false;
+	slot->checked = w->id;
+	return true;
 }
 
 static inline const struct walk_method *walk_method(struct walk *w, u64 addr)
 {
 	struct walk_method *method = walk_method_slot(w, addr);
 
-	if (likely(walk_method_holds(w, method, addr)))
+	if (method->addr == addr && method->checked == w->id)
 		return method;
 	return walk_read_method(w, addr, method) ? method : NULL;
 }

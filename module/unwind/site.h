@@ -5,7 +5,6 @@
 
 #include "peek.h"
 
-#define WALK_MIXER 0x9e3779b97f4a7c15ULL
 /* A HeapBlock is only its length and its used flag (JDK 8 to 27). */
 #define WALK_HEADER_WORDS 2
 
@@ -21,7 +20,6 @@ walk_site_slot(struct walk *w, u64 pc, enum walk_arrival arrival)
  *
  * HotSpot does not wipe a freed block, and allocates from the tails of free
  * ones, so the id alone proves nothing: the used flag and the length count too.
- * Whole words are quicker to mix; a change next to a field only costs a look-up.
  */
 static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
 {
@@ -33,8 +31,7 @@ static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
 	if (!walk_peek(host, &id, blob + vm->nmethod_compile_id.offset, 1) ||
 	    !walk_peek(host, header, block, WALK_HEADER_WORDS))
 		return 0;
-	id = (id * WALK_MIXER + header[0]) * WALK_MIXER + header[1];
-	return id * WALK_MIXER >> 32 | 1;
+	return walk_fingerprint(id, header[0], header[1]);
 }
 
 /* Does @slot tell the truth about @pc? This is for a run of peeks. */

@@ -83,6 +83,7 @@ struct walk_method {
 	u32 checked; /* the walk that last read it */
 	u32 id;	     /* JSTACK_METHOD_ID */
 	u32 code_size;
+	u32 fingerprint; /* of its struct walk_identity */
 };
 
 /* A run of the target's words, copied in one go. */
@@ -137,6 +138,14 @@ struct walk {
 static __always_inline u32 walk_hash(u32 addr, unsigned int bits)
 {
 	return addr * 0x9e3779b1 >> (32 - bits);
+}
+
+/* Never 0. Whole words are quick to mix; a change next to a field costs a look-up. */
+static __always_inline u32 walk_fingerprint(u64 a, u64 b, u64 c)
+{
+	const u64 mixer = 0x9e3779b97f4a7c15;
+
+	return ((a * mixer + b) * mixer + c) * mixer >> 32 | 1;
 }
 
 static inline bool walk_within(u64 addr, u64 start, u64 end)
