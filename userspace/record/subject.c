@@ -7,6 +7,8 @@
 #define REFRESH_SHARE 10
 /* Each new map costs the module what it has remembered, so gather changes. */
 #define FOLLOW_GAP_US 50000
+/* While no code comes, the gap grows to this part of the lull, up to a second. */
+#define LULL_SHARE 8
 
 pid_t subject_pid(const struct subject *subject)
 {
@@ -217,9 +219,13 @@ static void follow_code(struct subject *subject)
 
 	if (now < subject->next_follow_us)
 		return;
-	subject->next_follow_us = now + FOLLOW_GAP_US;
 	subject->has_code_to_follow =
 		description_follow_code(subject->description);
+	if (subject->has_code_to_follow || !subject->description->code_scanned)
+		subject->lull_start_us = now;
+	subject->next_follow_us =
+		now + CLAMP((now - subject->lull_start_us) / LULL_SHARE,
+			    FOLLOW_GAP_US, G_USEC_PER_SEC);
 }
 
 void subject_catch_up(struct subject *subject)

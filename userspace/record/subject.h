@@ -19,6 +19,7 @@ struct subject {
 	int64_t next_look_us;
 	int64_t next_search_us;
 	int64_t next_follow_us;
+	int64_t lull_start_us; /* when new code was last seen */
 	bool has_code_to_follow;
 	bool read_flags;
 	GError *error; /* once set, the subject is of no more use */

@@ -10,12 +10,15 @@
 
 #define NEVER_USED 0xff
 #define PIECE 4096
+/* A poll reads the map's end, and of the rest so many pieces, in turn. */
+#define OLD_PIECES 4
 #define MAX_MAP_BYTES (16 << 20)
 #define MAX_QUEUED 65536
 
 struct blob_watch {
 	struct jvm *jvm;
 	GByteArray *map; /* as it was */
+	size_t last_old; /* the offset in it that was last read in turn */
 	GArray *blocks;	 /* addresses, oldest first */
 	unsigned int taken;
 	unsigned int ripe;
@@ -71,24 +74,38 @@ static void compare_piece(struct blob_watch *watch,
 	memcpy(before, now, PIECE);
 }
 
+/* Returns whether the map is in use beyond this piece. */
+static bool read_piece(struct blob_watch *watch,
+		       const struct jstack_code_heap *heap, size_t first)
+{
+	uint8_t piece[PIECE];
+
+	if (first >= MAX_MAP_BYTES ||
+	    first >= (heap->end - heap->start) >> heap->segment_shift ||
+	    !process_read(jvm_process(watch->jvm), heap->segment_map + first,
+			  piece, PIECE))
+		return false;
+	compare_piece(watch, heap, first, piece);
+	return piece[PIECE - 1] != NEVER_USED;
+}
+
 bool blob_watch_poll(struct blob_watch *watch)
 {
 	const struct jstack_code_heap *heap = stub_heap(jvm_layout(watch->jvm));
-	uint8_t piece[PIECE];
+	size_t last = MAX(watch->map->len, PIECE) - PIECE;
 
 	g_array_remove_range(watch->blocks, 0, watch->taken);
 	watch->taken = 0;
 	watch->ripe = watch->blocks->len;
+	if (!heap)
+		return watch->blocks->len;
 
-	for (size_t first = 0; heap && first < MAX_MAP_BYTES; first += PIECE) {
-		if (first >= (heap->end - heap->start) >> heap->segment_shift ||
-		    !process_read(jvm_process(watch->jvm),
-				  heap->segment_map + first, piece, PIECE))
-			break;
-		compare_piece(watch, heap, first, piece);
-		if (piece[PIECE - 1] == NEVER_USED)
-			break;
+	for (size_t i = 0; i < MIN(last / PIECE, OLD_PIECES); i++) {
+		watch->last_old = (watch->last_old + PIECE) % last;
+		read_piece(watch, heap, watch->last_old);
 	}
+	while (read_piece(watch, heap, last))
+		last += PIECE;
 	return watch->blocks->len;
 }
 
