@@ -16,7 +16,7 @@
 #define KERNEL_STACK_BYTES 8192
 /* A whole dump waits this long for collections to end, and then reads on. */
 #define PATIENCE_US 500000
-/* And this long for threads that have woken to sleep again; so long for each. */
+/* And this long for threads that have woken to sleep again; so long for each try. */
 #define WAKEFUL_US 1000000
 #define MAX_WAKEFUL_US 100000
 #define PAUSE_US 2000
@@ -89,14 +89,20 @@ static void report_header(struct dump *dump, const struct thread_stack *stack,
 	const struct state *state =
 		is_running ? states :
 			     state_of(dump, stack->java_thread, object);
-	uint64_t mounted;
 
 	add_line(dump->report,
 		 "\"%s\"%s tid=0x%016" PRIx64 " nid=0x%" PRIx32 " %s",
 		 name ? name : stack->task.comm, attributes, stack->java_thread,
 		 stack->task.own_tid, state->summary);
 	add_line(dump->report, "   java.lang.Thread.State: %s", state->name);
-	mounted = heap_root(jvm, stack->java_thread, "JavaThread::_vthread");
+}
+
+/* Only for a thread that stands still: a running one moves on to others. */
+static void report_mounted(struct dump *dump, uint64_t java_thread)
+{
+	struct jvm *jvm = dump->reporter.jvm;
+	uint64_t mounted = heap_root(jvm, java_thread, "JavaThread::_vthread");
+
 	if (heap_field(jvm, mounted, "java/lang/VirtualThread",
 		       "carrierThread"))
 		add_line(dump->report, "   Carrying virtual thread #%" PRIu64,
@@ -209,6 +215,7 @@ static bool report_with_objects(struct dump *dump,
 
 	g_string_truncate(dump->report, 0);
 	report_header(dump, stack, false);
+	report_mounted(dump, thread->java_thread);
 	report_kernel_stack(dump, stack->task.tid);
 	wait = wait_of(dump->waits, thread->java_thread);
 	stack_report(dump->report, &dump->reporter, frames, thread, &wait);

@@ -9,13 +9,17 @@
 #define DEFLATER_MARKER 2
 
 #define LOCK_STACK_CAPACITY 8
+/* Searching again for an owner that was not found takes one part in so many. */
+#define SEARCH_SHARE 4
 
 static const char thread_class[] = "java/lang/Thread";
 
-/* What a search found, and ObjectMonitor::_owner at the time. */
+/* What a search found, and how things stood when it began. */
 struct finding {
-	uint64_t owner;
+	uint64_t owner; /* ObjectMonitor::_owner */
+	struct collections collections;
 	const struct jstack_thread *thread;
+	int64_t expiry_us; /* if there is no thread, as one may be mounted any time */
 };
 
 struct waits {
@@ -97,32 +101,44 @@ static bool fits(struct jvm *jvm, const struct jstack_thread *thread,
 	return has_on_lock_stack(jvm, thread->java_thread, clues->object);
 }
 
+static bool still_holds(struct jvm *jvm, const struct finding *last,
+			const struct finding *now,
+			const struct owner_clues *clues)
+{
+	if (last->owner != now->owner)
+		return false;
+	if (last->thread)
+		return fits(jvm, last->thread, clues);
+	/* The object is a clue, and may have been on the move. */
+	return !last->collections.is_under_way &&
+	       last->collections.begun == now->collections.begun &&
+	       g_get_monotonic_time() < last->expiry_us;
+}
+
 static const struct jstack_thread *search(struct waits *waits, uint64_t monitor,
-					  uint64_t owner,
+					  struct finding now,
 					  const struct owner_clues *clues)
 {
-	const struct finding *last =
-		g_hash_table_lookup(waits->findings, GSIZE_TO_POINTER(monitor));
-	struct finding found = { owner, NULL };
+	void *key = GSIZE_TO_POINTER(monitor);
+	const struct finding *last = g_hash_table_lookup(waits->findings, key);
+	int64_t start = g_get_monotonic_time();
 
-	if (last && last->owner == owner &&
-	    (!last->thread || fits(waits->jvm, last->thread, clues)))
+	if (last && still_holds(waits->jvm, last, &now, clues))
 		return last->thread;
-	for (size_t i = 0; i < waits->threads->len && !found.thread; i++) {
+	for (size_t i = 0; i < waits->threads->len && !now.thread; i++) {
 		const struct jstack_thread *thread =
 			&g_array_index(waits->threads, struct jstack_thread, i);
 
 		if (fits(waits->jvm, thread, clues))
-			found.thread = thread;
+			now.thread = thread;
 	}
-	/* The object, unlike the other clues, may have been on the move. */
-	if (found.thread || !heap_collections(waits->jvm).is_under_way)
-		g_hash_table_insert(waits->findings, GSIZE_TO_POINTER(monitor),
-				    g_memdup2(&found, sizeof(found)));
-	return found.thread;
+	now.expiry_us = start + SEARCH_SHARE * (g_get_monotonic_time() - start);
+	g_hash_table_insert(waits->findings, key, g_memdup2(&now, sizeof(now)));
+	return now.thread;
 }
 
-static void find_monitor_owner(struct waits *waits, struct wait *wait)
+static void find_monitor_owner(struct waits *waits, struct collections before,
+			       struct wait *wait)
 {
 	struct jvm *jvm = waits->jvm;
 	bool has_ids = vm_has(jvm->structs, "JavaThread::_monitor_owner_id");
@@ -142,7 +158,8 @@ static void find_monitor_owner(struct waits *waits, struct wait *wait)
 	} else {
 		clues.addr = owner;
 	}
-	thread = search(waits, wait->monitor, owner, &clues);
+	thread = search(waits, wait->monitor, (struct finding){ owner, before },
+			&clues);
 	if (thread)
 		wait->owner = thread->java_thread;
 	else if (clues.id)
@@ -194,11 +211,13 @@ struct wait wait_of(struct waits *waits, uint64_t java_thread)
 		jvm, java_thread,
 		"JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor");
 	struct wait wait = { .monitor = waiting ? waiting : pending };
+	struct collections before;
 
 	if (status & THREAD_PARKED)
 		return parked_wait(jvm, java_thread, object);
 	if (!wait.monitor)
 		return wait;
+	before = heap_collections(jvm);
 	wait.object = monitor_object(jvm, wait.monitor);
 	if (waiting && !(status & THREAD_BLOCKED)) {
 		/* The VM's own use of a Java monitor leaves the status alone. */
@@ -206,6 +225,6 @@ struct wait wait_of(struct waits *waits, uint64_t java_thread)
 		return wait;
 	}
 	wait.kind = waiting ? WAIT_REENTER : WAIT_ENTER;
-	find_monitor_owner(waits, &wait);
+	find_monitor_owner(waits, before, &wait);
 	return wait;
 }
