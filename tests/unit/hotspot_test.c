@@ -51,7 +51,7 @@ static void code_cache_is_described(void **state)
 	assert_sorted_within(stubs, layout->heaps[0].start, UINT64_MAX);
 	assert_string_equal(stub_at(live.jvm, layout->call_stub_return)->name,
 			    "call_stub");
-	assert_non_null(stub_named(live.jvm, "jlong_arraycopy"));
+	assert_non_null(stub_named(live.jvm, "generic_arraycopy"));
 
 	blobs = code_cache_runtime_blobs(live.jvm);
 	assert_true(blobs->len > 20);
@@ -129,7 +129,7 @@ static void a_starting_jvm_ends_with_the_same_layout(void **state)
 
 		assert_true(followed->len > 20);
 		assert_in_range(followed->len, 0, at_once->len);
-		assert_non_null(stub_named(early->jvm, "jlong_arraycopy"));
+		assert_non_null(stub_named(early->jvm, "generic_arraycopy"));
 	}
 	description_free(early);
 	description_free(late);
