@@ -165,8 +165,10 @@ static void inspect(struct jvm *jvm)
 static void read_waits(struct jvm *jvm)
 {
 	g_autoptr(GArray) threads = jvm_threads(jvm);
+	struct waits *waits = waits_new(jvm, threads);
 
-	g_ptr_array_unref(deadlocks_find(jvm, threads));
+	g_ptr_array_unref(deadlocks_find(waits, threads));
+	waits_free(waits);
 }
 
 static void attach(struct jvm *known)
