@@ -15,16 +15,21 @@ static noinline bool learn_method(struct walk *w, struct walk_method *method,
 		walk_field_value(identity->idnum, constant, vm->const_idnum);
 	u64 hash = walk_field_value(identity->hash, identity->symbol,
 				    vm->symbol_hash);
+	u64 bytecodes = constant + vm->const_header_size;
+	u32 id = JSTACK_METHOD_ID(hash, idnum);
 
 	if (!vm->const_idnum.width ||
 	    !walk_read_field(w, constant, vm->const_code_size, &code_size))
 		return false;
-	w->novel = true;
+	/* The name's reference count is in the fingerprint too, and is no news. */
+	if (method->addr != addr || method->id != id ||
+	    method->bytecodes != bytecodes)
+		w->novel = true;
 	*method = (struct walk_method){
 		.addr = addr,
-		.bytecodes = constant + vm->const_header_size,
+		.bytecodes = bytecodes,
 		.checked = w->id,
-		.id = JSTACK_METHOD_ID(hash, idnum),
+		.id = id,
 		.code_size = code_size,
 		.fingerprint = walk_method_fingerprint(identity),
 	};

@@ -321,6 +321,18 @@ static void a_class_name_that_is_paged_out_costs_only_the_hash(void **state)
 	assert_int_equal(jvm.frames[0].id, JSTACK_METHOD_ID(0, 0));
 }
 
+static void a_new_reference_to_a_name_is_not_novel(void **state)
+{
+	u64 *hash_and_count;
+
+	walk_interpreted(1, false, 1);
+	hash_and_count = &fake_word(&jvm, jvm.frames[0].addr)[1];
+	*hash_and_count += 1ULL << 32;
+	assert_false(walk_from(FAKE_INTERPRETER).novel);
+	*hash_and_count += 1;
+	assert_true(walk_from(FAKE_INTERPRETER).novel);
+}
+
 static void a_long_run_of_interpreted_frames_is_whole(void **state)
 {
 	const u32 depth = 50;
@@ -537,6 +549,7 @@ int main(void)
 		cmocka_unit_test(a_top_interpreted_frame_must_fit_its_method),
 		cmocka_unit_test(
 			a_class_name_that_is_paged_out_costs_only_the_hash),
+		cmocka_unit_test(a_new_reference_to_a_name_is_not_novel),
 		cmocka_unit_test(a_long_run_of_interpreted_frames_is_whole),
 		cmocka_unit_test(a_cycle_of_frames_ends),
 		cmocka_unit_test(
