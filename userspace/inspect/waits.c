@@ -19,13 +19,14 @@ struct finding {
 	uint64_t owner; /* ObjectMonitor::_owner */
 	struct collections collections;
 	const struct jstack_thread *thread;
-	int64_t expiry_us; /* if there is no thread, as one may be mounted any time */
 };
 
 struct waits {
 	struct jvm *jvm;
 	const GArray *threads;
 	GHashTable *findings; /* by monitor */
+	/* Until then a failed search stands. Its owner may be mounted any time. */
+	int64_t retry_us;
 };
 
 struct waits *waits_new(struct jvm *jvm, const GArray *threads)
@@ -101,18 +102,18 @@ static bool fits(struct jvm *jvm, const struct jstack_thread *thread,
 	return has_on_lock_stack(jvm, thread->java_thread, clues->object);
 }
 
-static bool still_holds(struct jvm *jvm, const struct finding *last,
+static bool still_holds(const struct waits *waits, const struct finding *last,
 			const struct finding *now,
 			const struct owner_clues *clues)
 {
 	if (last->owner != now->owner)
 		return false;
 	if (last->thread)
-		return fits(jvm, last->thread, clues);
+		return fits(waits->jvm, last->thread, clues);
 	/* The object is a clue, and may have been on the move. */
 	return !last->collections.is_under_way &&
 	       last->collections.begun == now->collections.begun &&
-	       g_get_monotonic_time() < last->expiry_us;
+	       g_get_monotonic_time() < waits->retry_us;
 }
 
 static const struct jstack_thread *search(struct waits *waits, uint64_t monitor,
@@ -123,7 +124,7 @@ static const struct jstack_thread *search(struct waits *waits, uint64_t monitor,
 	const struct finding *last = g_hash_table_lookup(waits->findings, key);
 	int64_t start = g_get_monotonic_time();
 
-	if (last && still_holds(waits->jvm, last, &now, clues))
+	if (last && still_holds(waits, last, &now, clues))
 		return last->thread;
 	for (size_t i = 0; i < waits->threads->len && !now.thread; i++) {
 		const struct jstack_thread *thread =
@@ -132,7 +133,9 @@ static const struct jstack_thread *search(struct waits *waits, uint64_t monitor,
 		if (fits(waits->jvm, thread, clues))
 			now.thread = thread;
 	}
-	now.expiry_us = start + SEARCH_SHARE * (g_get_monotonic_time() - start);
+	if (!now.thread)
+		waits->retry_us =
+			start + SEARCH_SHARE * (g_get_monotonic_time() - start);
 	g_hash_table_insert(waits->findings, key, g_memdup2(&now, sizeof(now)));
 	return now.thread;
 }
