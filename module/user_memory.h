@@ -74,21 +74,33 @@ static __always_inline void walk_end_peeks(void *host)
 	js_guard_close();
 }
 
-static __always_inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
+static __always_inline bool walk_reach(void *host, u64 *addr, u64 words)
 {
 	struct js_user_memory *memory = host;
-	u64 last = addr + (words - 1) * sizeof(*to);
+	u64 last = *addr + (words - 1) * sizeof(u64);
 
-	BUILD_BUG_ON(words * sizeof(*to) > PAGE_SIZE);
-	if (!js_may_load(memory, addr) ||
-	    (unlikely((addr ^ last) & PAGE_MASK) && !js_may_load(memory, last)))
+	if (!js_may_load(memory, *addr) ||
+	    (unlikely((*addr ^ last) & PAGE_MASK) &&
+	     !js_may_load(memory, last)))
 		return false;
+	*addr &= memory->mask;
+	return true;
+}
 
-	addr &= memory->mask;
+static __always_inline bool walk_load(void *host, u64 *to, u64 addr)
+{
+	return likely(js_load_word(to, addr)) || js_note_failure(host);
+}
+
+static __always_inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
+{
+	BUILD_BUG_ON(words * sizeof(*to) > PAGE_SIZE);
+	if (!walk_reach(host, &addr, words))
+		return false;
 #pragma GCC unroll 8
 	for (u32 i = 0; i < words; i++)
-		if (unlikely(!js_load_word(&to[i], addr + i * sizeof(*to))))
-			return js_note_failure(memory);
+		if (!walk_load(host, &to[i], addr + i * sizeof(*to)))
+			return false;
 	return true;
 }
 

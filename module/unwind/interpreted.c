@@ -21,7 +21,7 @@
 #define EXTRA_OPERANDS 4
 /* Below the operands: a return address, alignment and a runtime call's pushes. */
 #define CALL_WORDS 16
-/* So many frames are as many words as a window, and their methods another. */
+/* So many frames' words would fit in a window, and their methods' in another. */
 #define MAX_RUN (WALK_WINDOW_WORDS / (FIXED_SLOTS + 1))
 #define READS_PER_RUN 2
 
@@ -63,6 +63,15 @@ static u64 slot_bytes_at(const struct walk *w, const struct walk_cursor *at)
 	return -(s64)w->vm->slot_monitor_top * WORD;
 }
 
+/*
+ * A callee extends its caller's frame, so only this slot has a compiled caller's
+ * sp. An interpreted caller's may lie below, and does not matter.
+ */
+static __always_inline u64 caller_sp(u64 fp, u64 sender_sp)
+{
+	return sender_sp > fp + FRAME_RECORD ? sender_sp : fp + FRAME_RECORD;
+}
+
 static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
 				       struct interpreted_frame *frame)
 {
@@ -74,13 +83,7 @@ static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
 		return false;
 	frame->caller.pc = slots[SLOT_RETURN_PC] & w->request.code_mask;
 	frame->caller.fp = slots[SLOT_CALLER_FP];
-	/*
-	 * A callee extends its caller's frame, so only this slot has a compiled
-	 * caller's sp. An interpreted caller's may lie below, and does not matter.
-	 */
-	frame->caller.sp = slots[SLOT_SENDER_SP];
-	if (frame->caller.sp < fp + FRAME_RECORD)
-		frame->caller.sp = fp + FRAME_RECORD;
+	frame->caller.sp = caller_sp(fp, slots[SLOT_SENDER_SP]);
 	frame->last_sp = slots[SLOT_LAST_SP];
 	frame->method_addr = slots[SLOT_METHOD];
 	return true;
@@ -153,14 +156,12 @@ bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *at)
 	return read_frame(w, at, &frame) && geometry_fits(w, at, &frame, true);
 }
 
-static __always_inline u16 bci_of(const struct interpreted_frame *frame)
+static __always_inline u16 bci_of(const struct walk_method *method, u64 bcp)
 {
-	u64 bci = frame->bcp - frame->method->bytecodes;
-
+	if (likely(bcp - method->bytecodes < method->code_size))
+		return bcp - method->bytecodes;
 	/* During a collection, JDK 8 keeps the index there instead. */
-	if (bci >= frame->method->code_size)
-		bci = frame->bcp;
-	return bci < frame->method->code_size ? bci : JSTACK_NO_BCI;
+	return bcp < method->code_size ? bcp : JSTACK_NO_BCI;
 }
 
 static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
@@ -168,7 +169,7 @@ static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
 	walk_note_cursor(w);
 	walk_emit(w, JSTACK_FRAME_INTERPRETED, frame->method_addr,
 		  frame->method->id)
-		->bci = bci_of(frame);
+		->bci = bci_of(frame->method, frame->bcp);
 }
 
 /* The bcp slot is refreshed only at calls; a running frame has it in a register. */
@@ -189,35 +190,71 @@ static __always_inline bool is_known_return(struct walk *w, u64 pc)
 	       site->serial == w->map_serial;
 }
 
+/*
+ * Reads the four words that a run needs of a frame, and moves @at past it.
+ * check_slots() has seen to it that all lie within what is reached here.
+ */
+static __always_inline bool peek_past(void *host, struct walk_cursor *at,
+				      u64 slot_bytes, s64 bcp_offset,
+				      u64 *method, u64 *bcp)
+{
+	u64 fp = at->fp - slot_bytes;
+
+	if (!walk_reach(host, &fp, (slot_bytes + FRAME_RECORD) / WORD))
+		return false;
+	fp += slot_bytes;
+	at->sp = at->fp + FRAME_RECORD;
+	return walk_load(host, method, fp + SLOT_METHOD * WORD) &&
+	       walk_load(host, bcp, fp + bcp_offset) &&
+	       walk_load(host, &at->pc, fp + SLOT_RETURN_PC * WORD) &&
+	       walk_load(host, &at->fp, fp + SLOT_CALLER_FP * WORD);
+}
+
+/* Only the caller of a run's last frame, at @fp, can need its true sp. */
+static __always_inline u64 peek_caller_sp(struct walk *w, u64 fp)
+{
+	u64 sender_sp;
+
+	if (!walk_peek(w->request.host, &sender_sp, fp + SLOT_SENDER_SP * WORD,
+		       1))
+		return w->stack.high; /* where no frame fits */
+	return caller_sp(fp, sender_sp);
+}
+
 /* Returns the method that it stopped at because it is new; or 0. */
 static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 {
 	struct jstack_frame *next = &w->request.frames[w->nr_frames];
 	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
+	const s64 bcp_offset = (s64)w->vm->slot_bcp * WORD;
 	const u64 high = w->stack.high;
 	struct walk_cursor at = w->at;
 	void *host = w->request.host;
-	struct interpreted_frame frame;
-	u64 unread = 0, known_pc = ~at.pc;
+	u64 unread = 0, known_pc = ~at.pc, method, bcp;
 
 	while (next < limit &&
-	       (at.pc == known_pc || is_known_return(w, at.pc)) &&
-	       has_room(&at, slot_bytes, high) &&
-	       peek_frame(w, host, at.fp, &frame)) {
-		struct walk_method *slot =
-			walk_method_slot(w, frame.method_addr);
+	       (likely(at.pc == known_pc) || is_known_return(w, at.pc)) &&
+	       has_room(&at, slot_bytes, high)) {
+		struct walk_cursor caller = at;
+		struct walk_method *slot;
 
-		if (!walk_peek_method(w, slot, frame.method_addr)) {
-			unread = frame.method_addr;
+		if (!peek_past(host, &caller, slot_bytes, bcp_offset, &method,
+			       &bcp))
+			break;
+		slot = walk_method_slot(w, method);
+		if (!walk_peek_method(w, slot, method)) {
+			unread = method;
 			break;
 		}
-		frame.method = slot;
-		walk_set_frame(next, JSTACK_FRAME_INTERPRETED,
-			       frame.method_addr, frame.method->id);
-		next++->bci = bci_of(&frame);
+		walk_set_frame(next, JSTACK_FRAME_INTERPRETED, method,
+			       slot->id);
+		next++->bci = bci_of(slot, bcp);
 		known_pc = at.pc;
-		at = frame.caller;
+		at = caller;
+		at.pc &= w->request.code_mask;
 	}
+	if (at.sp != w->at.sp)
+		at.sp = peek_caller_sp(w, at.sp - FRAME_RECORD);
 	w->nr_frames = next - w->request.frames;
 	w->at = at;
 	return unread;

@@ -66,6 +66,17 @@ walk_method_fingerprint(const struct walk_identity *identity)
 				identity->hash);
 }
 
+/* Or 0. It stands apart since kernels zero @identity, which costs every frame. */
+static __always_inline u32 walk_peek_method_fingerprint(struct walk *w,
+							u64 addr)
+{
+	struct walk_identity identity;
+
+	return walk_peek_identity(w, addr, &identity) ?
+		       walk_method_fingerprint(&identity) :
+		       0;
+}
+
 /*
  * Does @slot tell the truth about @addr? This is for a run of peeks. Classes are
  * unloaded and their memory reused, so a method is read once in each walk.
@@ -73,14 +84,11 @@ walk_method_fingerprint(const struct walk_identity *identity)
 static __always_inline bool walk_peek_method(struct walk *w,
 					     struct walk_method *slot, u64 addr)
 {
-	struct walk_identity identity;
-
 	if (unlikely(slot->addr != addr))
 		return false;
-	if (slot->checked == w->id)
+	if (likely(slot->checked == w->id))
 		return true;
-	if (!walk_peek_identity(w, addr, &identity) ||
-	    walk_method_fingerprint(&identity) != slot->fingerprint)
+	if (walk_peek_method_fingerprint(w, addr) != slot->fingerprint)
 		return false;
 	slot->checked = w->id;
 	return true;

@@ -6,6 +6,9 @@
  * walk_begin_peeks()  starts a run, which will read near @addr first
  * walk_peek()         reads a small, constant number of words, from the one that
  *                     holds @addr; which may be any number at all
+ * walk_reach()        is its first half: it admits at most a page's worth of
+ *                     words, and makes @addr that of the first
+ * walk_load()         is its second: it reads one word that was so admitted
  * walk_end_peeks()    ends a run that has begun
  *
  * Within a run, call only what is __always_inline: objtool insists on it. Nor
@@ -26,6 +29,17 @@
 static inline bool walk_begin_peeks(void *host, u64 addr)
 {
 	return true;
+}
+
+static inline bool walk_reach(void *host, u64 *addr, u64 words)
+{
+	*addr &= -WORD;
+	return true;
+}
+
+static inline bool walk_load(void *host, u64 *to, u64 addr)
+{
+	return walk_fetch(host, to, addr, 1);
 }
 
 static inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)

@@ -363,6 +363,23 @@ static void a_long_run_of_interpreted_frames_is_whole(void **state)
 	expect(fake_walk(&jvm, walk, 30), JSTACK_END_TRUNCATED, 30);
 }
 
+/* The locals lie between the last frame's record and that caller's sp. */
+static void a_run_of_interpreted_frames_leads_to_a_compiled_caller(void **state)
+{
+	for (u32 depth = 1; depth <= 25; depth++) {
+		u64 method, back;
+
+		fake_init(&jvm, X86);
+		method = fake_method(&jvm, 4, false);
+		back = enter_caller(FAKE_INTERPRETER);
+		for (u32 i = 0; i < depth; i++)
+			fake_enter_interpreted(
+				&jvm, i ? FAKE_INTERPRETER : back, method, 4);
+		expect(walk_from(FAKE_INTERPRETER), JSTACK_END_ROOT, depth + 1);
+		assert_int_equal(jvm.frames[depth].addr, back);
+	}
+}
+
 static void a_cycle_of_frames_ends(void **state)
 {
 	walk_interpreted(1, false, 1);
@@ -551,6 +568,8 @@ int main(void)
 			a_class_name_that_is_paged_out_costs_only_the_hash),
 		cmocka_unit_test(a_new_reference_to_a_name_is_not_novel),
 		cmocka_unit_test(a_long_run_of_interpreted_frames_is_whole),
+		cmocka_unit_test(
+			a_run_of_interpreted_frames_leads_to_a_compiled_caller),
 		cmocka_unit_test(a_cycle_of_frames_ends),
 		cmocka_unit_test(
 			native_code_without_rules_resumes_at_the_anchor),
