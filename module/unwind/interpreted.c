@@ -262,7 +262,8 @@ static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 
 /*
  * Callers need no check of their geometry, so take a run of them in one step.
- * This is only a short cut: the main loop takes any frame that it leaves.
+ * It follows fp alone from one to the next, as HotSpot does. The main loop
+ * takes any frame that it leaves.
  */
 static noinline void step_callers(struct walk *w)
 {

@@ -66,15 +66,14 @@ walk_method_fingerprint(const struct walk_identity *identity)
 				identity->hash);
 }
 
-/* Or 0. It stands apart since kernels zero @identity, which costs every frame. */
-static __always_inline u32 walk_peek_method_fingerprint(struct walk *w,
-							u64 addr)
+/* It stands apart since kernels zero @identity, which would cost every frame. */
+static __always_inline bool walk_peek_is_method(struct walk *w, u64 addr,
+						u32 fingerprint)
 {
 	struct walk_identity identity;
 
-	return walk_peek_identity(w, addr, &identity) ?
-		       walk_method_fingerprint(&identity) :
-		       0;
+	return walk_peek_identity(w, addr, &identity) &&
+	       walk_method_fingerprint(&identity) == fingerprint;
 }
 
 /*
@@ -88,7 +87,7 @@ static __always_inline bool walk_peek_method(struct walk *w,
 		return false;
 	if (likely(slot->checked == w->id))
 		return true;
-	if (walk_peek_method_fingerprint(w, addr) != slot->fingerprint)
+	if (!walk_peek_is_method(w, addr, slot->fingerprint))
 		return false;
 	slot->checked = w->id;
 	return true;

@@ -380,6 +380,19 @@ static void a_run_of_interpreted_frames_leads_to_a_compiled_caller(void **state)
 	}
 }
 
+static void a_run_stops_at_a_frame_with_no_method(void **state)
+{
+	u64 method;
+
+	fake_init(&jvm, X86);
+	method = fake_method(&jvm, 1, false);
+	fake_enter_java(&jvm);
+	fake_enter_interpreted(&jvm, FAKE_CALL_STUB_RETURN, 0, 1);
+	for (int i = 0; i < 3; i++)
+		fake_enter_interpreted(&jvm, FAKE_INTERPRETER, method, 1);
+	expect(walk_from(FAKE_INTERPRETER), JSTACK_END_INTERPRETED, 3);
+}
+
 static void a_cycle_of_frames_ends(void **state)
 {
 	walk_interpreted(1, false, 1);
@@ -570,6 +583,7 @@ int main(void)
 		cmocka_unit_test(a_long_run_of_interpreted_frames_is_whole),
 		cmocka_unit_test(
 			a_run_of_interpreted_frames_leads_to_a_compiled_caller),
+		cmocka_unit_test(a_run_stops_at_a_frame_with_no_method),
 		cmocka_unit_test(a_cycle_of_frames_ends),
 		cmocka_unit_test(
 			native_code_without_rules_resumes_at_the_anchor),
