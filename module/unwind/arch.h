@@ -31,8 +31,9 @@ enum insn_kind {
 /* An instruction, as far as it matters to the frame. */
 struct insn {
 	u64 target;
-	s32 sp_delta;
-	s32 slot; /* from sp as it was before */
+	/* Wider than any operand, so that no sum or negation overflows. */
+	s64 sp_delta;
+	s64 slot; /* from sp as it was before */
 	u8 size;
 	u8 kind;
 	u8 flags;

@@ -44,9 +44,9 @@ static s32 distance(struct jstack_value value)
 	return value.deref ? value.addend : value.offset;
 }
 
-static struct jstack_value plus(struct jstack_value value, s32 bytes)
+static struct jstack_value plus(struct jstack_value value, s64 bytes)
 {
-	s64 sum = (s64)distance(value) + bytes;
+	s64 sum = distance(value) + bytes;
 
 	if (value.deref ? sum != (s16)sum :
 			  sum < -MAX_DISTANCE || sum > MAX_DISTANCE)

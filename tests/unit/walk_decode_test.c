@@ -71,10 +71,35 @@ static void lengths_agree_with_zydis(void **state)
 	assert_true(decoded > valid * 0.85);
 }
 
+static struct insn decode(const char *bytes, size_t size)
+{
+	g_autofree struct walk *w = g_new0(struct walk, 1);
+	struct insn insn;
+
+	memcpy(code, bytes, size);
+	w->fetches_left = 1;
+	walk_open_window(&w->code, PC, PC + 16);
+	walk_x86_64_decode(w, PC, &insn);
+	return insn;
+}
+
+static void extreme_operands_leave_room_for_arithmetic(void **state)
+{
+	struct insn lea = decode("\x48\x8d\xa4\x24\x00\x00\x00\x80", 8);
+	struct insn sub = decode("\x48\x81\xec\x00\x00\x00\x80", 7);
+	struct insn mov = decode("\x48\x89\xac\x24\xff\xff\xff\x7f", 8);
+
+	assert_int_equal(-lea.sp_delta, 0x80000000LL);
+	assert_int_equal(sub.sp_delta, 0x80000000LL);
+	assert_int_equal(mov.slot + WORD, 0x80000007LL);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(
-		lengths_agree_with_zydis) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(lengths_agree_with_zydis),
+		cmocka_unit_test(extreme_operands_leave_room_for_arithmetic),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
