@@ -114,12 +114,11 @@ static bool locals_fit(const struct walk *w, u64 fp, u64 locals,
 		       const struct walk_geometry *geometry)
 {
 	u64 end = locals + WORD;
-	s64 padding =
-		(s64)(end - (fp + FRAME_RECORD)) / WORD - (s64)geometry->locals;
+	s64 room = (s64)(end - (fp + FRAME_RECORD)) / WORD;
 
-	if (padding < 0)
+	if (room < 0 || (u64)room < geometry->locals)
 		return false;
-	return padding <= MAX_LOCALS_PADDING ||
+	return room - geometry->locals <= MAX_LOCALS_PADDING ||
 	       (w->arch->loose_locals &&
 		walk_in_interpreter(w, frame->caller.pc) &&
 		end <= frame->caller.fp);

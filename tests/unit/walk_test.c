@@ -287,7 +287,7 @@ static void a_deoptimized_frame_has_its_original_pc(void **state)
 	expect_called_from(walk_from(pc), back);
 }
 
-static struct walk_result walk_interpreted(u16 max_locals, bool is_native,
+static struct walk_result walk_interpreted(u64 max_locals, bool is_native,
 					   u16 locals)
 {
 	u64 method;
@@ -307,6 +307,10 @@ static void a_top_interpreted_frame_must_fit_its_method(void **state)
 
 	expect(walk_interpreted(20, false, 19), JSTACK_END_INTERPRETED, 0);
 	expect(walk_interpreted(2, false, 20), JSTACK_END_INTERPRETED, 0);
+	/* A count that would be negative if it had a sign is not a small one. */
+	expect(walk_interpreted(-1ULL, false, 0), JSTACK_END_INTERPRETED, 0);
+	expect(walk_interpreted(1ULL << 63, false, 2), JSTACK_END_INTERPRETED,
+	       0);
 	/* A native method has only its one parameter. */
 	expect(walk_interpreted(20, true, 1), JSTACK_END_ROOT, 1);
 	expect(walk_interpreted(20, true, 20), JSTACK_END_INTERPRETED, 0);

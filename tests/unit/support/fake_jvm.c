@@ -158,7 +158,7 @@ u64 fake_blob(struct fake_jvm *jvm, const char *name, u32 frame_bytes,
 	return start;
 }
 
-u64 fake_method(struct fake_jvm *jvm, u16 max_locals, bool is_native)
+u64 fake_method(struct fake_jvm *jvm, u64 max_locals, bool is_native)
 {
 	u64 *method = new_metadata(jvm);
 

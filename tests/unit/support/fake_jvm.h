@@ -48,7 +48,7 @@ u64 fake_blob(struct fake_jvm *jvm, const char *name, u32 frame_bytes,
 	      s32 frame_complete, const void *code, size_t size);
 u64 fake_block_of(u64 code);
 /* A Method with ten bytes of code. */
-u64 fake_method(struct fake_jvm *jvm, u16 max_locals, bool is_native);
+u64 fake_method(struct fake_jvm *jvm, u64 max_locals, bool is_native);
 
 /* These push a callee's frame, which returns to @pc. */
 void fake_enter_java(struct fake_jvm *jvm);
