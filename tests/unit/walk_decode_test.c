@@ -36,6 +36,16 @@ static void make_code(GRand *random)
 		code[i] = i < strlen(start) ? (u8)start[i] : g_rand_int(random);
 }
 
+static struct insn decode_code(struct walk *w)
+{
+	struct insn insn;
+
+	w->fetches_left = 1;
+	walk_open_window(&w->code, PC, PC + 16);
+	walk_x86_64_decode(w, PC, &insn);
+	return insn;
+}
+
 static void lengths_agree_with_zydis(void **state)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -56,9 +66,7 @@ static void lengths_agree_with_zydis(void **state)
 		    theirs.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A)
 			continue; /* AMD's own, which no JIT or libc uses */
 		valid++;
-		w->fetches_left = 1;
-		walk_open_window(&w->code, PC, PC + 16);
-		walk_x86_64_decode(w, PC, &ours);
+		ours = decode_code(w);
 		if (ours.kind == INSN_STOP)
 			continue;
 		decoded++;
@@ -74,13 +82,9 @@ static void lengths_agree_with_zydis(void **state)
 static struct insn decode(const char *bytes, size_t size)
 {
 	g_autofree struct walk *w = g_new0(struct walk, 1);
-	struct insn insn;
 
 	memcpy(code, bytes, size);
-	w->fetches_left = 1;
-	walk_open_window(&w->code, PC, PC + 16);
-	walk_x86_64_decode(w, PC, &insn);
-	return insn;
+	return decode_code(w);
 }
 
 static void extreme_operands_leave_room_for_arithmetic(void **state)
