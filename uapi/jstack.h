@@ -238,6 +238,9 @@ struct jstack_stats {
 	__u64 memory;			/* bytes of kernel memory now held */
 	__u64 ends[JSTACK_END_MAX];
 	__u64 times[JSTACK_TIME_BUCKETS]; /* [i]: took 2^i to 2^(i+1)-1 ns */
+	__u64 disabled_ns;		/* running, but with "enabled" off */
+	__u32 unsampled_cpus;		/* online, but without this event */
+	__u32 reserved;
 };
 
 /* ---- Unwind rules ---- */

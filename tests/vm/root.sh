@@ -25,19 +25,30 @@ jdk_suite() {
 	esac
 }
 
+# Prints a directory whose usr/share holds the real programs that the tests profile.
+java_programs() {
+	cached java-programs java_programs_recipe
+}
+
+java_programs_recipe() {
+	unpack bookworm "$host_arch" . libh2-java libclojure-java libcore-specs-alpha-clojure \
+		libspec-alpha-clojure libtomcat10-embed-java libtomcat10-java liblucene8-java \
+		groovy antlr libasm-java libcommons-cli-java scala scala-library scala-xml \
+		scala-parser-combinators scala-asm
+}
+
 # root_disk JDK ARCH SUITE: prints a directory that holds root.img.
 root_disk() {
-	cached "root-jdk$1-$3-$2" root_recipe "$@" "$(sysroot "$2")"
+	cached "root-jdk$1-$3-$2" root_recipe "$@" "$(sysroot "$2")" "$(java_programs)"
 }
 
 root_recipe() {
-	local jdk=$1 arch=$2 suite=$3 sysroot=$4 home
+	local jdk=$1 arch=$2 suite=$3 sysroot=$4 programs=$5 home
 	home=/usr/lib/jvm/java-$jdk-openjdk-$(debian_arch "$arch")
 	unpack_all "$suite" "$arch" root "openjdk-$jdk-jdk-headless" linux-perf bash \
-		libdw1 libglib2.0-0 libprotobuf-c1
+		libdw1 libglib2.0-0 libprotobuf-c1 crun
 	unpack "$suite" "$arch" root "openjdk-$jdk-source"
-	unpack bookworm "$arch" root libh2-java libclojure-java libcore-specs-alpha-clojure \
-		libspec-alpha-clojure
+	cp -a "$programs/usr/share" root/usr
 	[[ $suite != sid ]] ||
 		unpack sid "$arch" root async-profiler-java libasync-profiler-{java,jni}
 	# Zydis changes its soname from one suite to the next.

@@ -77,6 +77,11 @@ void ledger_count_lost(struct ledger *ledger, const struct jstack_lost *lost)
 	profile_info(ledger->profile)->dropped += lost->dropped + lost->skipped;
 }
 
+void ledger_count_missed(struct ledger *ledger, uint64_t ticks)
+{
+	ledger->missed += ticks;
+}
+
 void ledger_count_stranger(struct ledger *ledger,
 			   const struct jstack_sample *sample)
 {

@@ -18,6 +18,7 @@ struct ledger {
 	uint64_t unnamed; /* samples with a Java frame that has no name */
 	uint64_t dropped;
 	uint64_t skipped;
+	uint64_t missed; /* wall clock: ticks of a thread that nobody saw */
 	pid_t first_pid;
 	bool several_pids;
 	bool inlining_is_approximate;
@@ -34,6 +35,7 @@ bool ledger_wants_state(const struct ledger *ledger, const char *state);
 void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
 		  uint32_t end, uint64_t samples);
 void ledger_count_lost(struct ledger *ledger, const struct jstack_lost *lost);
+void ledger_count_missed(struct ledger *ledger, uint64_t ticks);
 /* For a sample of a process that is not described. */
 void ledger_count_stranger(struct ledger *ledger,
 			   const struct jstack_sample *sample);

@@ -25,6 +25,7 @@ static int catch_signals(void)
 	sigemptyset(&caught);
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGUSR1);
 	sigaddset(&caught, SIGCHLD);
 	signal(SIGCHLD, SIG_DFL);
 	/* A log that has closed is no reason to lose the profile. */
