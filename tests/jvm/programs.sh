@@ -2,8 +2,14 @@
 # shellcheck shell=bash
 # The real programs that the tests profile in a guest.
 
-program_jars=/usr/share/java/h2.jar:/usr/share/java/clojure-1.11.jar
-program_jars+=:/usr/share/java/spec.alpha.jar:/usr/share/java/core.specs.alpha.jar
+# jars NAME...: prints a class path. On the host, set JAR_DIR.
+jars() {
+	local IFS=: paths=("${@/#/${JAR_DIR:-/usr/share/java}/}")
+	echo "${paths[*]/%/.jar}"
+}
+
+program_jars=$(jars h2 clojure-1.11 spec.alpha core.specs.alpha tomcat10-embed-core \
+	tomcat10-annotations-api)
 
 # Sets $javac_arguments, to compile the JDK's own java.util.concurrent.
 prepare_javac() {
@@ -25,6 +31,10 @@ program() {
 	case $name in
 	javac) prepare_javac && command=(javac "${flags[@]/#/-J}" "${javac_arguments[@]}") ;;
 	h2) command=(java "${flags[@]}" -cp "$CLASSPATH:$program_jars" Sql) ;;
+	tomcat)
+		command=(java "${flags[@]}" -cp
+			"$CLASSPATH:$(jars h2 tomcat10-embed-core tomcat10-annotations-api)" Shop)
+		;;
 	clojure)
 		command=(java "${flags[@]}" -cp "$program_jars" clojure.main
 			"$JSTACK_SRC/tests/jvm/workloads/words.clj")
