@@ -7,6 +7,7 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/cred.h>
+#include <linux/ktime.h>
 #include <linux/workqueue.h>
 
 #include "events.h"
@@ -102,24 +103,54 @@ static int equip_cpu(struct js_session *session, unsigned int cpu)
 
 	/* ENODEV: the CPU is on its way down, or up, and then we shall hear. */
 	err = open_event(sampler);
-	return err == -ENODEV && !cpu_active(cpu) ? 0 : err;
+	if (err == -ENODEV && !cpu_active(cpu))
+		return 0;
+	sampler->refused = err;
+	return err;
+}
+
+/* A hybrid processor's small cores may lack an event that its large ones have. */
+static int equip_cpus(struct js_session *session)
+{
+	bool has_event = false;
+	unsigned int cpu;
+	int lacking = 0;
+
+	for_each_cpu_and(cpu, &session->cpus, cpu_present_mask) {
+		int err = equip_cpu(session, cpu);
+
+		if (err == -ENOENT || err == -EINVAL || err == -EOPNOTSUPP)
+			lacking = err;
+		else if (err)
+			return err;
+		else if (session->samplers[cpu]->event)
+			has_event = true;
+	}
+	return has_event ? 0 : lacking;
+}
+
+/* Brings the session's time with sampling switched off up to now. */
+static void count_disabled_time(struct js_session *session)
+{
+	u64 now = ktime_get_ns();
+
+	if (session->disabled_since)
+		session->disabled_ns += now - session->disabled_since;
+	session->disabled_since = READ_ONCE(js_enabled) ? 0 : now;
 }
 
 int js_events_start(struct js_session *session)
 {
-	unsigned int cpu;
-	int err = 0;
+	int err;
 
 	mutex_lock(&events_lock);
-	for_each_cpu_and(cpu, &session->cpus, cpu_present_mask) {
-		err = equip_cpu(session, cpu);
-		if (err)
-			break;
-	}
-	if (err)
+	err = equip_cpus(session);
+	if (err) {
 		close_events(session);
-	else
+	} else {
 		list_add(&session->running, &running_sessions);
+		count_disabled_time(session);
+	}
 	mutex_unlock(&events_lock);
 
 	/* perf's word for an event that no PMU of this machine has. */
@@ -131,6 +162,21 @@ void js_events_stop(struct js_session *session)
 	mutex_lock(&events_lock);
 	list_del(&session->running);
 	close_events(session);
+	count_disabled_time(session);
+	mutex_unlock(&events_lock);
+}
+
+void js_events_add_stats(struct js_session *session, struct jstack_stats *stats)
+{
+	unsigned int cpu;
+
+	mutex_lock(&events_lock);
+	if (session->state == JS_RUNNING)
+		count_disabled_time(session);
+	stats->disabled_ns += session->disabled_ns;
+	for_each_cpu(cpu, &session->cpus)
+		if (session->samplers[cpu] && session->samplers[cpu]->refused)
+			stats->unsampled_cpus++;
 	mutex_unlock(&events_lock);
 }
 
@@ -157,9 +203,12 @@ static void refresh_cpu(unsigned int cpu)
 
 void js_events_refresh(void)
 {
+	struct js_session *session;
 	unsigned int cpu;
 
 	mutex_lock(&events_lock);
+	list_for_each_entry(session, &running_sessions, running)
+		count_disabled_time(session);
 	for_each_present_cpu(cpu)
 		refresh_cpu(cpu);
 	mutex_unlock(&events_lock);

@@ -16,6 +16,9 @@ bool js_event_is_supported(const struct jstack_config *config);
 int js_events_start(struct js_session *session);
 /* When it returns, the session's handlers have finished and none will run. */
 void js_events_stop(struct js_session *session);
+/* Adds what was not sampled. It needs the session's lock. */
+void js_events_add_stats(struct js_session *session,
+			 struct jstack_stats *stats);
 
 /* Brings every session in line with js_enabled and with the online CPUs. */
 void js_events_refresh(void);

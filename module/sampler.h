@@ -23,6 +23,7 @@ struct js_sampler {
 	struct js_kernel_stack kernel_stack;
 
 	struct perf_event *event; /* see events.c */
+	bool refused;		  /* perf would not give this CPU its event */
 	u64 reported_dropped;	  /* see stream.c */
 	u64 reported_skipped;
 };

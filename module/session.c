@@ -163,6 +163,7 @@ void js_session_add_stats(struct js_session *session,
 	unsigned int cpu;
 
 	stats->memory += atomic_long_read(&session->quota.used);
+	js_events_add_stats(session, stats);
 	for_each_possible_cpu(cpu) {
 		struct js_sampler *sampler = js_session_sampler(session, cpu);
 

@@ -33,7 +33,11 @@ struct js_session {
 	struct js_stream stream;
 	struct js_tables tables;
 	struct js_targets targets;
-	struct list_head running;      /* see events.c */
+
+	/* See events.c. */
+	struct list_head running;
+	u64 disabled_since; /* or 0 */
+	u64 disabled_ns;
 	struct js_sampler *samplers[]; /* by CPU; may be NULL */
 };
 

@@ -249,10 +249,14 @@ TEST_F(limits, the_switch_stops_all_sampling)
 {
 	int old = start_session(timer_config(JSTACK_START_ALL_PROCESSES)), new;
 	pid_t pid = start_spinner();
-	__u64 samples;
+	__u64 samples, before, after, off;
 
 	fresh_sample(old, pid);
+	EXPECT_EQ(0, get_stats(old).disabled_ns);
+	EXPECT_EQ(0, get_stats(old).unsampled_cpus);
+	before = now_ns();
 	write_file(PARAMETERS "enabled", "N");
+	after = now_ns();
 	samples = get_stats(old).samples;
 	new = start_session(timer_config(JSTACK_START_ALL_PROCESSES));
 	EXPECT_TRUE(get_info(new).flags & JSTACK_INFO_DISABLED);
@@ -261,9 +265,15 @@ TEST_F(limits, the_switch_stops_all_sampling)
 	EXPECT_EQ(samples, get_stats(old).samples);
 	EXPECT_EQ(0, get_stats(new).samples);
 
+	off = now_ns() - after;
+	EXPECT_LE(off, get_stats(old).disabled_ns);
 	write_file(PARAMETERS "enabled", "Y");
+	off = get_stats(old).disabled_ns;
+	EXPECT_GE(now_ns() - before, off);
 	fresh_sample(old, pid);
 	fresh_sample(new, pid);
+	EXPECT_EQ(off, get_stats(old).disabled_ns);
+	EXPECT_LT(0, get_stats(new).disabled_ns);
 }
 
 TEST_F(limits, bad_parameters)
