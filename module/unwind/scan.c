@@ -29,8 +29,8 @@ struct machine {
 	u8 sp_copy_number;
 	struct jstack_value pushed;
 	struct jstack_value pushed_slot;
+	struct jstack_value call_sp; /* at the last call */
 	bool called;
-	bool reloaded_fp; /* since the last call */
 	bool in_prologue;
 };
 
@@ -67,6 +67,12 @@ static bool same_origin(struct jstack_value a, struct jstack_value b)
 static bool same(struct jstack_value a, struct jstack_value b)
 {
 	return same_origin(a, b) && distance(a) == distance(b);
+}
+
+/* A new origin is taken for a way out, as from fp or from a saved sp. */
+static bool is_above(struct jstack_value a, struct jstack_value b)
+{
+	return !is_lost(a) && (!same_origin(a, b) || distance(a) > distance(b));
 }
 
 static struct jstack_value word_at(struct jstack_value addr)
@@ -121,7 +127,6 @@ static void execute(struct machine *m, const struct insn *insn)
 	transfer(&m->lr, plus(m->sp, insn->slot + with_fp * WORD),
 		 insn->flags & INSN_LOADS_LR, insn->flags & INSN_STORES_LR);
 	m->sp = plus(m->sp, insn->sp_delta);
-	m->reloaded_fp |= insn->flags & INSN_LOADS_FP;
 	follow_sp_copy(m, insn);
 
 	if (insn->kind == INSN_FP_FROM_SP) {
@@ -129,11 +134,10 @@ static void execute(struct machine *m, const struct insn *insn)
 	} else if (insn->kind == INSN_CALL) {
 		m->lr.value = lost;
 		m->called = true;
-		m->reloaded_fp = false;
+		m->call_sp = m->sp;
 	}
 
-	if (!is_lost(m->sp) && (!same_origin(m->sp, m->highest_sp) ||
-				distance(m->sp) > distance(m->highest_sp)))
+	if (is_above(m->sp, m->highest_sp))
 		m->highest_sp = m->sp;
 }
 
@@ -242,11 +246,12 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 
 /*
  * Past a call that never returns lies unrelated code, which may have no frame.
- * A call is made on a frame, so a true way out reloads fp from it.
+ * A true way out pops something after its last call: the frame, or the padding
+ * of the call that x86-64's reserved-stack check makes without one (JDK 9+).
  */
 static bool is_true_exit(const struct machine *m)
 {
-	return !m->called || m->reloaded_fp;
+	return !m->called || is_above(m->sp, m->call_sp);
 }
 
 static enum walk_scan_result
@@ -282,6 +287,7 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 		.sp_copy = lost,
 		.sp_copy_number = WALK_NO_REGISTER,
 		.pushed_slot = lost,
+		.call_sp = { .base = arch->sp },
 		.called = scan->after_call,
 	};
 	u8 ending;

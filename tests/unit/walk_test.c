@@ -131,6 +131,31 @@ static void x86_nmethod_is_whole_at_each_instruction(void **state)
 		      ARRAY_SIZE(moments));
 }
 
+/* A method that takes a ReentrantLock inlines one with @ReservedStackAccess. */
+static void x86_epilogue_may_call_without_a_frame(void **state)
+{
+	static const u8 code[] = {
+		0x90,			      /* the body */
+		0x48, 0x83, 0xc4, 0x10,	      /* add $16, %rsp */
+		0x5d,			      /* pop %rbp */
+		0x49, 0x3b, 0x67, 0x40,	      /* the reserved-stack check */
+		0x72, 0x12,		      /* jb to the return */
+		0x48, 0x83, 0xec, 0x08,	      /* sub $8, %rsp */
+		0xe8, 0x00, 0x20, 0x00, 0x00, /* call the VM */
+		0x48, 0x83, 0xc4, 0x08,	      /* add $8, %rsp */
+		0xe9, 0x00, 0x10, 0x00, 0x00, /* to the stub that throws */
+		0xc3,
+	};
+	static const struct moment moments[] = {
+		{ 0, 32, true },   { 1, 32, true },   { 5, 16, true },
+		{ 6, 8, false },   { 10, 8, false },  { 12, 8, false },
+		{ 16, 16, false }, { 21, 16, false }, { 25, 8, false },
+		{ 30, 8, false },
+	};
+
+	check_moments(X86, code, sizeof(code), 0, moments, ARRAY_SIZE(moments));
+}
+
 static void aarch64_nmethod_is_whole_at_each_instruction(void **state)
 {
 	static const u32 code[] = {
@@ -568,6 +593,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_nmethod_is_whole_at_each_instruction),
+		cmocka_unit_test(x86_epilogue_may_call_without_a_frame),
 		cmocka_unit_test(aarch64_nmethod_is_whole_at_each_instruction),
 		cmocka_unit_test(a_caller_must_follow_a_call),
 		cmocka_unit_test(
