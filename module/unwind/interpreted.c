@@ -245,6 +245,7 @@ static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 			unread = method;
 			break;
 		}
+		walk_report_cursor(w, next, &at);
 		walk_set_frame(next, JSTACK_FRAME_INTERPRETED, method,
 			       slot->id);
 		next++->bci = bci_of(slot, bcp);
@@ -293,7 +294,7 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 	}
 	emit_frame(w, &frame);
 	walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
-	if (walk_in_interpreter(w, w->at.pc) && !w->request.cursors)
+	if (walk_in_interpreter(w, w->at.pc))
 		step_callers(w);
 	return WALK_ON;
 }

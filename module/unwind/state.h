@@ -192,11 +192,21 @@ walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
 	return frame;
 }
 
+/* Nothing in a walk may depend on this, or hosts would take different paths. */
+static __always_inline void walk_report_cursor(struct walk *w,
+					       const struct jstack_frame *frame,
+					       const struct walk_cursor *at)
+{
+#ifndef __KERNEL__
+	if (w->request.cursors)
+		w->request.cursors[frame - w->request.frames] = *at;
+#endif
+}
+
 /* For the frame that is about to be emitted. */
 static inline void walk_note_cursor(struct walk *w)
 {
-	if (unlikely(w->request.cursors))
-		w->request.cursors[w->nr_frames] = w->at;
+	walk_report_cursor(w, &w->request.frames[w->nr_frames], &w->at);
 }
 
 /* Stands for frames that cannot be shown. Fails if there is no room for it. */

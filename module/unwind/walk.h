@@ -58,8 +58,9 @@ struct walk_request {
 	struct jstack_frame *frames;
 	u32 max_frames;
 	/*
-	 * Optional: gets the registers of each interpreted frame, and of the first
-	 * of each run of compiled callers, at its index. The rest is left alone.
+	 * Optional, and ignored in the kernel: gets the registers of each interpreted
+	 * frame, and of the first of each run of compiled callers, at its index. The
+	 * rest is left alone. An interpreted frame's sp is only a lower bound.
 	 */
 	struct walk_cursor *cursors;
 	/* Clears tag and signature bits from a code address. */

@@ -9,6 +9,7 @@
 struct java_frames {
 	unsigned int count; /* outermost first */
 	const char *methods[MAX_DEPTH];
+	const struct jstack_frame *frames[MAX_DEPTH];
 };
 
 /* "Step.callee_3" runs three levels below Step.drive_0. Others give -1. */
@@ -18,7 +19,7 @@ static int level_of(const char *method)
 
 	return g_str_has_prefix(method, "Step") && tail &&
 			       g_ascii_isdigit(tail[1]) ?
-		       tail[1] - '0' :
+		       (int)g_ascii_strtoll(tail + 1, NULL, 10) :
 		       -1;
 }
 
@@ -52,9 +53,28 @@ static void find_java_frames(const struct stack *stack,
 			     struct java_frames *java)
 {
 	java->count = 0;
-	for (unsigned int i = stack->nr_frames; i--;)
-		if (stack->places[i]->method)
-			java->methods[java->count++] = stack->places[i]->method;
+	for (unsigned int i = stack->nr_frames; i--;) {
+		if (!stack->places[i]->method)
+			continue;
+		java->frames[java->count] = &stack->frames[i];
+		java->methods[java->count++] = stack->places[i]->method;
+	}
+}
+
+/*
+ * Of the @count outermost frames, all but the last are waiting for a callee. As
+ * the stack grows and shrinks, the walk comes to each of them by different paths.
+ */
+static bool callers_stand_still(const struct java_frames *old,
+				const struct java_frames *new,
+				unsigned int count)
+{
+	for (unsigned int i = 0; i + 1 < count; i++)
+		if (old->frames[i]->addr != new->frames[i]->addr ||
+		    old->frames[i]->id != new->frames[i]->id ||
+		    old->frames[i]->bci != new->frames[i]->bci)
+			return false;
+	return true;
 }
 
 static bool has_place(const struct stack *stack, const char *part)
@@ -125,6 +145,8 @@ const char *oracle_check_change(const struct stack *now,
 	       old.methods[same] == new.methods[same])
 		same++;
 
+	if (!callers_stand_still(&old, &new, same))
+		return "a caller moved while its callee ran";
 	/* One entry may hand its method on to another. */
 	if (now->here->starts_method &&
 	    strstr(now->here->label, "method entry") &&

@@ -81,6 +81,37 @@ class StepScenes {
         static final long[] VALUES = new long[20];
     }
 
+    /** More interpreted frames than the walk takes in one run, above a compiled one. */
+    static class Deep extends Step.Scene {
+        void play_1() { compiled_2(); }
+        static void compiled_2() { interpreted_3(); Step.sink++; }
+        static void interpreted_3() { interpreted_4(); }
+        static void interpreted_4() { interpreted_5(); }
+        static void interpreted_5() { interpreted_6(); }
+        static void interpreted_6() { interpreted_7(); }
+        static void interpreted_7() { interpreted_8(); }
+        static void interpreted_8() { interpreted_9(); }
+        static void interpreted_9() { interpreted_10(); }
+        static void interpreted_10() { interpreted_11(); }
+        static void interpreted_11() { interpreted_12(); }
+        static void interpreted_12() { interpreted_13(); }
+        static void interpreted_13() { interpreted_14(); }
+        static void interpreted_14() { interpreted_15(); }
+        static void interpreted_15() { interpreted_16(); }
+        static void interpreted_16() { interpreted_17(); }
+        static void interpreted_17() { interpreted_18(); }
+        static void interpreted_18() { interpreted_19(); }
+        static void interpreted_19() { interpreted_20(); }
+        static void interpreted_20() { interpreted_21(); }
+        static void interpreted_21() { interpreted_22(); }
+        static void interpreted_22() { interpreted_23(); }
+        static void interpreted_23() { interpreted_24(); }
+        static void interpreted_24() { interpreted_25(); }
+        static void interpreted_25() { interpreted_26(); }
+        static void interpreted_26() { interpreted_27(); }
+        static void interpreted_27() {}
+    }
+
     /** Megamorphic calls, and one site that has yet to learn that it is. */
     static class Dispatch extends Step.Scene {
         interface Face { int face_2(); }
