@@ -124,13 +124,23 @@ static void describe_compiled(uint64_t pc, const struct code_blob *blob,
 	place->label = g_intern_string(label);
 }
 
-struct place *place_of_pc(struct places *places, uint64_t pc)
+void place_decode(const uint8_t *code, struct insn *insn)
 {
 	const struct isa *isa =
 		HOST_ARCH == JSTACK_ARCH_AARCH64 ? &isa_aarch64 : &isa_x86_64;
-	struct place *place =
-		g_hash_table_lookup(places->by_pc, GSIZE_TO_POINTER(pc));
-	uint8_t code[INSN_MAX_LENGTH];
+
+	isa->decode(code, INSN_MAX_LENGTH, insn);
+}
+
+struct place *place_if_seen(struct places *places, uint64_t pc)
+{
+	return g_hash_table_lookup(places->by_pc, GSIZE_TO_POINTER(pc));
+}
+
+struct place *place_of_pc(struct places *places, uint64_t pc)
+{
+	struct place *place = place_if_seen(places, pc);
+	uint8_t code[INSN_MAX_LENGTH] = { 0 };
 	struct insn insn = { 0 };
 	struct code_blob blob;
 
@@ -139,7 +149,8 @@ struct place *place_of_pc(struct places *places, uint64_t pc)
 	place = g_new0(struct place, 1);
 	g_hash_table_insert(places->by_pc, GSIZE_TO_POINTER(pc), place);
 	if (process_read(places->description->process, pc, code, sizeof(code)))
-		isa->decode(code, sizeof(code), &insn);
+		place_decode(code, &insn);
+	memcpy(&place->code, code, sizeof(place->code));
 	place->insn = insn.kind;
 	if (!code_cache_find(places->description->jvm, pc, &blob))
 		describe_native(places, pc, place);

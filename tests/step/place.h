@@ -15,6 +15,7 @@ struct place {
 	GPtrArray *logical;  /* that and those inlined here, innermost first */
 	bool starts_method;  /* a Java frame may come into being here */
 	enum insn_kind insn; /* the instruction here */
+	uint32_t code;	     /* its first bytes */
 	unsigned int visits; /* for the caller to count */
 };
 
@@ -27,5 +28,18 @@ void places_forget_compiled(struct places *places);
 struct place *place_of_frame(struct places *places,
 			     const struct jstack_frame *frame);
 struct place *place_of_pc(struct places *places, uint64_t pc);
+/* NULL unless it has been asked for before. */
+struct place *place_if_seen(struct places *places, uint64_t pc);
+
+/* @code has INSN_MAX_LENGTH bytes. */
+void place_decode(const uint8_t *code, struct insn *insn);
+
+/* Has it had enough walks? Calls and entries steer the stepper, so never do. */
+static inline bool place_is_worn(const struct place *place,
+				 unsigned int repeats)
+{
+	return place->visits >= repeats && !place->starts_method &&
+	       place->insn != INSN_CALL;
+}
 
 #endif

@@ -4,6 +4,7 @@
 #include <err.h>
 
 #include "describe/hotspot/threads.h"
+#include "shortcut.h"
 
 /* The result is a plausible stack that lacks a frame: the worst kind. */
 static void corrupt_rules(struct description *description)
@@ -147,22 +148,25 @@ static bool may_step_over(const struct stepper *run, const struct stack *now,
 		depth > (unsigned int)run->options->native_depth);
 }
 
-/* Under emulation a walk costs several steps. Calls steer us, so each counts. */
-static bool is_worn(const struct stepper *run, const struct place *here,
-		    const struct stack *before)
-{
-	return here->visits > (unsigned int)run->options->repeats &&
-	       !here->starts_method && here->insn != INSN_CALL &&
-	       !(before && before->here->insn == INSN_CALL);
-}
-
 static bool advance(struct stepper *run, const struct stack *now,
 		    const struct stack *before)
 {
 	if (!run->tracee.signal && may_step_over(run, now, before))
-		return tracee_run_to(&run->tracee, now->frames[1].addr,
-				     run->call_stub);
-	return tracee_step(&run->tracee);
+		return tracee_run_to(&run->tracee,
+				     &(struct stops){ 2,
+						      { now->frames[1].addr,
+							run->call_stub } });
+	return tracee_step(&run->tracee, now->here->code);
+}
+
+static bool pass_worn(struct stepper *run, const struct place *here)
+{
+	struct stops stops;
+
+	if (!run->tracee.signal && shortcut_find(&run->tracee, run->places,
+						 run->options->repeats, &stops))
+		return tracee_run_to(&run->tracee, &stops);
+	return tracee_step(&run->tracee, here->code);
 }
 
 unsigned int stepper_run(struct stepper *run, unsigned int limit)
@@ -178,12 +182,13 @@ unsigned int stepper_run(struct stepper *run, unsigned int limit)
 
 		now->pc = run->tracee.regs.pc;
 		now->here = place_of_pc(run->places, now->pc);
-		now->here->visits++;
-		if (is_worn(run, now->here, before)) {
-			alive = tracee_step(&run->tracee);
+		if (place_is_worn(now->here, run->options->repeats) &&
+		    !(before && before->here->insn == INSN_CALL)) {
+			alive = pass_worn(run, now->here);
 			before = NULL;
 			continue;
 		}
+		now->here->visits++;
 		walk(run, now);
 		sound = judge(run, now, before);
 		if (now->nr_frames &&

@@ -43,52 +43,55 @@ static void read_registers(struct tracee *tracee)
 	tracee->regs.pc = user.pc;
 }
 
-static void set_breakpoints(struct tracee *tracee, uint64_t first,
-			    uint64_t second)
+static void set_breakpoints(struct tracee *tracee, const struct stops *stops,
+			    bool on)
 {
-	const uint32_t control = 0xf << 5 | 2 << 1 | !!first; /* A64, EL0, on */
+	const uint32_t control = 0xf << 5 | 2 << 1 | on; /* A64, EL0 */
 	struct {
 		uint64_t header;
 		struct {
 			uint64_t addr;
 			uint64_t control;
-		} points[2];
-	} state = { 0, { { first, control }, { second, control } } };
+		} points[MAX_STOPS];
+	} state = { 0 };
 
+	for (unsigned int i = 0; i < stops->count; i++) {
+		state.points[i].addr = stops->pcs[i];
+		state.points[i].control = control;
+	}
 	transfer(tracee, PTRACE_SETREGSET, NT_ARM_HW_BREAK, &state,
-		 sizeof(state));
+		 sizeof(state.header) + stops->count * sizeof(*state.points));
 }
 
 /*
  * A trap between ldxr and stxr makes the store fail, for ever. This finds the
- * two ways out of such a sequence: past the store, and by an earlier branch.
+ * ways out of such a sequence: past the store, and by earlier branches.
  */
-static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
+static bool find_exclusive_exits(struct tracee *tracee, uint32_t first,
+				 struct stops *exits)
 {
 	uint32_t code[MAX_EXCLUSIVE_INSNS];
 	uint64_t pc = tracee->regs.pc;
 
-	if (!process_read(tracee->process, pc, code, sizeof(code)) ||
-	    (code[0] & 0x3fc00000) != 0x08400000 ||
-	    (code[0] & 0x80200000) == 0x00200000)
+	if (!tracee_is_exclusive(first) ||
+	    !process_read(tracee->process, pc, code, sizeof(code)))
 		return false;
-	exits[1] = 0;
+	exits->count = 0;
 	for (size_t i = 1; i < G_N_ELEMENTS(code); i++) {
 		struct insn insn;
 
 		isa_aarch64.decode((uint8_t *)&code[i], sizeof(code[i]), &insn);
-		if (insn.kind == INSN_BRANCH)
-			exits[1] = pc + 4 * i + insn.distance;
+		if (insn.kind == INSN_BRANCH && exits->count < MAX_STOPS - 1)
+			exits->pcs[exits->count++] = pc + 4 * i + insn.distance;
 		if ((code[i] & 0x3fc00000) == 0x08000000) {
-			exits[0] = pc + 4 * (i + 1);
-			exits[1] = exits[1] ?: exits[0];
+			exits->pcs[exits->count++] = pc + 4 * (i + 1);
 			return true;
 		}
 	}
 	return false;
 }
 
-static void hide_step(struct tracee *tracee, uint64_t pc)
+static void hide_step(struct tracee *tracee, uint64_t pc, uint32_t code)
 {
 }
 
@@ -115,32 +118,33 @@ static void read_registers(struct tracee *tracee)
 	};
 }
 
-static void set_breakpoints(struct tracee *tracee, uint64_t first,
-			    uint64_t second)
+static void set_breakpoints(struct tracee *tracee, const struct stops *stops,
+			    bool on)
 {
-	if (first) {
-		request(tracee, PTRACE_POKEUSER,
-			offsetof(struct user, u_debugreg[0]), first);
-		request(tracee, PTRACE_POKEUSER,
-			offsetof(struct user, u_debugreg[1]), second);
+	const size_t first = offsetof(struct user, u_debugreg[0]);
+	unsigned int enabled = 0;
+
+	for (size_t i = 0; on && i < stops->count; i++) {
+		request(tracee, PTRACE_POKEUSER, first + i * sizeof(long),
+			stops->pcs[i]);
+		enabled |= 1U << 2 * i;
 	}
 	request(tracee, PTRACE_POKEUSER, offsetof(struct user, u_debugreg[7]),
-		first ? 0x5 : 0);
+		enabled);
 }
 
-static bool find_exclusive_exits(struct tracee *tracee, uint64_t exits[2])
+static bool find_exclusive_exits(struct tracee *tracee, uint32_t first,
+				 struct stops *exits)
 {
 	return false;
 }
 
 /* A pushf at @pc has saved our trap flag, for a popf to set when we are gone. */
-static void hide_step(struct tracee *tracee, uint64_t pc)
+static void hide_step(struct tracee *tracee, uint64_t pc, uint32_t code)
 {
 	uint64_t flags, sp = tracee->regs.regs[HOST_SP];
-	uint8_t opcode;
 
-	if (tracee->regs.pc == pc + 1 &&
-	    process_read(tracee->process, pc, &opcode, 1) && opcode == PUSHF &&
+	if (tracee->regs.pc == pc + 1 && (code & 0xff) == PUSHF &&
 	    process_read(tracee->process, sp, &flags, sizeof(flags)))
 		request(tracee, PTRACE_POKEDATA, sp, flags & ~TRAP_FLAG);
 }
@@ -191,25 +195,26 @@ void tracee_detach(struct tracee *tracee)
 	request(tracee, PTRACE_DETACH, 0, tracee->signal);
 }
 
-bool tracee_step(struct tracee *tracee)
+bool tracee_step(struct tracee *tracee, uint32_t code)
 {
-	uint64_t exits[2], pc = tracee->regs.pc;
+	uint64_t pc = tracee->regs.pc;
+	struct stops exits;
 
-	if (!tracee->signal && find_exclusive_exits(tracee, exits))
-		return tracee_run_to(tracee, exits[0], exits[1]);
+	if (!tracee->signal && find_exclusive_exits(tracee, code, &exits))
+		return tracee_run_to(tracee, &exits);
 	request(tracee, PTRACE_SINGLESTEP, 0, tracee->signal);
 	if (!await_stop(tracee))
 		return false;
-	hide_step(tracee, pc);
+	hide_step(tracee, pc, code);
 	return true;
 }
 
-bool tracee_run_to(struct tracee *tracee, uint64_t first, uint64_t second)
+bool tracee_run_to(struct tracee *tracee, const struct stops *stops)
 {
-	set_breakpoints(tracee, first, second);
+	set_breakpoints(tracee, stops, true);
 	request(tracee, PTRACE_CONT, 0, tracee->signal);
 	if (!await_stop(tracee))
 		return false;
-	set_breakpoints(tracee, 0, 0);
+	set_breakpoints(tracee, stops, false);
 	return true;
 }
