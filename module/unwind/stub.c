@@ -20,20 +20,42 @@ static bool proves(struct walk *w, struct bare_stub *stub,
 			  stub->blob.code_end) >= needed;
 }
 
-/* The reader may have said where the stub begins, and that it is a listed leaf. */
-static bool hinted_shape(struct walk *w, struct walk_shape *shape)
+static bool is_hint(const struct jstack_rule *rule)
+{
+	return rule && (rule->kind == JSTACK_RULE_STUB ||
+			rule->kind == JSTACK_RULE_LEAF_STUB);
+}
+
+/*
+ * A hint may stand in the place of a stub's rules. Or it stands behind them, for
+ * the pcs that they miss: one length of the range further on, past its end.
+ */
+static const struct jstack_rule *find_hint(const struct walk *w, u64 *entry)
 {
 	const struct walk_range *range =
 		walk_find_range(w->request.map, w->at.pc);
+	const struct jstack_rule *rule = walk_find_rule(range, w->at.pc, entry);
+	u64 length;
+
+	if (!range || is_hint(rule))
+		return rule;
+	length = range->end - range->start;
+	rule = walk_find_rule(range, w->at.pc + length, entry);
+	if (!is_hint(rule) || *entry < range->end)
+		return NULL;
+	*entry -= length;
+	return rule;
+}
+
+/* The reader may have said where the stub begins, and that it is a listed leaf. */
+static bool hinted_shape(struct walk *w, struct walk_shape *shape)
+{
 	u64 entry;
 	const struct jstack_rule *hint =
-		walk_find_rule(range, w->at.pc, &entry);
+		w->arch->stub_shape ? find_hint(w, &entry) : NULL;
 
-	if (!w->arch->stub_shape || !hint ||
-	    (hint->kind != JSTACK_RULE_STUB &&
-	     hint->kind != JSTACK_RULE_LEAF_STUB))
-		return false;
-	return w->arch->stub_shape(w, entry,
+	return hint &&
+	       w->arch->stub_shape(w, entry,
 				   hint->kind == JSTACK_RULE_LEAF_STUB, shape);
 }
 

@@ -37,6 +37,9 @@ static const GOptionEntry options[] = {
 	{ "no-stub-rules", 0, 0, G_OPTION_ARG_NONE, &settings.no_rules,
 	  "Have none for stubs or adapters; stacks may break, but not lie",
 	  NULL },
+	{ "lose-rules", 0, 0, G_OPTION_ARG_NONE, &settings.lose_rules,
+	  "Strike the derived rules for StubRoutines from the usual tables",
+	  NULL },
 	{ "corrupt", 0, 0, G_OPTION_ARG_NONE, &settings.corrupt,
 	  "Spoil the rules for method entries, to see the check fail", NULL },
 	{ "leaves", 0, 0, G_OPTION_ARG_NONE, &leaves,
@@ -128,5 +131,6 @@ int main(int argc, char **argv)
 	run_command(argv + 1);
 	windows = g_strsplit(required, ",", 0);
 	return !report_finish(windows) || report_count(FAULT_FALSE) ||
-	       (report_count(FAULT_BROKEN) && !settings.no_rules);
+	       (report_count(FAULT_BROKEN) && !settings.no_rules &&
+		!settings.lose_rules);
 }

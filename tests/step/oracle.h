@@ -12,6 +12,7 @@ struct stack {
 	uint64_t pc;
 	struct place *here;
 	enum jstack_end end;
+	bool needs_hint;	/* it breaks without its stub's */
 	unsigned int nr_frames; /* innermost first */
 	struct jstack_frame frames[MAX_DEPTH];
 	struct place *places[MAX_DEPTH];

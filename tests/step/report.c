@@ -13,7 +13,8 @@
 /*
  * A step is in each window that matches its situation: the labels of the pc and
  * of the frames down to the first Java one, each followed by ';'. "!" marks an
- * interrupted frame other than the top one.
+ * interrupted frame other than the top one, and a final "?" a stack that only a
+ * hint made whole.
  */
 static struct window {
 	const char *name;
@@ -33,6 +34,7 @@ static struct window {
 	{ "resolve", "^stub [^;]*(resolve_|ic_miss|wrong_method)", 0 },
 	{ "intrinsics",
 	  "^stub StubRoutines[^;]*(copy|Compress|crypt|ghash|CRC|ToLen)", 0 },
+	{ "hint", "\\?$", 0 },
 	{ "exceptions", "^stub [^;]*([Ee]xception|rethrow)", 0 },
 	{ "safepoint", "^stub SafepointBlob", 0 },
 	{ "entry-barrier", "stub [^;]*entry_barrier", 0 },
@@ -69,6 +71,8 @@ static char *situation_of(const struct stack *stack)
 		if (stack->places[i]->method)
 			break;
 	}
+	if (stack->needs_hint && stack->end == JSTACK_END_ROOT)
+		g_string_append_c(text, '?');
 	return g_string_free(text, false);
 }
 

@@ -6,23 +6,33 @@
 #include "describe/hotspot/threads.h"
 #include "shortcut.h"
 
-/* The result is a plausible stack that lacks a frame: the worst kind. */
-static void corrupt_rules(struct description *description)
+static GArray *rules_at(struct description *description, uint64_t pc)
 {
-	const struct code_range *range = description_find(
-		description,
-		description_layout(description)->interpreter_start);
-	GArray *rules = range->rules->rules;
+	const struct code_range *range = description_find(description, pc);
 
+	return range && range->rules ? range->rules->rules : NULL;
+}
+
+static void replace_rules(GArray *rules, enum jstack_rule_kind from,
+			  enum jstack_rule_kind to)
+{
 	for (unsigned int i = 0; i < rules->len; i++) {
 		struct jstack_rule *rule =
 			&g_array_index(rules, struct jstack_rule, i);
 
-		if (rule->kind == JSTACK_RULE_METHOD_ENTRY)
-			*rule = (struct jstack_rule){
-				.kind = JSTACK_RULE_INTERPRETED
-			};
+		if (rule->kind == from)
+			*rule = (struct jstack_rule){ .kind = to };
 	}
+}
+
+/* The result is a plausible stack that lacks a frame: the worst kind. */
+static void corrupt_rules(struct description *description)
+{
+	uint64_t interpreter =
+		description_layout(description)->interpreter_start;
+
+	replace_rules(rules_at(description, interpreter),
+		      JSTACK_RULE_METHOD_ENTRY, JSTACK_RULE_INTERPRETED);
 }
 
 struct stepper *stepper_new(pid_t pid, const struct stepper_options *options)
@@ -79,12 +89,40 @@ bool stepper_attach(struct stepper *run)
 			     run->thread.own_tid);
 }
 
+static bool breaks_without_hints(struct stepper *run, GArray *rules)
+{
+	g_autoptr(GArray) saved = g_array_copy(rules);
+	struct local_stack found;
+
+	replace_rules(rules, JSTACK_RULE_STUB, JSTACK_RULE_NONE);
+	replace_rules(rules, JSTACK_RULE_LEAF_STUB, JSTACK_RULE_NONE);
+	found = local_walk_from(run->walk, &run->tracee.regs, &run->thread);
+	memcpy(rules->data, saved->data,
+	       rules->len * sizeof(struct jstack_rule));
+	return found.end != JSTACK_END_ROOT;
+}
+
+/* As if no derivation had succeeded in this blob of stubs. */
+static void lose_rules(struct stepper *run, struct stack *stack)
+{
+	GArray *rules = rules_at(run->description, stack->pc);
+
+	if (!rules ||
+	    !g_str_has_prefix(stack->here->label, "stub StubRoutines"))
+		return;
+	replace_rules(rules, JSTACK_RULE_FRAME, JSTACK_RULE_NONE);
+	stack->needs_hint = breaks_without_hints(run, rules);
+}
+
 static void walk(struct stepper *run, struct stack *stack)
 {
 	struct local_stack found;
 
 	if (stack->here->visits == 1 && !run->options->no_rules)
 		description_visit(run->description, stack->pc);
+	stack->needs_hint = false;
+	if (run->options->lose_rules)
+		lose_rules(run, stack);
 	found = local_walk_from(run->walk, &run->tracee.regs, &run->thread);
 	stack->end = found.end;
 	stack->nr_frames = found.nr_frames;

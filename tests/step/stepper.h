@@ -11,6 +11,7 @@ struct stepper_options {
 	int native_depth;
 	int repeats;
 	int no_rules;
+	int lose_rules;
 	int corrupt;
 	char *thread; /* of some other program than Step, or NULL */
 };

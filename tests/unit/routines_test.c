@@ -351,14 +351,15 @@ static void check_listing(void **state)
 
 static void adjacent_hints_keep_their_entries(void **state)
 {
+	const struct code code = { .isa = &isa_aarch64, .size = 64 };
 	struct rule_set *rules = rule_set_new();
 
-	hints_add(rules, 0, 16, false);
-	hints_add(rules, 16, 32, false);
-	assert_int_equal(row_at(rules, 12)->start, 0);
-	assert_int_equal(row_at(rules, 28)->start, 16);
-	assert_int_equal(rule_set_find(rules, 28)->kind, JSTACK_RULE_STUB);
-	assert_int_equal(rule_set_find(rules, 32)->kind, JSTACK_RULE_NONE);
+	hints_add(rules, &code, 0, 16, false);
+	hints_add(rules, &code, 16, 32, false);
+	assert_int_equal(row_at(rules, 64 + 12)->start, 64);
+	assert_int_equal(row_at(rules, 64 + 28)->start, 64 + 16);
+	assert_int_equal(rule_set_find(rules, 64 + 28)->kind, JSTACK_RULE_STUB);
+	assert_int_equal(rule_set_find(rules, 64 + 32)->kind, JSTACK_RULE_NONE);
 	rule_set_free(rules);
 }
 

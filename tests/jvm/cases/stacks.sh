@@ -48,6 +48,12 @@ case_jni_signed() {
 	check_share "every frame is there" 99.9 100 profile "^$in_jni$jni_frames" spin_inner
 }
 
+case_stub_hints() {
+	[[ $arch == aarch64 ]] || { skip "only aarch64 has hints" && return; }
+	check "where a stub has lost its rules, its hint gives true stacks" \
+		env STEP_LIMITS='--native-depth 2 --repeats 2' "$JSTACK_SRC/tests/step/run" hints
+}
+
 # Until the reader hears of a library, a walk through it resumes at the Java caller.
 case_late_library() {
 	local unwound="^$in_jni$jni_frames"

@@ -200,6 +200,20 @@ class StepScenes {
         }
     }
 
+    /** Stubs that are too long to be read to their end, and quick to warm up. */
+    static class Digests extends Step.Scene {
+        final byte[] block = new byte[128];
+        final MessageDigest md5 = MessageDigest.getInstance("MD5");
+        final MessageDigest sha512 = MessageDigest.getInstance("SHA-512");
+
+        Digests() throws Exception {}
+
+        void play_1() {
+            md5.update(block);
+            sha512.update(block);
+        }
+    }
+
     static class Crypto extends Step.Scene {
         final byte[] data = new byte[272];
         final BigInteger big = BigInteger.ONE.shiftLeft(700).subtract(BigInteger.valueOf(159));

@@ -183,24 +183,23 @@ static uint32_t describe_stubs(struct generated *generated,
 	g_autoptr(GArray) stubs =
 		pieces_in(blob, code_cache_stubs(generated->jvm));
 	g_autofree uint32_t *entries = g_new(uint32_t, stubs->len);
-	uint32_t end = 0;
+	const struct code_piece *pieces = (struct code_piece *)stubs->data;
+	uint32_t end =
+		stubs->len ? pieces[stubs->len - 1].end - blob->code_start : 0;
 
-	for (unsigned int i = 0; i < stubs->len; i++) {
-		const struct code_piece *stub =
-			&g_array_index(stubs, struct code_piece, i);
-		uint32_t start = stub->start - blob->code_start;
-
-		end = stub->end - blob->code_start;
-		if (!generated->stub_rules)
-			hints_add(rules, start, end,
-				  generated->isa == &isa_aarch64 &&
-					  hints_is_leaf(stub->name));
+	for (unsigned int i = 0; i < stubs->len; i++)
 		/* A continuation's stubs are returned to, and switch stacks. */
-		else if (g_ascii_strncasecmp(stub->name, "cont", 4))
-			entries[code->nr_entries++] = start;
-	}
+		if (g_ascii_strncasecmp(pieces[i].name, "cont", 4))
+			entries[code->nr_entries++] =
+				pieces[i].start - blob->code_start;
 	code->entries = entries;
-	return generated->stub_rules ? routines_describe(code, 0, rules) : end;
+	if (generated->stub_rules)
+		end = routines_describe(code, 0, rules);
+	for (unsigned int i = 0; i < stubs->len; i++)
+		hints_add(rules, code, pieces[i].start - blob->code_start,
+			  pieces[i].end - blob->code_start,
+			  hints_is_leaf(pieces[i].name));
+	return end;
 }
 
 static uint32_t describe(struct generated *generated,
@@ -215,18 +214,21 @@ static uint32_t describe(struct generated *generated,
 		.size = blob->code_end - blob->code_start,
 		.sender_sp = jvm_layout(generated->jvm)->sender_sp_register,
 	};
+	bool optional = known->type->flags & BLOB_STUBS;
+	uint32_t end = code.size;
 
 	rule_set_add(rules, 0, &(struct jstack_rule){ 0 });
 	if (code.kind == CODE_BYTECODES)
 		return describe_interpreter(generated, blob, &code, rules);
-	if (!(known->type->flags & BLOB_STUBS))
-		return routines_describe(&code, 0, rules);
-	if (code.kind == CODE_STUBS)
+	if (code.kind == CODE_STUBS && optional)
 		return describe_stubs(generated, blob, &code, rules);
-	if (generated->stub_rules)
-		return routines_describe(&code, 0, rules);
-	hints_add(rules, 0, code.size, true);
-	return code.size;
+	if (generated->stub_rules || !optional)
+		end = routines_describe(&code, 0, rules);
+	/* The other kinds have several entries, or are not entered by a call. */
+	if (code.kind == CODE_STUBS || optional)
+		hints_add(rules, &code, 0, code.size,
+			  code.kind == CODE_FRAMELESS);
+	return end;
 }
 
 /* Describes the blob if its code has changed. True if it has not. */

@@ -15,7 +15,7 @@ struct generated_range {
 
 struct generated;
 
-/* Without @stub_rules, stubs get only JSTACK_RULE_STUB and LEAF_STUB rows. */
+/* Without @stub_rules, stubs get only their hints. */
 struct generated *generated_new(struct jvm *jvm, bool stub_rules);
 void generated_free(struct generated *generated);
 

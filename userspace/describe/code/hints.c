@@ -37,20 +37,20 @@ bool hints_is_leaf(const char *name)
 	return false;
 }
 
-void hints_add(struct rule_set *rules, uint32_t start, uint32_t end, bool leaf)
+void hints_add(struct rule_set *rules, const struct code *code, uint32_t start,
+	       uint32_t end, bool leaf)
 {
 	static const struct jstack_rule none = { .kind = JSTACK_RULE_NONE };
 	struct jstack_rule rule = {
 		.kind = leaf ? JSTACK_RULE_LEAF_STUB : JSTACK_RULE_STUB,
 	};
 
+	if (code->isa != &isa_aarch64 || start + 1 >= end)
+		return;
+	rule_set_add(rules, code->size + start, &rule);
 	/*
 	 * Equal neighbours would merge, and the second would lose its entry. No
-	 * instruction that matters starts at a stub's last byte but x86's ret,
-	 * which needs no hint.
+	 * instruction starts at a stub's last byte.
 	 */
-	if (start + 1 >= end)
-		return;
-	rule_set_add(rules, start, &rule);
-	rule_set_add(rules, end - 1, &none);
+	rule_set_add(rules, code->size + end - 1, &none);
 }
