@@ -3,26 +3,33 @@
 # Guest kernels. Each is a directory of: vmlinuz; modules/, to load in order at
 # boot; build/, to compile modules against; and suite, whose compiler that takes.
 
+shopt -s extglob
+
 # kernel NAME ARCH: prints the kernel's directory.
 kernel() {
-	local name=$1 arch=$2 flavour='' origin
-	[[ $name != *-rt ]] || flavour=-rt
-	case ${name%-rt} in
+	local name=$1 arch=$2 version=${1%-@(rt|16k)} flavour origin
+	flavour=-$(debian_arch "$arch")
+	[[ $name != *-rt ]] || flavour=-rt$flavour
+	[[ $name != *-16k ]] || flavour+=-16k
+	[[ $name != *-16k || ($arch == aarch64 && $version != @(5.10|6.1)) ]] ||
+		die "Debian has 16 KiB pages only on aarch64, from 6.12"
+	case $version in
 	5.10) origin=(bullseye "$flavour") ;;
 	6.1) origin=(bookworm "$flavour") ;;
 	6.12)
 		origin=(bookworm "-6.12$flavour")
-		[[ $host_suite == bookworm ]] || origin=(trixie "$flavour")
+		[[ $host_suite == bookworm && $name != *-16k ]] || origin=(trixie "$flavour")
 		;;
-	7 | 7.*) origin=(trixie "$flavour" -backports) ;;
+	7 | 7.x) origin=(trixie "$flavour" -backports) ;;
+	6.1[3-9] | 7.[0-9]) origin=(trixie "$flavour" -backports "$version") ;;
 	esac
 	if [[ $name == debug ]]; then
 		cached "linux-debug-$arch" debug_kernel_recipe "$arch" "$(kernel_source)" \
 			"$(grep -h ^CONFIG "$vm/debug.config" "$vm/debug-$arch.config")"
 	elif [[ -v origin ]]; then
-		cached "linux-${name/#7.[0-9x]/7}-$arch" debian_kernel_recipe "$arch" "${origin[@]}"
+		cached "linux-${name/#7.x/7}-$arch" debian_kernel_recipe "$arch" "${origin[@]}"
 	else
-		die "no kernel '$name': choose debug, or 5.10, 6.1, 6.12 or 7.x with or without -rt"
+		die "no kernel '$name': see 'tests/vm/run --help'"
 	fi
 }
 
@@ -60,13 +67,25 @@ debug_kernel_recipe() {
 	echo "$host_suite" >suite
 }
 
-# debian_kernel_recipe ARCH SUITE FLAVOUR [POCKET]
+# newest_of_series SUITE ARCH FLAVOUR SERIES: prints a suffix for linux-image and linux-headers.
+# Backports keeps old images for longer than the headers that a module needs.
+newest_of_series() {
+	local suffixes
+	suffixes=$(in_suite "$1" "$2" apt-cache pkgnames linux-headers- |
+		sed -nE "s/^linux-headers(-[0-9.]+\+deb[0-9.]+$3)\$/\1/p" | sort -V)
+	grep -F -- "-$4." <<<"$suffixes" | tail -n 1 | grep . ||
+		die "Debian has no headers for Linux $4, only for" \
+			"$(grep -oE '^-[0-9]+\.[0-9]+' <<<"$suffixes" | tr -d - | uniq | xargs)"
+}
+
+# debian_kernel_recipe ARCH SUITE FLAVOUR [POCKET [SERIES]]
 debian_kernel_recipe() {
-	local arch=$1 suite=$2 meta packages
-	meta=$3-$(debian_arch "$arch")
+	local arch=$1 suite=$2 meta=$3 packages
+	[[ ! ${5-} ]] || meta=$(newest_of_series "$suite" "$arch" "$3" "$5")
 	packages=$(depends "$suite" "$arch" '^linux-[a-z]+-[0-9]' --recurse \
 		${4:+-t "$suite$4"} "linux-image$meta" "linux-headers$meta" |
 		grep -v -- -unsigned | sort -u)
+	[[ ! ${5-} ]] || packages+=$'\n'linux-headers$meta
 	# shellcheck disable=SC2046 # lists
 	{
 		unpack "$suite" "$arch" deb $(grep -v kbuild <<<"$packages")
@@ -76,7 +95,7 @@ debian_kernel_recipe() {
 	[[ $arch != x86_64 ]] || decompress vmlinuz
 	boot_modules deb
 	rm -rf deb/boot deb/usr/lib/modules
-	ln -s deb/usr/src/linux-headers-*-"$(debian_arch "$arch")" build
+	ln -s deb/usr/src/linux-headers-*-"$(debian_arch "$arch")"* build
 	sed -i "s|/usr/src/|$PWD/deb&|" build/Makefile
 	echo "$suite" >suite
 }
