@@ -7,7 +7,7 @@ function require(met, fault) { if (!met) faults = faults (faults ? ", " : "") fa
 function read_profile(file) {
 	while ((getline <file) > 0) {
 		samples += $NF
-		if (/;(Load\.drive|Sql\.serve|clojure\/main\$script_opt)|main\/JavaCompiler\.compile/)
+		if (/;(Load\.drive|Sql\.serve|Shop\$Servlet\.service|clojure\/main\$script_opt)|main\/JavaCompiler\.compile/)
 			at_work += $NF
 		if (/(^|;)\[broken:starting\][; ]/)
 			starting += $NF
