@@ -10,10 +10,12 @@
 #undef fail
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -329,6 +331,73 @@ static void a_debug_file_names_code_in_its_own_root_only(void **state)
 	munmap(mapped, FAKE_ELF_BYTES);
 }
 
+static size_t longest_read = SIZE_MAX;
+static int reads_until_error = -1;
+
+/* Stands in for libc's, to play a network file system. */
+ssize_t pread(int fd, void *to, size_t size, off_t offset)
+{
+	if (reads_until_error >= 0 && !reads_until_error--) {
+		errno = EIO;
+		return -1;
+	}
+	return syscall(SYS_pread64, fd, to, MIN(size, longest_read), offset);
+}
+
+static void short_reads_lose_nothing(void **state)
+{
+	struct image *image;
+
+	fake_elf_write(&library, "lib.so");
+	longest_read = 7;
+	image = image_for_path("lib.so");
+	longest_read = SIZE_MAX;
+	assert_non_null(image);
+	assert_string_equal(image_function_at(image, 0x600), "honest");
+	image_unref(image);
+}
+
+/* Returns what it wrote to standard error. */
+static char *load_noisily(const char *path, struct image **image)
+{
+	int saved = dup(STDERR_FILENO), log = creat("log", 0600);
+	char *text = NULL;
+
+	dup2(log, STDERR_FILENO);
+	*image = image_for_path(path);
+	dup2(saved, STDERR_FILENO);
+	close(saved);
+	close(log);
+	g_file_get_contents("log", &text, NULL, NULL);
+	return text;
+}
+
+static void any_failed_read_is_reported_and_tried_again(void **state)
+{
+	bool failed = true;
+	int reads;
+
+	for (reads = 0; failed; reads++) {
+		g_autofree char *path = g_strdup_printf("lib%d.so", reads);
+		g_autofree char *expected = g_strdup_printf(
+			"kjstack: cannot read %s: %s;", path, g_strerror(EIO));
+		g_autofree char *said = NULL;
+		struct image *first, *second;
+
+		fake_elf_write(&library, path);
+		reads_until_error = reads;
+		said = load_noisily(path, &first);
+		failed = reads_until_error < 0;
+		reads_until_error = -1;
+		assert_true(failed ? g_str_has_prefix(said, expected) : !*said);
+		second = image_for_path(path);
+		assert_string_equal(image_function_at(second, 0x600), "honest");
+		image_unref(first);
+		image_unref(second);
+	}
+	assert_true(reads > 5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -340,6 +409,8 @@ int main(void)
 		scratch_dir_test(images_hold_no_descriptors),
 		scratch_dir_test(other_files_are_no_images),
 		scratch_dir_test(a_sparse_file_cannot_claim_gigabytes),
+		scratch_dir_test(short_reads_lose_nothing),
+		scratch_dir_test(any_failed_read_is_reported_and_tried_again),
 		cmocka_unit_test(code_and_data_are_where_the_loader_put_them),
 		cmocka_unit_test(the_vdso_is_an_image),
 		scratch_dir_test(a_replaced_library_is_still_the_one_mapped),

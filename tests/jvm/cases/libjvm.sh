@@ -77,6 +77,23 @@ case_deleted() {
 	check "kjstack list has it" has <(kjstack list) "^$pid .* Load\$"
 }
 
+# Each read of such a file gives at most one message's worth.
+case_network_mount() {
+	mkdir host
+	mount -t 9p -o trans=virtio,msize=65536,cache=mmap scratch host
+	defer "umount $PWD/host"
+	copy_jdk
+	dd if="$libjvm" of=host/libjvm.so bs=1M 2>/dev/null
+	mount -o bind host/libjvm.so "$libjvm"
+	defer "umount $libjvm"
+	start_load throw
+	collect profile 3000 "$on_load" -t "$pid"
+	check_whole profile
+	check_some "a libjvm on 9p has its names" profile \
+		'Load\.fail;.*;java_lang_Throwable::fill_in_stack_trace'
+	check "and all of it could be read" lacks profile.log 'cannot read'
+}
+
 case_unknown_layout() {
 	local message='layout is unknown.*JavaFrameAnchor::_last_Java_sp.*; use '
 	copy_jdk

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "describe/native/elf_file.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "describe/native/files.h"
 
 /* Any one table, and all that are held at once: sparse files cost nothing. */
 #define MAX_COPY_BYTES (128 << 20)
@@ -28,20 +31,32 @@ static void free_copy(gpointer copy)
 	g_free(copy);
 }
 
+static GBytes *no_copy(const struct elf_file *file, int error)
+{
+	if (!*file->error)
+		*file->error = error;
+	return g_bytes_new(NULL, 0);
+}
+
 GBytes *elf_file_copy(const struct elf_file *file, uint64_t offset,
 		      uint64_t size)
 {
 	struct copy *copy;
+	int error;
 
-	if (offset > file->size || size > file->size - offset ||
-	    size > MAX_COPY_BYTES || held_bytes + size > MAX_HELD_BYTES)
+	if (offset > file->size || size > file->size - offset)
 		return g_bytes_new(NULL, 0);
+	if (size > MAX_COPY_BYTES || held_bytes + size > MAX_HELD_BYTES)
+		return no_copy(file, EFBIG);
 
 	copy = g_malloc(sizeof(*copy) + size);
 	copy->size = size;
 	held_bytes += size;
-	if (pread(file->fd, copy->data, size, (off_t)offset) != (ssize_t)size)
-		size = 0;
+	error = read_whole(file->fd, copy->data, size, offset);
+	if (error) {
+		free_copy(copy);
+		return no_copy(file, error);
+	}
 	return g_bytes_new_with_free_func(copy->data, size, free_copy, copy);
 }
 
@@ -206,21 +221,35 @@ static void read_tables(struct elf_file *file)
 		names && names->sh_size <= MAX_NAMES_BYTES ? names : NULL);
 }
 
+/* Gives 0 or an errno. */
+static int read_header(struct elf_file *file)
+{
+	struct stat status;
+	int error;
+
+	if (fstat(file->fd, &status))
+		return errno;
+	file->size = status.st_size;
+	if (file->size < sizeof(file->header))
+		return ENOEXEC;
+	error = read_whole(file->fd, &file->header, sizeof(file->header), 0);
+	return error || is_supported(&file->header) ? error : ENOEXEC;
+}
+
 struct elf_file *elf_file_new(int fd)
 {
 	struct elf_file file = { .fd = fd };
-	struct stat status;
+	int error;
 
 	if (fd < 0)
 		return NULL;
-	if (fstat(fd, &status) ||
-	    pread(fd, &file.header, sizeof(file.header), 0) !=
-		    sizeof(file.header) ||
-	    !is_supported(&file.header)) {
+	error = read_header(&file);
+	if (error) {
 		close(fd);
+		errno = error;
 		return NULL;
 	}
-	file.size = status.st_size;
+	file.error = g_new0(int, 1);
 	read_tables(&file);
 	return g_memdup2(&file, sizeof(file));
 }
@@ -233,5 +262,6 @@ void elf_file_free(struct elf_file *file)
 	g_bytes_unref(file->segments);
 	g_bytes_unref(file->sections);
 	g_bytes_unref(file->section_names);
+	g_free(file->error);
 	g_free(file);
 }

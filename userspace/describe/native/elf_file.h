@@ -14,6 +14,7 @@
 
 struct elf_file {
 	int fd;
+	int *error; /* the errno of the first copy that failed, or 0 */
 	uint64_t size;
 	Elf64_Ehdr header;
 	GBytes *segments; /* Elf64_Phdr */
@@ -21,7 +22,7 @@ struct elf_file {
 	GBytes *section_names;
 };
 
-/* Takes @fd, which may be -1. Gives NULL if it is no such file. */
+/* Takes @fd. Gives NULL with errno ENOEXEC if it is no such file; -1 keeps errno. */
 struct elf_file *elf_file_new(int fd);
 void elf_file_free(struct elf_file *file);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "describe/native/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ int reopen_regular(int path_fd)
 	char link[32];
 	int fd = -1;
 
+	errno = ENOENT;
 	if (path_fd < 0)
 		return -1;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
@@ -22,6 +24,20 @@ int reopen_regular(int path_fd)
 		fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	close(path_fd);
 	return fd;
+}
+
+/* A read may be short anywhere: on 9p, O_NONBLOCK limits it to one message. */
+int read_whole(int fd, void *to, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(fd, (char *)to + done, size - done,
+				    (off_t)(offset + done));
+
+		if (got <= 0)
+			return got ? errno : ENODATA;
+		done += got;
+	}
+	return 0;
 }
 
 int open_in_root(int root_fd, const char *path)

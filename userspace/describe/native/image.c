@@ -7,6 +7,7 @@
  */
 #include "describe/native/image.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -26,6 +27,8 @@
 #define MAX_STRAY_CFI_BYTES 16384
 /* Containers come and go for ever, and each brings a new identity. */
 #define MAX_IDENTITIES 4096
+/* A target must not be able to fill the log. */
+#define MAX_REPORTS 64
 
 struct image {
 	grefcount references;
@@ -161,6 +164,27 @@ static void append_identity(GString *identity, const struct elf_file *file)
 		(uintmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
+static int read_error(const struct elf_file *file)
+{
+	return file ? *file->error : 0;
+}
+
+/* Once for each path. */
+static void report_unreadable(const char *what, const char *path, int error)
+{
+	static GHashTable *reported;
+
+	if (!error || error == ENOENT || error == ENOEXEC)
+		return;
+	if (!reported)
+		reported = g_hash_table_new_full(g_str_hash, g_str_equal,
+						 g_free, NULL);
+	if (g_hash_table_size(reported) < MAX_REPORTS &&
+	    g_hash_table_add(reported, g_strdup(path)))
+		notice("cannot read %s%s: %s; its frames may lack names or callers",
+		       what, path, g_strerror(error));
+}
+
 static struct image *find_or_copy(const char *name, const struct elf_file *file,
 				  const struct elf_file *debug)
 {
@@ -179,6 +203,9 @@ static struct image *find_or_copy(const char *name, const struct elf_file *file,
 		return image_ref(image);
 
 	image = share(copy_image(name, file, debug));
+	/* The next process that maps it may have better luck. */
+	if (read_error(file) || read_error(debug))
+		return image;
 	if (g_hash_table_size(by_identity) == MAX_IDENTITIES)
 		g_hash_table_remove_all(by_identity);
 	g_hash_table_insert(by_identity, g_strdup(identity->str), image);
@@ -189,14 +216,18 @@ static struct image *find_or_copy(const char *name, const struct elf_file *file,
 static struct image *image_for_fd(int fd, const char *path,
 				  struct process *process)
 {
-	struct elf_file *file = elf_file_new(fd), *debug;
 	const char *slash = strrchr(path, '/');
+	struct elf_file *file = elf_file_new(fd), *debug;
 	struct image *image;
 
-	if (!file)
+	if (!file) {
+		report_unreadable("", path, errno);
 		return NULL;
+	}
 	debug = find_debug_file(file, process);
 	image = find_or_copy(slash ? slash + 1 : path, file, debug);
+	report_unreadable("", path, read_error(file));
+	report_unreadable("the debug file of ", path, read_error(debug));
 	elf_file_free(debug);
 	elf_file_free(file);
 	return image;
@@ -208,6 +239,8 @@ static int open_own_vdso(void)
 	const Elf64_Ehdr *header = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
 	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
+	if (!header)
+		errno = ENOENT;
 	/* The section headers come last. */
 	if (fd >= 0 &&
 	    write(fd, header,
