@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -21,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/process.h"
+#include "describe/tasks.h"
 
 static const char marker[] = "marker";
 static int go[2], gone[2];
@@ -148,6 +149,88 @@ static void a_thread_is_refused_with_its_process(void **state)
 	assert_true(g_str_has_suffix(error->message, remedy));
 }
 
+static void exit_thread(int signal)
+{
+	syscall(SYS_exit, 0);
+}
+
+static void *rest(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+/* SIGUSR1 ends any one of them. */
+static struct process *start_three_threads(void)
+{
+	struct process *child;
+	pthread_t thread;
+	pid_t pid = fork();
+
+	if (!pid) {
+		signal(SIGUSR1, exit_thread);
+		pthread_create(&thread, NULL, rest, NULL);
+		pthread_create(&thread, NULL, rest, NULL);
+		rest(NULL);
+	}
+	child = process_open(pid, NULL);
+	while (tasks_count(child) < 3)
+		g_usleep(1000);
+	return child;
+}
+
+static void assert_whole(struct process *child, unsigned int threads)
+{
+	g_autoptr(GArray) mappings = process_mappings(child);
+	g_autoptr(GArray) tids = tasks_list(child);
+	g_autoptr(GString) cmdline = process_file(child, "cmdline", 4096);
+
+	assert_true(process_is_current(child) && reads_marker(child));
+	assert_true(mappings && mappings->len);
+	assert_non_null(strstr(cmdline->str, "process_test"));
+	assert_int_equal(tids->len, threads);
+	assert_int_equal(tasks_count(child), threads);
+	if (!geteuid()) {
+		int fd = process_open_mapping(child, (void *)mappings->data);
+
+		assert_int_equal(close(fd), 0);
+	}
+}
+
+static void end_thread(struct process *child, pid_t tid)
+{
+	struct task_status status;
+
+	assert_int_equal(syscall(SYS_tgkill, process_pid(child), tid, SIGUSR1),
+			 0);
+	while (task_status(child, tid, &status) && status.state != 'Z')
+		g_usleep(1000);
+}
+
+static void it_outlives_any_of_its_threads(void **state)
+{
+	struct process *early = start_three_threads(), *late;
+	g_autoptr(GArray) tids = tasks_list(early);
+
+	assert_whole(early, 3);
+	end_thread(early, process_pid(early));
+	late = process_open(process_pid(early), NULL);
+	assert_non_null(late);
+	assert_whole(early, 2);
+	assert_whole(late, 2);
+
+	end_thread(early, g_array_index(tids, pid_t, 1));
+	assert_whole(early, 1);
+	assert_whole(late, 1);
+
+	kill(process_pid(early), SIGKILL);
+	waitpid(process_pid(early), NULL, 0);
+	assert_false(process_is_current(early) || process_is_current(late));
+	process_close(early);
+	process_close(late);
+}
+
 static void anothers_process_is_refused(void **state)
 {
 	uid_t user = geteuid();
@@ -229,6 +312,7 @@ int main(void)
 		cmocka_unit_test(so_does_an_exec_from_shared_memory),
 		cmocka_unit_test(so_does_an_exit),
 		cmocka_unit_test(a_thread_is_refused_with_its_process),
+		cmocka_unit_test(it_outlives_any_of_its_threads),
 		cmocka_unit_test(anothers_process_is_refused),
 		cmocka_unit_test(a_read_is_whole_or_fails),
 		cmocka_unit_test(a_page_held_back_does_not_block),

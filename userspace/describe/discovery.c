@@ -13,8 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "describe/cgroup.h"
+#include "describe/live_thread.h"
 #include "describe/native/files.h"
 
 /* Code may change while the number of threads does not. */
@@ -76,10 +78,24 @@ void discovery_free(struct discovery *discovery)
 static GString *read_file_of(struct discovery *discovery, pid_t pid,
 			     const char *name, size_t limit)
 {
-	char path[32];
+	GString *text;
+	char path[16];
+	int dir;
 
-	snprintf(path, sizeof(path), "%d/%s", pid, name);
-	return read_proc_file(dirfd(discovery->proc), path, limit);
+	snprintf(path, sizeof(path), "%d", pid);
+	dir = openat(dirfd(discovery->proc), path,
+		     O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (dir >= 0 && !proc_thread_is_live(dir)) {
+		int leader = dir;
+
+		dir = proc_open_live_thread(leader);
+		close(leader);
+	}
+	if (dir < 0)
+		return NULL;
+	text = read_proc_file(dir, name, limit);
+	close(dir);
+	return text;
 }
 
 static uint64_t library_kb(struct discovery *discovery, pid_t pid)

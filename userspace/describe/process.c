@@ -15,6 +15,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "describe/live_thread.h"
 #include "describe/native/files.h"
 
 /* A million mappings, as ZGC may make on a large heap, and then some. */
@@ -22,10 +23,13 @@
 #define MAX_AUXV_BYTES 1024
 #define MAX_COMM_BYTES 64
 #define EXEC_WAIT_MS 200
+/* A thread may exit as soon as it is chosen, and so may the next. */
+#define MAX_THREAD_CHANGES 16
 
 struct process {
 	pid_t pid;
 	int dirfd;
+	int thread_dirfd; /* -1 while the first thread lives */
 	int pidfd;
 	int mem;
 	int maps;
@@ -33,9 +37,41 @@ struct process {
 	char *name;
 };
 
+static int current_dirfd(const struct process *process)
+{
+	return process->thread_dirfd < 0 ? process->dirfd :
+					   process->thread_dirfd;
+}
+
+/* Returns whether the thread in use had exited, and another has its place. */
+static bool change_thread(struct process *process)
+{
+	int fd = proc_thread_is_live(current_dirfd(process)) ?
+			 -1 :
+			 proc_open_live_thread(process->dirfd);
+
+	if (fd < 0)
+		return false;
+	if (process->thread_dirfd >= 0)
+		close(process->thread_dirfd);
+	process->thread_dirfd = fd;
+	return true;
+}
+
+int process_dirfd(struct process *process)
+{
+	change_thread(process);
+	return current_dirfd(process);
+}
+
 GString *process_file(struct process *process, const char *name, size_t limit)
 {
-	return read_proc_file(process->dirfd, name, limit);
+	return read_proc_file(process_dirfd(process), name, limit);
+}
+
+static GString *read_auxv(const struct process *process)
+{
+	return read_proc_file(current_dirfd(process), "auxv", MAX_AUXV_BYTES);
 }
 
 /* Address 0 gives EIO in a live address space, and end of file in a dead one. */
@@ -46,15 +82,23 @@ static bool has_memory(const struct process *process)
 	return pread(process->mem, &byte, 1, 0) != 0;
 }
 
+/* After a vfork, the old address space outlives the child's exec. */
+static bool has_same_auxv(const struct process *process)
+{
+	g_autoptr(GString) auxv = read_auxv(process);
+
+	return auxv && g_string_equal(auxv, process->auxv);
+}
+
 bool process_is_current(struct process *process)
 {
-	g_autoptr(GString) auxv = NULL;
-
-	if (!has_memory(process))
-		return false;
-	/* After a vfork, the old address space outlives the child's exec. */
-	auxv = process_file(process, "auxv", MAX_AUXV_BYTES);
-	return auxv && g_string_equal(auxv, process->auxv);
+	for (int i = 0; i < MAX_THREAD_CHANGES && has_memory(process); i++) {
+		if (has_same_auxv(process))
+			return true;
+		if (!change_thread(process))
+			break;
+	}
+	return false;
 }
 
 static void release_memory(struct process *process)
@@ -72,15 +116,17 @@ static void release_memory(struct process *process)
 /* Gives 0 or an errno, which is EAGAIN in the middle of an exec. */
 static int hold_memory(struct process *process)
 {
-	process->auxv = process_file(process, "auxv", MAX_AUXV_BYTES);
+	int dir = current_dirfd(process);
+
+	process->auxv = read_auxv(process);
 	if (!process->auxv)
 		return errno;
 	if (!process->auxv->len)
 		return ESRCH;
-	process->mem = openat(process->dirfd, "mem", O_RDONLY | O_CLOEXEC);
+	process->mem = openat(dir, "mem", O_RDONLY | O_CLOEXEC);
 	if (process->mem < 0)
 		return errno;
-	process->maps = openat(process->dirfd, "maps", O_RDONLY | O_CLOEXEC);
+	process->maps = openat(dir, "maps", O_RDONLY | O_CLOEXEC);
 	if (process->maps < 0)
 		return errno;
 	/* The vector is blank until the program and its loader are mapped. */
@@ -88,10 +134,15 @@ static int hold_memory(struct process *process)
 								      EAGAIN;
 }
 
-static int hold_memory_after_exec(struct process *process)
+static int hold_memory_patiently(struct process *process)
 {
 	int problem = hold_memory(process);
 
+	for (int i = 0;
+	     problem && i < MAX_THREAD_CHANGES && change_thread(process); i++) {
+		release_memory(process);
+		problem = hold_memory(process);
+	}
 	for (int ms = 0; problem == EAGAIN && ms < EXEC_WAIT_MS; ms++) {
 		release_memory(process);
 		g_usleep(1000);
@@ -127,7 +178,8 @@ static bool explain(pid_t pid, int problem, GError **error)
 /* /proc has a directory for every thread too, although it lists none. */
 static pid_t leader_of(struct process *process)
 {
-	g_autoptr(GString) status = process_file(process, "status", 1024);
+	g_autoptr(GString) status =
+		read_proc_file(process->dirfd, "status", 1024);
 	const char *line = status ? strstr(status->str, "\nTgid:") : NULL;
 
 	return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) :
@@ -152,13 +204,14 @@ static bool hold(struct process *process, GError **error)
 	process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 	if (process->pidfd < 0 && errno != ENOSYS)
 		return explain(pid, errno, error);
-	problem = hold_memory_after_exec(process);
+	problem = hold_memory_patiently(process);
 	return !problem || explain(pid, problem, error);
 }
 
 static char *read_name(struct process *process)
 {
-	g_autoptr(GString) comm = process_file(process, "comm", MAX_COMM_BYTES);
+	g_autoptr(GString) comm =
+		read_proc_file(process->dirfd, "comm", MAX_COMM_BYTES);
 
 	if (!comm || !comm->len)
 		return g_strdup("");
@@ -170,7 +223,8 @@ struct process *process_open(pid_t pid, GError **error)
 	struct process *process = g_new0(struct process, 1);
 
 	process->pid = pid;
-	process->dirfd = process->pidfd = process->mem = process->maps = -1;
+	process->dirfd = process->thread_dirfd = process->pidfd = -1;
+	process->mem = process->maps = -1;
 	if (!hold(process, error)) {
 		process_close(process);
 		return NULL;
@@ -186,6 +240,8 @@ void process_close(struct process *process)
 	release_memory(process);
 	if (process->pidfd >= 0)
 		close(process->pidfd);
+	if (process->thread_dirfd >= 0)
+		close(process->thread_dirfd);
 	if (process->dirfd >= 0)
 		close(process->dirfd);
 	g_free(process->name);
@@ -202,9 +258,14 @@ int process_pidfd(const struct process *process)
 	return process->pidfd;
 }
 
-int process_dirfd(const struct process *process)
+int process_leader_dirfd(const struct process *process)
 {
 	return process->dirfd;
+}
+
+bool process_is_leaderless(const struct process *process)
+{
+	return process->thread_dirfd >= 0;
 }
 
 const char *process_name(const struct process *process)
@@ -301,9 +362,24 @@ GArray *mappings_parse(const char *text)
 	return mappings;
 }
 
+/* Unlike mem, an open maps ends with the thread that it was opened through. */
+static GString *read_maps(struct process *process)
+{
+	GString *text = read_up_to(process->maps, MAX_MAPS_BYTES);
+
+	if (text || errno != ESRCH)
+		return text;
+	text = process_file(process, "maps", MAX_MAPS_BYTES);
+	if (text && !text->len) {
+		g_string_free(text, TRUE);
+		return NULL;
+	}
+	return text;
+}
+
 GArray *process_mappings(struct process *process)
 {
-	g_autoptr(GString) text = read_up_to(process->maps, MAX_MAPS_BYTES);
+	g_autoptr(GString) text = read_maps(process);
 
 	/* The text simply stops if the process goes while it is being read. */
 	if (!text || !process_is_current(process))
@@ -318,10 +394,12 @@ int process_open_mapping(struct process *process, const struct mapping *mapping)
 
 	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
 		 mapping->start, mapping->end);
-	fd = reopen_regular(openat(process->dirfd, name, O_PATH | O_CLOEXEC));
+	fd = reopen_regular(
+		openat(process_dirfd(process), name, O_PATH | O_CLOEXEC));
 	/* Unlike mem and maps, map_files follows an exec. */
 	if (fd >= 0 && !process_is_current(process)) {
 		close(fd);
+		errno = ENOENT;
 		return -1;
 	}
 	return fd;

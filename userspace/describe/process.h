@@ -31,8 +31,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(process_t, process_close)
 pid_t process_pid(const struct process *process);
 /* Polls readable once the process has exited. */
 int process_pidfd(const struct process *process);
-/* Its /proc directory, which a reused pid does not bring back to life. */
-int process_dirfd(const struct process *process);
+/* /proc/PID, which a reused pid does not bring back to life. */
+int process_leader_dirfd(const struct process *process);
+/* The same, or a live thread's if the first has exited. Use it at once. */
+int process_dirfd(struct process *process);
+/* Had its first thread exited, when it was last found current? */
+bool process_is_leaderless(const struct process *process);
 /* False once it has exited or exec'd. */
 bool process_is_current(struct process *process);
 /* Its comm when it was opened, as valid UTF-8. */
@@ -44,11 +48,14 @@ bool process_read(struct process *process, uint64_t addr, void *to,
 
 /* struct mapping, by address, as they are now; NULL if the process is gone. */
 GArray *process_mappings(struct process *process);
-/* The regular file behind @mapping, deleted or not, through /proc; or -1. */
+/*
+ * The regular file behind @mapping, deleted or not, through /proc; or -1. Then
+ * errno is ENOENT, unless /proc led to such a file and that failed to open.
+ */
 int process_open_mapping(struct process *process,
 			 const struct mapping *mapping);
 
-/* At most @limit bytes of a file in its /proc directory, or NULL. */
+/* At most @limit bytes of a file in process_dirfd(), or NULL. */
 GString *process_file(struct process *process, const char *name, size_t limit);
 
 /* Parses the text of /proc/PID/maps, skipping any line that is not a mapping. */

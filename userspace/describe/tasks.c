@@ -1,31 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "describe/tasks.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "describe/live_thread.h"
+#include "describe/native/files.h"
+
 #define MAX_PROC_FILE (1 << 20)
+/* Each thread is a subdirectory; "." and ".." are links too. */
+#define DIRECTORY_LINKS 2
 
 GArray *tasks_list(struct process *process)
 {
-	GArray *tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-	int fd = openat(process_dirfd(process), "task",
-			O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
+	GArray *tids = proc_thread_ids(process_leader_dirfd(process));
 
-	if (!dir)
-		return tids;
-	while ((entry = readdir(dir))) {
-		pid_t tid = (pid_t)g_ascii_strtoll(entry->d_name, NULL, 10);
-
-		if (tid)
-			g_array_append_val(tids, tid);
-	}
-	closedir(dir);
+	/* A first thread that has exited stays listed until the others have too. */
+	if (tids->len && process_is_leaderless(process))
+		g_array_remove_index(tids, 0);
 	return tids;
 }
 
@@ -33,10 +27,10 @@ unsigned int tasks_count(struct process *process)
 {
 	struct stat dir;
 
-	/* Each thread is a subdirectory; "." and ".." are links too. */
-	return fstatat(process_dirfd(process), "task", &dir, 0) ?
-		       0 :
-		       dir.st_nlink - 2;
+	if (fstatat(process_leader_dirfd(process), "task", &dir, 0) ||
+	    dir.st_nlink <= DIRECTORY_LINKS)
+		return 0;
+	return dir.st_nlink - DIRECTORY_LINKS - process_is_leaderless(process);
 }
 
 static GString *task_file(struct process *process, pid_t tid, const char *name)
@@ -44,7 +38,8 @@ static GString *task_file(struct process *process, pid_t tid, const char *name)
 	char path[64];
 
 	snprintf(path, sizeof(path), "task/%d/%s", tid, name);
-	return process_file(process, path, MAX_PROC_FILE);
+	return read_proc_file(process_leader_dirfd(process), path,
+			      MAX_PROC_FILE);
 }
 
 GArray *tasks_children(struct process *process)
