@@ -354,3 +354,9 @@ const char *image_function_at(struct image *image, uint64_t addr)
 {
 	return symbols_function_at(image->symbols, addr);
 }
+
+bool image_function_extent(struct image *image, uint64_t addr, uint64_t *start,
+			   uint64_t *size)
+{
+	return symbols_function_extent(image->symbols, addr, start, size);
+}

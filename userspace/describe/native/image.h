@@ -38,6 +38,9 @@ bool image_find_symbol(struct image *image, const char *name, uint64_t *addr);
  * lives as long as the image.
  */
 const char *image_function_at(struct image *image, uint64_t addr);
+/* Where that function starts, and its size. */
+bool image_function_extent(struct image *image, uint64_t addr, uint64_t *start,
+			   uint64_t *size);
 /* Does now the work that the first image_function_at() would stall on. */
 void image_prepare_names(struct image *image);
 

@@ -235,16 +235,31 @@ void symbols_index(struct symbols *symbols)
 		index_functions(symbols);
 }
 
+static const struct placed *function_at(struct symbols *symbols, uint64_t addr)
+{
+	symbols_index(symbols);
+	return addr < symbols->base ? NULL :
+				      innermost(symbols, addr - symbols->base);
+}
+
+bool symbols_function_extent(struct symbols *symbols, uint64_t addr,
+			     uint64_t *start, uint64_t *size)
+{
+	const struct placed *function = function_at(symbols, addr);
+
+	if (!function)
+		return false;
+	*start = symbols->base + function->start;
+	*size = entry_of(symbols, function->item)->st_size;
+	return true;
+}
+
 const char *symbols_function_at(struct symbols *symbols, uint64_t addr)
 {
-	const struct placed *function;
+	const struct placed *function = function_at(symbols, addr);
 	gpointer key;
 	char *name;
 
-	symbols_index(symbols);
-	function = addr < symbols->base ?
-			   NULL :
-			   innermost(symbols, addr - symbols->base);
 	if (!function)
 		return NULL;
 
