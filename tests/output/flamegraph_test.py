@@ -45,14 +45,32 @@ class FlameGraph(Case):
     def test_header_and_legend(self):
         self.open("report", "--title", "Café", PPROF)
         self.assertEqual(self.page.evaluate("document.title"), "Café")
-        for fact in ("Host web-1", "Command java -jar shop.jar", "Duration 2.00 s",
-                     "Whole stacks 95.00%", "Dropped 3"):
+        for fact in ("Host web-1", "Command java -jar shop.jar", "Duration 2.00 s"):
             self.shows("facts", fact)
+        self.shows("quality", "100 samples, 95.00% whole, 3 dropped")
         self.assertFalse(self.page.evaluate("approximate.hidden"))
         self.shows("approximate", "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints")
         self.shows("legend", "Inlined 50.00% C1 10.00% Interpreted Stub 5.00% Native Kernel 35.00%")
         kinds = [(0.04, 1), (0.04, 2), (0.5, 1), (0.5, 2), (0.5, 3), (0.9, 3), (0.9, 4), (0.1, 3)]
         self.assertEqual(len({tuple(self.pixel(*place)) for place in kinds}), len(kinds))
+
+    def alerts(self):
+        """The text of each alert that is in view, on a red ground."""
+        return self.page.evaluate("""[...document.querySelectorAll('[role=alert]')].filter(node => {
+            const [red, green] = getComputedStyle(node).backgroundColor.match(/\\d+/g);
+            return red - green > 15 && node.getBoundingClientRect().top < innerHeight / 2;
+        }).map(node => node.textContent)""")
+
+    def test_a_poor_profile_stands_out(self):
+        self.open("report", self.file("a 99\n[truncated];a 1\n", "good"))
+        self.shows("quality", "99.00% whole")
+        self.assertEqual(self.alerts(), [])
+        self.open("report", PPROF)
+        self.assertRegex(*self.alerts(), "3 dropped.*shares are skewed")
+        self.open("diff", "good", self.file("a 3\n[broken:memory];a 7\n"))
+        self.assertRegex(*self.alerts(), r"After: .* 30.00% whole.*\[broken:memory\].*Remedy")
+        self.page.press("t")
+        self.assertEqual(len(self.alerts()), 1)
 
     def test_hover_and_zoom(self):
         self.open("report", PPROF)

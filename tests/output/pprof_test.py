@@ -3,17 +3,7 @@
 
 import subprocess
 
-from support import COLLAPSED, PPROF, Case, section
-
-
-def varint(number):
-    number &= (1 << 64) - 1
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
-                    varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
+from support import COLLAPSED, PPROF, Case, message, section
 
 
 def foreign(value, period, event=b"cpu", unit=b"nanoseconds", location=7, name=3, **labels):
@@ -52,6 +42,10 @@ class Pprof(Case):
         self.assertIn("2 日\ufffd\\x1b a/B.<init>", self.pprof("-traces", "p.pb.gz"))
         self.kjstack("report", "-f", "p.pb.gz", "-I", "nothing", PPROF)
         self.assertIn("Period: 10000000", self.pprof("-raw", "p.pb.gz"))
+
+    def test_go_shows_the_quality(self):
+        self.kjstack("report", "-f", "p.pb.gz", PPROF)
+        self.assertIn("Quality: 100 samples, 95.00% whole", self.pprof("-top", "p.pb.gz"))
 
     def test_what_go_merged_reads_back(self):
         self.pprof("-proto", "-output=sum.pb.gz", PPROF, PPROF)

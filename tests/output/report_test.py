@@ -100,18 +100,12 @@ class Shaping(Case):
         self.assertEqual(section(table, "by self"), ["75.00% 3 100.00% 4 f", "25.00% 1 25.00% 1 g"])
         self.assertEqual(len(section(table, "by total")), 3)
         self.assertNotIn("DebugNonSafepoints", table)
-        self.assertNotIn("Whole stacks", table)
 
     def test_table_folds_approximate_inlining(self):
         table = self.kjstack("report", "-o", "flat=1", PPROF)
         self.assertEqual(section(table, "by self"), ["60.00% 600 ms 60.00% 600 ms shop/Cart.total"])
         self.assertEqual(section(table, "by inlined"), ["50.00% 500 ms shop/Item.price"])
         self.assertIn("-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints", table)
-        self.assertRegex(table, r"Whole stacks +95.00%")
-
-    def test_start_up_is_counted_apart(self):
-        path = self.file("a 3\n[truncated];a 1\n[broken:starting];a 6\n")
-        self.assertRegex(self.kjstack("report", path), r"stacks +75.00%\n +During start-up +6\n")
 
     def test_traces(self):
         table = self.kjstack("report", "-o", "traces=1", self.file(CLEAN))

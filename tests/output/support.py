@@ -47,6 +47,17 @@ class Case(unittest.TestCase):
         self.assertEqual(result.stdout, "")
 
 
+def varint(number):
+    number &= (1 << 64) - 1
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    """Protobuf, from pairs of a tag and a number or bytes."""
+    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
+                    varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
+
+
 def section(table, heading):
     """The rows under a table's heading, each with single spaces."""
     rows = table.split(heading)[1].split("\n\n")[0].splitlines()[2:]

@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "aggregate/quality.h"
 #include "aggregate/symbol.h"
 
 typedef struct profile profile_t; /* for g_autoptr() */
@@ -29,10 +30,11 @@ struct profile_info {
 	uint64_t period;     /* what one sample stands for; 0: not known */
 	bool period_is_time; /* in nanoseconds, rather than events */
 	bool inlining_is_approximate; /* some JVM had no DebugNonSafepoints */
-	bool foreign; /* its maker may not have marked the stacks that broke */
+	bool foreign; /* not all of it comes from kjstack's own pprof files */
 	int64_t start_us; /* since the epoch */
 	int64_t duration_us;
-	uint64_t dropped;
+	/* What its stacks cannot tell: losses, and stacks that a filter took. */
+	struct quality absent;
 };
 
 struct profile *profile_new(void);

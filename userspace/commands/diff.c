@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "input/merge.h"
 #include "output/output.h"
+#include "output/quality_text.h"
 
 static struct profile *read_side(const char *path, GError **error)
 {
@@ -14,6 +15,15 @@ static struct profile *read_side(const char *path, GError **error)
 	if (profile && !profile_n_stacks(profile))
 		notice("there are no samples in %s", path);
 	return profile ? merge_without_ids(profile) : NULL;
+}
+
+static void print_warnings(struct profile *profile, const char *path)
+{
+	struct quality quality = quality_of(profile);
+	g_auto(GStrv) warnings = quality_warnings(&quality);
+
+	for (char **warning = warnings; *warning; warning++)
+		notice("warning: %s: %s", path, *warning);
 }
 
 static bool diff(char **paths, struct output *output, bool normalize,
@@ -28,6 +38,11 @@ static bool diff(char **paths, struct output *output, bool normalize,
 	if (!normalize &&
 	    !profile_info(before)->period != !profile_info(after)->period)
 		notice("only one file gives its interval, so samples are compared, not times");
+	/* The other formats show them. */
+	if (output_format(output) == OUTPUT_COLLAPSED) {
+		print_warnings(before, paths[0]);
+		print_warnings(after, paths[1]);
+	}
 	return output_write_diff(output, before, after, normalize, error);
 }
 

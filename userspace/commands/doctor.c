@@ -53,6 +53,17 @@ static bool parse_arguments(int argc, char **argv, guint64 *pid, GError **error)
 	return true;
 }
 
+static void check_target(struct checkup *checkup, const struct host *host,
+			 pid_t pid)
+{
+	unsigned int failures = checkup->failures;
+
+	check_process(checkup, pid);
+	if (checkup->failures == failures && !host->device_errno &&
+	    !(host->info.flags & JSTACK_INFO_DISABLED))
+		check_profile(checkup, pid);
+}
+
 int command_doctor(int argc, char **argv, GError **error)
 {
 	g_autoptr(GString) report = g_string_new(NULL);
@@ -69,7 +80,7 @@ int command_doctor(int argc, char **argv, GError **error)
 
 	check_host(&checkup, &host);
 	if (pid)
-		check_process(&checkup, (pid_t)pid);
+		check_target(&checkup, &host, (pid_t)pid);
 	fputs(report->str, stdout);
 	return checkup.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

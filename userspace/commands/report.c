@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "input/merge.h"
 #include "output/output.h"
+#include "output/quality_text.h"
 
 static bool has_several_processes(const struct profile *profile)
 {
@@ -13,6 +14,18 @@ static bool has_several_processes(const struct profile *profile)
 		    profile_origin_at(profile, 0)->pid)
 			return true;
 	return false;
+}
+
+/* As a recording does, unless the table has just shown it or there is no news. */
+static void print_summary(struct profile *profile, const struct output *output)
+{
+	struct quality quality = quality_of(profile);
+	g_auto(GStrv) warnings = quality_warnings(&quality);
+
+	if (output_format(output) == OUTPUT_TABLE && !output_path(output))
+		return;
+	if (*warnings || !quality.losses_unknown)
+		quality_print(&quality, output_path(output));
 }
 
 static bool report(char **paths, struct output *output,
@@ -31,7 +44,10 @@ static bool report(char **paths, struct output *output,
 	options->threads |= style.threads;
 	options->annotate |= style.annotated &&
 			     output_format(output) == OUTPUT_COLLAPSED;
-	return output_write(output, profile, error);
+	if (!output_write(output, profile, error))
+		return false;
+	print_summary(profile, output);
+	return true;
 }
 
 int command_report(int argc, char **argv, GError **error)

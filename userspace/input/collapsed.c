@@ -230,6 +230,7 @@ bool collapsed_read(struct profile *profile, const char *data, size_t size,
 		data = converted;
 	}
 	profile_info(profile)->foreign = true;
+	profile_info(profile)->absent.losses_unknown = true;
 	return check_text(data, size, error) &&
 	       read_lines(&reader, data, size, error);
 }

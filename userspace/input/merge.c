@@ -17,13 +17,15 @@ bool merge_check(const struct profile_info *a, const struct profile_info *b,
 	return true;
 }
 
-static void add_stacks(struct profile *sum, const struct profile *part,
-		       double scale, bool ids)
+static void add_samples(struct profile *sum, struct profile *part, double scale,
+			bool ids)
 {
 	g_autofree uint32_t *symbols = g_new(uint32_t, profile_n_symbols(part));
 	g_autofree uint32_t *origins = g_new(uint32_t, profile_n_origins(part));
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
+	quality_add(&profile_info(sum)->absent, &profile_info(part)->absent,
+		    scale);
 	for (uint32_t id = 0; id < profile_n_symbols(part); id++)
 		symbols[id] = profile_symbol(sum, profile_symbol_at(part, id));
 	for (uint32_t id = 0; id < profile_n_origins(part); id++) {
@@ -67,7 +69,6 @@ static void add_info(struct profile_info *sum, const struct profile_info *part)
 		sum->start_us = part->start_us;
 	sum->duration_us +=
 		MIN(part->duration_us, INT64_MAX - sum->duration_us);
-	sum->dropped += part->dropped;
 	sum->inlining_is_approximate |= part->inlining_is_approximate;
 	sum->foreign |= part->foreign;
 }
@@ -81,8 +82,8 @@ static bool add_profile(struct profile *sum, struct profile *part,
 	if (!merge_check(info, profile_info(part), error))
 		return false;
 	add_info(info, profile_info(part));
-	add_stacks(sum, part,
-		   period ? (double)period / (double)info->period : 1, true);
+	add_samples(sum, part,
+		    period ? (double)period / (double)info->period : 1, true);
 	return !profile_is_full(sum) ||
 	       fail(error,
 		    "the sum is past the limit of %d GiB; give fewer files",
@@ -122,6 +123,6 @@ struct profile *merge_without_ids(struct profile *profile)
 	struct profile *copy = profile_new();
 
 	add_info(profile_info(copy), profile_info(profile));
-	add_stacks(copy, profile, 1, false);
+	add_samples(copy, profile, 1, false);
 	return copy;
 }

@@ -6,6 +6,7 @@
 
 #include "input/frame.h"
 #include "input/readers.h"
+#include "output/pprof_quality.h"
 
 struct reader {
 	const Pprof__Profile *file;
@@ -43,9 +44,6 @@ static void read_comment(struct profile_info *info, const char *comment)
 		info->host = copy_text(comment + strlen(PPROF_HOST));
 	else if (g_str_has_prefix(comment, PPROF_COMMAND) && !info->command)
 		info->command = copy_text(comment + strlen(PPROF_COMMAND));
-	else if (g_str_has_prefix(comment, PPROF_DROPPED))
-		info->dropped += g_ascii_strtoull(
-			comment + strlen(PPROF_DROPPED), NULL, 10);
 }
 
 static uint64_t nanoseconds_in(const char *unit)
@@ -100,11 +98,17 @@ static void choose_column(struct reader *reader, struct profile_info *info)
 static void read_info(struct reader *reader)
 {
 	struct profile_info *info = profile_info(reader->profile);
+	g_autoptr(GPtrArray) comments = g_ptr_array_new();
 
 	info->foreign = true;
-	for (size_t i = 0; i < reader->file->n_comment_texts; i++)
-		read_comment(info,
-			     text(reader, reader->file->comment_texts[i]));
+	for (size_t i = 0; i < reader->file->n_comment_texts; i++) {
+		const char *comment =
+			text(reader, reader->file->comment_texts[i]);
+
+		read_comment(info, comment);
+		g_ptr_array_add(comments, (char *)comment);
+	}
+	info->absent = pprof_quality_read(comments);
 	info->start_us = MAX(reader->file->start_ns, 0) / 1000;
 	info->duration_us = MAX(reader->file->duration_ns, 0) / 1000;
 	choose_column(reader, info);

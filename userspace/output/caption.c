@@ -91,7 +91,6 @@ static void add_setting(GPtrArray *facts, const struct profile_info *info)
 static void add_samples(GPtrArray *facts, const struct view_side *side)
 {
 	const struct profile_info *info = side->info;
-	double described = side->samples - side->starting;
 
 	add(facts, "Samples", "%s", amount_of_samples(side->samples).text);
 	if (info->period && info->period_is_time)
@@ -100,15 +99,6 @@ static void add_samples(GPtrArray *facts, const struct view_side *side)
 	else if (info->period)
 		add(facts, "Interval", "%" G_GUINT64_FORMAT " %s", info->period,
 		    info->event ?: "");
-	/* Rounded down, so that 100% means all. */
-	if (described > 0 && (!info->foreign || side->partial))
-		add(facts, "Whole stacks", "%.2f%%",
-		    floor(1e4 * (described - side->partial) / described) / 100);
-	if (side->starting)
-		add(facts, "During start-up", "%s",
-		    amount_of_samples(side->starting).text);
-	if (info->dropped)
-		add(facts, "Dropped", "%" G_GUINT64_FORMAT, info->dropped);
 	if (side->filtered_out)
 		add(facts, "Filtered out", "%s",
 		    amount_of_samples(side->filtered_out).text);

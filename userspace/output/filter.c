@@ -5,6 +5,12 @@
 
 #include "output/label.h"
 
+/* What is true of a frame, and so of any stack that holds it. */
+enum trait {
+	TRAIT_INCLUDED = 1 << 0,
+	TRAIT_EXCLUDED = 1 << 1,
+};
+
 static bool any_matches(char **patterns, const char *text)
 {
 	for (; patterns && *patterns; patterns++)
@@ -22,30 +28,16 @@ static uint8_t text_traits(const char *text,
 	       (any_matches(options->exclude, text) ? TRAIT_EXCLUDED : 0);
 }
 
-static uint8_t marker_traits(const char *name)
-{
-	if (!strcmp(name, "[broken:starting]"))
-		return TRAIT_STARTING;
-	if (g_str_has_prefix(name, "[broken:") ||
-	    !strcmp(name, "[truncated]") || !strcmp(name, PROFILE_OVERFLOW))
-		return TRAIT_PARTIAL;
-	return 0;
-}
-
 /* A pattern may give the plain name, or the name as it is shown. */
 static uint8_t symbol_traits(const struct symbol *symbol,
 			     const struct output_options *options)
 {
-	uint8_t traits =
-		symbol->kind == SYMBOL_MARKER ? marker_traits(symbol->name) : 0;
 	g_autofree char *label = NULL, *suffixed = NULL;
 
-	if (!options->include && !options->exclude)
-		return traits;
 	label = label_symbol(symbol, options);
 	suffixed = g_strconcat(
 		label, label_suffix(symbol->kind, options->annotate), NULL);
-	return traits | text_traits(symbol->name, options) |
+	return text_traits(symbol->name, options) |
 	       text_traits(label, options) | text_traits(suffixed, options);
 }
 
@@ -71,16 +63,18 @@ static uint8_t origin_traits(const struct origin *origin,
 	return traits;
 }
 
-uint8_t *filter_traits(const struct profile *profile,
-		       const struct output_options *options)
+bool *filter_rejects(const struct profile *profile,
+		     const struct output_options *options)
 {
 	g_autofree uint8_t *of_symbol =
 		g_new0(uint8_t, profile_n_symbols(profile));
 	g_autofree uint8_t *of_origin =
 		g_new0(uint8_t, profile_n_origins(profile));
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	uint8_t *of_stack = g_new0(uint8_t, profile_n_stacks(profile));
+	bool *rejected = g_new0(bool, profile_n_stacks(profile));
 
+	if (!options->include && !options->exclude)
+		return rejected;
 	for (uint32_t id = 0; id < profile_n_symbols(profile); id++)
 		of_symbol[id] =
 			symbol_traits(profile_symbol_at(profile, id), options);
@@ -94,7 +88,7 @@ uint8_t *filter_traits(const struct profile *profile,
 
 		for (guint i = 0; i < frames->len; i++)
 			traits |= of_symbol[symbols[i]];
-		of_stack[id] = traits;
+		rejected[id] = traits != TRAIT_INCLUDED;
 	}
-	return of_stack;
+	return rejected;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "output/caption.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 
 #define ASSET(file) ".incbin \"userspace/output/flamegraph/" file "\"\n"
@@ -95,16 +96,29 @@ static void put_stacks(FILE *stream, const struct view *view)
 	fprintf(stream, "\",\n\"nodes\":%zu,\n", n_nodes);
 }
 
+static void put_strings(FILE *stream, const char *key, char **strings)
+{
+	fprintf(stream, "\"%s\":[", key);
+	for (char **string = strings; *string; string++) {
+		fputs(string == strings ? "" : ",", stream);
+		put_string(stream, *string);
+	}
+	fputs("],\n", stream);
+}
+
 static void put_side(FILE *stream, const struct view *view, unsigned int side)
 {
+	const struct quality *quality = &view->sides[side].quality;
 	g_auto(GStrv) facts = caption_facts(view, side);
+	g_auto(GStrv) warnings = quality_warnings(quality);
+	g_autofree char *line = quality_line(quality);
 
-	fputs("{\"facts\":[", stream);
-	for (char **fact = facts; *fact; fact++) {
-		fputs(fact == facts ? "" : ",", stream);
-		put_string(stream, *fact);
-	}
-	fputs("],\n\"samples\":[", stream);
+	fputs("{\"quality\":", stream);
+	put_string(stream, line);
+	fputs(",\n", stream);
+	put_strings(stream, "warnings", warnings);
+	put_strings(stream, "facts", facts);
+	fputs("\"samples\":[", stream);
 	for (guint index = 0; index < view->rows->len; index++)
 		fprintf(stream, "%s%s", index ? "," : "",
 			amount_of_samples(view_row(view, index)->samples[side])

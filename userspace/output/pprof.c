@@ -13,6 +13,7 @@
 #include "output/caption.h"
 #include "output/filter.h"
 #include "output/label.h"
+#include "output/pprof_quality.h"
 #include "output/writers.h"
 #include "util/text.h"
 
@@ -255,14 +256,12 @@ static void emit_sample(struct writer *writer, uint32_t stack,
 	EMIT(writer, samples, &sample);
 }
 
-static void emit_samples(struct writer *writer,
-			 const struct output_options *options)
+static void emit_samples(struct writer *writer, const bool *filtered_out)
 {
 	const struct profile *profile = writer->profile;
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GArray) locations =
 		g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	g_autofree uint8_t *traits = filter_traits(profile, options);
 
 	for (uint32_t id = 0; id < profile_n_symbols(profile); id++) {
 		struct symbol line = *profile_symbol_at(profile, id);
@@ -274,8 +273,7 @@ static void emit_samples(struct writer *writer,
 	for (uint32_t stack = 0; stack < profile_n_stacks(profile); stack++) {
 		uint32_t *ids;
 
-		if (!profile_samples_of(profile, stack) ||
-		    !filter_passes(traits[stack]))
+		if (!profile_samples_of(profile, stack) || filtered_out[stack])
 			continue;
 		ids = profile_symbols_of(profile, stack, frames);
 		find_locations(writer, ids, frames->len, locations);
@@ -295,18 +293,25 @@ static void emit_comment(struct writer *writer, const char *prefix,
 static void emit_comments(struct writer *writer,
 			  const struct profile_info *info)
 {
-	g_autofree char *dropped =
-		g_strdup_printf("%" G_GUINT64_FORMAT, info->dropped);
-
 	if (!info->foreign)
 		emit_comment(writer, PPROF_MAKER, "");
 	emit_comment(writer, PPROF_HOST, info->host);
 	emit_comment(writer, PPROF_COMMAND, info->command);
-	if (info->dropped)
-		emit_comment(writer, PPROF_DROPPED, dropped);
 	if (info->inlining_is_approximate)
 		emit_comment(writer, PPROF_APPROXIMATE,
 			     ": the JVM ran without " CAPTION_EXACT_FLAGS);
+}
+
+static void emit_quality(struct writer *writer, const bool *filtered_out)
+{
+	struct quality all = quality_of(writer->profile);
+	struct quality absent = profile_info(writer->profile)->absent;
+	g_autoptr(GPtrArray) comments = NULL;
+
+	quality_add_stacks(&absent, writer->profile, filtered_out);
+	comments = pprof_quality_comments(&all, &absent);
+	for (guint i = 0; i < comments->len; i++)
+		emit_comment(writer, "", comments->pdata[i]);
 }
 
 static void emit_header(struct writer *writer, const struct profile_info *info)
@@ -338,6 +343,7 @@ static void emit_header(struct writer *writer, const struct profile_info *info)
 void pprof_write(FILE *stream, struct profile *profile,
 		 const struct output_options *options)
 {
+	g_autofree bool *filtered_out = filter_rejects(profile, options);
 	struct writer writer = {
 		.buffer.append = append,
 		.plain = g_byte_array_new(),
@@ -362,7 +368,8 @@ void pprof_write(FILE *stream, struct profile *profile,
 		g_error("out of memory");
 	emit_header(&writer, profile_info(profile));
 	emit_comments(&writer, profile_info(profile));
-	emit_samples(&writer, options);
+	emit_quality(&writer, filtered_out);
+	emit_samples(&writer, filtered_out);
 	compress_plain(&writer, Z_FINISH);
 
 	deflateEnd(&writer.deflater);

@@ -10,7 +10,6 @@
 #define PPROF_MAKER "Recorded by kjstack"
 #define PPROF_HOST "Host: "
 #define PPROF_COMMAND "Command: "
-#define PPROF_DROPPED "Dropped samples: "
 #define PPROF_APPROXIMATE "Inlining is approximate"
 
 /* A frame's kind is the name of its mapping; a native frame's is its library. */

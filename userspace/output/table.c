@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "output/caption.h"
+#include "output/quality_text.h"
 #include "output/writers.h"
 
 /*
@@ -206,6 +207,21 @@ static void print_traces(FILE *stream, const struct view *view,
 	}
 }
 
+static void print_fact(FILE *stream, const char *name, const char *value)
+{
+	fprintf(stream, "  %-16s%s\n", name, value);
+}
+
+static void print_quality(FILE *stream, const struct quality *quality)
+{
+	g_auto(GStrv) warnings = quality_warnings(quality);
+	g_autofree char *line = quality_line(quality);
+
+	print_fact(stream, "Quality", line);
+	for (char **warning = warnings; *warning; warning++)
+		print_fact(stream, "Warning", *warning);
+}
+
 static void print_caption(FILE *stream, const struct view *view)
 {
 	g_autofree char *title = caption_title(view);
@@ -217,7 +233,8 @@ static void print_caption(FILE *stream, const struct view *view)
 		if (view->n_sides > 1)
 			fputs(side ? "After\n" : "Before\n", stream);
 		for (char **fact = facts; *fact; fact += 2)
-			fprintf(stream, "  %-16s%s\n", fact[0], fact[1]);
+			print_fact(stream, fact[0], fact[1]);
+		print_quality(stream, &view->sides[side].quality);
 	}
 	if (view->approximate)
 		fputs("\nInlining is approximate, so inlined methods count towards the method they\n"

@@ -156,23 +156,23 @@ static void translate_stack(const struct translation *translation,
 static void count_side(struct view *view, unsigned int index,
 		       const struct translation *translation, uint32_t unknown)
 {
-	g_autofree uint8_t *traits =
-		filter_traits(translation->source, view->options);
+	g_autofree bool *rejected =
+		filter_rejects(translation->source, view->options);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct view_side *side = &view->sides[index];
 
+	side->quality = quality_of(translation->source);
+	side->filtered_out = side->info->absent.samples;
 	for (uint32_t id = 0; id < profile_n_stacks(translation->source);
 	     id++) {
 		double samples = profile_samples_of(translation->source, id);
 		uint32_t stack;
 
-		if (!samples || !filter_passes(traits[id])) {
+		if (!samples || rejected[id]) {
 			side->filtered_out += samples;
 			continue;
 		}
 		side->samples += samples;
-		side->partial += traits[id] & TRAIT_PARTIAL ? samples : 0;
-		side->starting += traits[id] & TRAIT_STARTING ? samples : 0;
 		translate_stack(translation, id, unknown, frames);
 		stack = profile_stack(view->frames, index,
 				      (uint32_t *)frames->data, frames->len);

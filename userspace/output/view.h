@@ -11,9 +11,9 @@ struct view_side {
 	const struct profile_info *info;
 	double scale; /* from its samples to those of the last side */
 	double samples; /* that passed the filters; not scaled, nor are the rest */
-	double partial;
-	double starting;
 	double filtered_out;
+	/* Before the filters: a broken stack may lack the frame that they seek. */
+	struct quality quality;
 };
 
 /* One distinct stack. */

@@ -37,7 +37,8 @@ void ledger_open(struct ledger *ledger, const struct record_options *options,
 	begin_profile(ledger);
 }
 
-struct profile *ledger_turn(struct ledger *ledger)
+struct profile *ledger_turn(struct ledger *ledger,
+			    const struct jstack_stats *stats)
 {
 	struct profile *finished = ledger->profile;
 	struct profile_info *info = profile_info(finished);
@@ -46,6 +47,12 @@ struct profile *ledger_turn(struct ledger *ledger)
 	info->duration_us =
 		profile_info(ledger->profile)->start_us - info->start_us;
 	info->inlining_is_approximate = ledger->inlining_is_approximate;
+	if (stats->disabled_ns > ledger->disabled_ns) {
+		info->absent.disabled_ns =
+			(double)(stats->disabled_ns - ledger->disabled_ns);
+		ledger->disabled_ns = stats->disabled_ns;
+	}
+	info->absent.unsampled_cpus = stats->unsampled_cpus;
 	return finished;
 }
 
@@ -61,9 +68,6 @@ void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
 {
 	profile_count(ledger->profile, stack.id, samples);
 	ledger->samples += samples;
-	ledger->ends[MIN(end, JSTACK_END_MAX - 1)] += samples;
-	if (stack.naming == NAMELESS_JAVA)
-		ledger->unnamed += samples;
 	if (pid != ledger->first_pid) {
 		ledger->several_pids = ledger->first_pid;
 		ledger->first_pid = ledger->first_pid ?: pid;
@@ -72,14 +76,15 @@ void ledger_count(struct ledger *ledger, pid_t pid, struct named_stack stack,
 
 void ledger_count_lost(struct ledger *ledger, const struct jstack_lost *lost)
 {
-	ledger->dropped += lost->dropped;
-	ledger->skipped += lost->skipped;
-	profile_info(ledger->profile)->dropped += lost->dropped + lost->skipped;
+	struct quality *absent = &profile_info(ledger->profile)->absent;
+
+	absent->dropped += (double)lost->dropped;
+	absent->skipped += (double)lost->skipped;
 }
 
 void ledger_count_missed(struct ledger *ledger, uint64_t ticks)
 {
-	ledger->missed += ticks;
+	profile_info(ledger->profile)->absent.missed += (double)ticks;
 }
 
 void ledger_count_stranger(struct ledger *ledger,

@@ -142,7 +142,8 @@ static bool begin(struct recorder *recorder, GError **error)
 struct profile *recorder_turn(struct recorder *recorder)
 {
 	const char *line = recorder->subject_line;
-	struct profile *profile = ledger_turn(&recorder->ledger);
+	struct jstack_stats stats = session_stats(recorder->session);
+	struct profile *profile = ledger_turn(&recorder->ledger, &stats);
 
 	profile_info(profile)->command = g_utf8_make_valid(
 		line, (gssize)strnlen(line, MAX_SUBJECT_LINE));
@@ -166,26 +167,32 @@ static int command_status(struct recorder *recorder)
 	return EXIT_SUCCESS;
 }
 
-static int finish(struct recorder *recorder, GError **error)
+static void print_summary(struct recorder *recorder, struct profile *last)
 {
-	struct profile *profile;
-	struct jstack_stats stats;
-	bool written;
+	struct jstack_stats stats = session_stats(recorder->session);
+	struct writer *writer = &recorder->writer;
+	struct quality quality = quality_of(last);
+
+	if (recorder->options->stats)
+		summary_stats(&stats);
+	summary_print(&recorder->ledger, &quality, output_path(writer->output));
+	if (recorder->options->loop_us) {
+		quality_add(&writer->total, &quality, 1);
+		summary_print_total(&writer->total);
+	}
+}
+
+static int finish(struct recorder *recorder, struct profile *profile,
+		  GError **error)
+{
+	bool written = output_write(recorder->writer.output, profile, error);
 	int status;
 
-	session_stop(recorder->session);
-	while (subjects_drain(recorder->subjects))
-		;
-	stats = session_stats(recorder->session);
-	profile = recorder_turn(recorder);
-	written = output_write(recorder->writer.output, profile, error);
 	status = recorder->launch.pid ? command_status(recorder) : EXIT_SUCCESS;
 	if (!written)
 		return EXIT_FAILURE;
 
-	if (recorder->options->stats)
-		summary_stats(&stats);
-	summary_print(&recorder->ledger, output_path(recorder->writer.output));
+	print_summary(recorder, profile);
 	/* Among all the host's JVMs, a strange one is to be expected. */
 	if (!status && !recorder->discovery &&
 	    subjects_have_refused(recorder->subjects))
@@ -193,17 +200,23 @@ static int finish(struct recorder *recorder, GError **error)
 	return status;
 }
 
-/* It frees nothing: the process ends next, and the kernel does that for less. */
-static int run_session(struct recorder *recorder, GError **error)
+/*
+ * Returns the last profile. It frees nothing: the process soon ends, and the
+ * kernel does that for less.
+ */
+static struct profile *run_session(struct recorder *recorder,
+				   enum output_format format, GError **error)
 {
-	ledger_open(&recorder->ledger, recorder->options,
-		    output_format(recorder->writer.output));
+	ledger_open(&recorder->ledger, recorder->options, format);
 	recorder->subjects = subjects_new(recorder->session, &recorder->ledger);
 	recorder->signal_fd = catch_signals();
 	if (!begin(recorder, error))
-		return EXIT_FAILURE;
+		return NULL;
 	recorder_loop(recorder);
-	return finish(recorder, error);
+	session_stop(recorder->session);
+	while (subjects_drain(recorder->subjects))
+		;
+	return recorder_turn(recorder);
 }
 
 /*
@@ -220,6 +233,7 @@ int recorder_run(struct record_options *options, GError **error)
 {
 	struct recorder recorder = { .options = options };
 	g_autoptr(output_t) output = NULL;
+	struct profile *profile;
 
 	shape_heap();
 	if (options->pids->len)
@@ -229,5 +243,19 @@ int recorder_run(struct record_options *options, GError **error)
 	if (!recorder.session)
 		return EXIT_FAILURE;
 	recorder.writer.output = output;
-	return run_session(&recorder, error);
+	profile = run_session(&recorder, output_format(output), error);
+	return profile ? finish(&recorder, profile, error) : EXIT_FAILURE;
+}
+
+struct profile *recorder_take(struct record_options *options, GError **error)
+{
+	struct recorder recorder = { .options = options,
+				     .session = session_open(error) };
+	struct profile *profile;
+
+	if (!recorder.session)
+		return NULL;
+	profile = run_session(&recorder, OUTPUT_TABLE, error);
+	session_close(recorder.session);
+	return profile;
 }

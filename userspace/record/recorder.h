@@ -23,6 +23,8 @@ struct recorder {
 
 /* Returns the exit status. The process must then exit, which ends the session. */
 int recorder_run(struct record_options *options, GError **error);
+/* Records the pids in @options, and returns the profile instead of writing it. */
+struct profile *recorder_take(struct record_options *options, GError **error);
 
 /* Returns when the time is up, the processes are gone, or a signal has come. */
 void recorder_loop(struct recorder *recorder);

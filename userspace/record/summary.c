@@ -5,10 +5,12 @@
 #include <stdio.h>
 
 #include "name/ends.h"
+#include "output/caption.h"
+#include "output/quality_text.h"
 
 #define ERASE_LINE "\033[K"
 
-/* Rounded down, so that "100.00% whole" means every one. */
+/* Rounded down, so that 100% means every one. */
 static double percent(uint64_t part, uint64_t total)
 {
 	uint64_t hundredths = total ? part * 10000 / total : 0;
@@ -59,34 +61,17 @@ void summary_stats(const struct jstack_stats *stats)
 				percent(stats->ends[end], taken));
 }
 
-static void add_count(GString *line, uint64_t count, const char *what)
+void summary_print(const struct ledger *ledger, const struct quality *quality,
+		   const char *path)
 {
-	if (count)
-		g_string_append_printf(line, ", %" PRIu64 " %s", count, what);
+	if (ledger->inlining_is_approximate)
+		notice("inlined frames are approximate; for exact ones, start the JVM with " CAPTION_EXACT_FLAGS);
+	quality_print(quality, path);
 }
 
-void summary_print(const struct ledger *ledger, const char *path)
+void summary_print_total(const struct quality *total)
 {
-	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *line = quality_line(total);
 
-	if (ledger->inlining_is_approximate)
-		notice("inlined frames are approximate; for exact ones, start the JVM with "
-		       "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
-	if (ledger->skipped)
-		notice("the module skipped samples to stay within its share of a CPU; raise -i, or "
-		       "/sys/module/jstack/parameters/duty_cycle_percent");
-
-	g_string_printf(line,
-			"%" PRIu64 " samples, %.2f%% whole, %" PRIu64
-			" dropped",
-			ledger->samples,
-			percent(ledger->ends[JSTACK_END_ROOT], ledger->samples),
-			ledger->dropped);
-	add_count(line, ledger->skipped, "skipped");
-	add_count(line, ledger->ends[JSTACK_END_STARTING], "while starting");
-	add_count(line, ledger->ends[JSTACK_END_TRUNCATED], "truncated");
-	add_count(line, ledger->unnamed, "with an unnamed Java frame");
-	if (path)
-		g_string_append_printf(line, "; wrote %s", path);
-	notice("%s", line->str);
+	notice("%s; that is the whole run", line);
 }

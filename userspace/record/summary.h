@@ -10,7 +10,10 @@ void summary_progress(const struct ledger *ledger, int64_t elapsed_us);
 void summary_erase_progress(void);
 
 void summary_stats(const struct jstack_stats *stats);
-/* @path is the file last written, or NULL. */
-void summary_print(const struct ledger *ledger, const char *path);
+/* Of the last profile, which went to @path or to standard output if that is NULL. */
+void summary_print(const struct ledger *ledger, const struct quality *quality,
+		   const char *path);
+/* Of all the profiles of a --loop. */
+void summary_print_total(const struct quality *total);
 
 #endif

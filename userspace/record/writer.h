@@ -9,9 +9,13 @@ struct writer {
 	struct output *output;
 	struct profile *profile;
 	GThread *thread;
+	struct quality total; /* of its profiles; read it after writer_wait() */
 };
 
-/* Takes over @profile. A failure, such as a full disk, is told and survived. */
+/*
+ * Takes over @profile, and logs its quality. A failure, such as a full disk, is
+ * told and survived.
+ */
 void writer_start(struct writer *writer, struct profile *profile);
 void writer_wait(struct writer *writer);
 

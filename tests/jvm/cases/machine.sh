@@ -47,17 +47,6 @@ case_hotplug() {
 	check_some "and on that CPU when it is back" profile "pid=$pid\].*read_zero"
 }
 
-case_breaker() {
-	local limit=/sys/module/jstack/parameters/duty_cycle_percent
-	start_load deep
-	defer "echo $(<$limit) >$limit"
-	echo 1 >$limit
-	kjstack -d 5 -i 1ms -o collapsed -f profile "$pid" 2>profile.log
-	check "skipped samples are counted" holds "$(summary_count profile.log skipped) > 0"
-	check "with the remedy" has profile.log 'skipped samples.*raise -i.*duty_cycle_percent'
-	check_some "the others are kept" profile 'Load\.recurse'
-}
-
 # doctor_says STATUS REGEX COMMAND...
 doctor_says() {
 	local status=0

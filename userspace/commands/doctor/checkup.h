@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "aggregate/quality.h"
 #include "uapi/jstack.h"
 #include "util/error.h"
 
@@ -38,5 +39,10 @@ struct host {
 
 void check_host(struct checkup *checkup, const struct host *host);
 void check_process(struct checkup *checkup, pid_t pid);
+/* Takes a short profile, and judges it by check_quality(). */
+void check_profile(struct checkup *checkup, pid_t pid);
+/* It fails unless most walks work. */
+void check_quality(struct checkup *checkup, const char *subject,
+		   const struct quality *quality);
 
 #endif

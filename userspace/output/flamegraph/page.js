@@ -320,6 +320,18 @@ function hover(event) {
   if (box) placeTip(event);
 }
 
+/** One side's account of its quality. With warnings, it is an alert. */
+function account({ quality, warnings }, side) {
+  const label = isDiff ? `${side ? "After" : "Before"}: ` : "";
+  const block = element("div", element("p", warnings.length ? "⚠ " : "", label, quality));
+  if (warnings.length) {
+    block.className = "poor";
+    block.setAttribute("role", "alert");
+    block.append(element("ul", ...warnings.map(warning => element("li", warning))));
+  }
+  return block;
+}
+
 function showCaption() {
   document.title = $("title").textContent = data.title;
   data.sides.forEach(({ facts }, side) => {
@@ -327,6 +339,7 @@ function showCaption() {
     if (isDiff) list.prepend(element("b", side ? "After" : "Before"));
     $("facts").append(list);
   });
+  $("quality").append(...data.sides.map(account));
   $("approximate").hidden = !data.exactFlags;
   $("flags").textContent = data.exactFlags;
   $("widths").hidden = !isDiff;
