@@ -118,7 +118,7 @@ static void a_file_says_what_its_recording_did(void **state)
 	assert_line(recorded, expected);
 	assert_warns(recorded, "9.00% of stacks are marked [gap:frozen]");
 	assert_warns(recorded, "6.00% of stacks have an [unknown] frame");
-	assert_warns(recorded, "3.30% of wall-clock ticks were missed");
+	assert_warns(recorded, "23.08% of wall-clock ticks were missed");
 	assert_warns(recorded, "cannot be counted on 8 CPUs");
 
 	assert_true(output_write(output, recorded, NULL));

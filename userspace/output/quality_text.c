@@ -107,31 +107,28 @@ static void warn_of_stacks(GPtrArray *warnings, const struct quality *quality)
 
 static void warn_of_losses(GPtrArray *warnings, const struct quality *quality)
 {
-	double due = quality->samples + quality->dropped + quality->skipped +
-		     quality->missed;
+	double missed =
+		percent(quality->missed, quality->samples + quality->missed);
 
 	if (quality->dropped)
 		WARN(warnings,
-		     "%.2f%% of samples were dropped%s, so shares are skewed: busy moments and "
+		     "samples were dropped %s, so shares are skewed: busy moments and "
 		     "deep stacks show as less than they were. Remedy: raise -i, lower -j, or "
 		     "give kjstack more CPU time",
-		     percent(quality->dropped, due),
-		     quality->dropped_or_skipped ? " or skipped" :
-						   " from a full ring");
+		     quality->dropped_or_skipped ? "or skipped" :
+						   "from a full ring");
 	if (quality->skipped)
 		WARN(warnings,
-		     "the module skipped samples (%.2f%%) to stay within its share of a CPU, so "
+		     "the module skipped samples to stay within its share of a CPU, so "
 		     "shares are skewed: deep stacks, which cost most to walk, show as less "
 		     "than they were, and shallow ones as more. Remedy: raise -i, or " PARAMETERS
-		     "duty_cycle_percent",
-		     percent(quality->skipped, due));
-	if (quality->missed &&
-	    percent(quality->missed, due) > NOTABLE_MISSED_PERCENT)
+		     "duty_cycle_percent");
+	if (quality->missed && missed > NOTABLE_MISSED_PERCENT)
 		WARN(warnings,
 		     "%.2f%% of wall-clock ticks were missed, so shares are skewed: threads "
 		     "that run often show as less than they were, and long waits as more. "
 		     "Remedy: raise -i, or give kjstack more CPU time",
-		     percent(quality->missed, due));
+		     missed);
 }
 
 static void warn_of_coverage(GPtrArray *warnings, const struct quality *quality)
