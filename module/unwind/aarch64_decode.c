@@ -172,6 +172,7 @@ void walk_aarch64_decode(struct walk *w, u64 pc, struct insn *insn)
 	u32 code = a64_insn_at(w, pc);
 
 	*insn = (struct insn){ .size = A64_INSN_BYTES };
+	insn->uses_slot = (code & 0x0a0003e0) == 0x080003e0;
 	if (!(code >> 16))
 		insn->kind = INSN_STOP;
 	else if ((code & 0x1c000000) == 0x14000000)

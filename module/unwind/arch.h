@@ -37,7 +37,8 @@ struct insn {
 	u8 size;
 	u8 kind;
 	u8 flags;
-	u8 reg; /* a DWARF number */
+	u8 reg;		/* a DWARF number */
+	bool uses_slot; /* it has an operand at sp plus a constant */
 };
 
 #define WALK_NO_REGISTER 0xff

@@ -42,9 +42,10 @@ void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
 	site->shape = walk_record_shape(w->arch->sp, blob->frame_bytes);
 
 	if (blob->frame_bytes < FRAME_RECORD) {
-		/* A method handle intrinsic only jumps on. */
-		site->shape = w->arch->frameless;
-		if (arrival != ARRIVED_INTERRUPTED)
+		/* A method handle intrinsic only jumps on, but for GC barriers. */
+		if (arrival == ARRIVED_FROM_JAVA ||
+		    !scan_nmethod(w, blob, pc, arrival, SCAN_LONG,
+				  &site->shape))
 			site->kind = SITE_UNKNOWN;
 	} else if (pc == blob->deopt_handler || pc == blob->deopt_mh_handler) {
 		site->kind = SITE_DEOPTIMIZED;
@@ -140,10 +141,11 @@ static enum walk_proof think_again(struct walk *w, struct walk_site *site,
 			     &site->shape);
 		return try_shape(w, site, caller);
 	}
-	/* What looked like a way out may be a call that is made by a jump. */
+	/* What looked like a way out may be a jump with lr set to come back. */
+	if (!walk_within(caller->pc, blob.code_start, blob.stubs))
+		return proof;
 	site->shape = walk_record_shape(w->arch->sp, blob.frame_bytes);
-	proof = try_shape(w, site, caller);
-	return proof >= PROOF_ADJOINS ? proof : PROOF_REFUTED;
+	return try_shape(w, site, caller);
 }
 
 enum jstack_end walk_step_compiled(struct walk *w,
@@ -151,7 +153,7 @@ enum jstack_end walk_step_compiled(struct walk *w,
 {
 	struct walk_site site = *cached; /* a proof looks up other sites */
 	u32 index = w->nr_frames;
-	struct walk_cursor caller;
+	struct walk_cursor caller = { 0 };
 	enum walk_proof proof;
 
 	walk_emit(w, JSTACK_FRAME_COMPILED, site.frame.addr, site.frame.id);

@@ -23,7 +23,8 @@ struct machine {
 	struct jstack_value sp;
 	struct saved_register fp;
 	struct saved_register lr;
-	struct jstack_value highest_sp;
+	/* Temporaries lie below a frame, so its foot is the highest sp seen. */
+	struct jstack_value foot;
 	/* Adapters keep a copy of sp. String.indexOf pushes one, to pop it to sp. */
 	struct jstack_value sp_copy;
 	u8 sp_copy_number;
@@ -31,7 +32,6 @@ struct machine {
 	struct jstack_value pushed_slot;
 	struct jstack_value call_sp; /* at the last call */
 	bool called;
-	bool in_prologue;
 };
 
 static bool is_lost(struct jstack_value value)
@@ -136,9 +136,6 @@ static void execute(struct machine *m, const struct insn *insn)
 		m->called = true;
 		m->call_sp = m->sp;
 	}
-
-	if (is_above(m->sp, m->highest_sp))
-		m->highest_sp = m->sp;
 }
 
 /* The code is about to return, or to jump to something that will. */
@@ -148,11 +145,13 @@ static bool shape_at_exit(const struct walk *w, const struct machine *m,
 	*shape = w->arch->frameless;
 	shape->sp = plus(m->sp, shape->sp.offset);
 	shape->fp = m->fp.value;
+	if (!walk_calls_push(w))
+		shape->pc = m->lr.value;
 	/* A slot found through a saved sp has no name but the usual one. */
 	if (m->sp.deref && is_lost(shape->fp))
 		shape->fp = walk_record_shape(0, 0).fp;
-	if (!walk_calls_push(w))
-		shape->pc = m->lr.value;
+	if (m->sp.deref && is_lost(shape->pc))
+		shape->pc = walk_record_shape(0, 0).pc;
 	return !is_lost(shape->sp) && !is_lost(shape->pc);
 }
 
@@ -208,13 +207,12 @@ static u64 next_pc(const struct walk_scan *scan, u64 pc,
 static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 {
 	bool branching = false;
-	u32 quiet = 0;
+	u32 quiet = 0, patience = scan->patience;
 	u64 pc = scan->pc;
 	struct insn insn;
 
 	walk_open_window(&w->code, scan->start, scan->end);
-	for (u32 count = 0; count < MAX_SCAN && quiet < scan->patience;
-	     count++) {
+	for (u32 count = 0; count < MAX_SCAN && quiet < patience; count++) {
 		if (pc == scan->frame_complete && !m->called && count)
 			return INSN_PLAIN;
 		if (pc >= scan->end || --w->decodes_left < 0)
@@ -227,7 +225,8 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 			return insn.kind;
 		pc = next_pc(scan, pc, &insn, &branching);
 
-		quiet++;
+		/* Any number of registers may be saved around a leaf call. */
+		quiet += !insn.uses_slot;
 		/* C1's entry barrier is the one call that is part of a prologue. */
 		if (insn.kind == INSN_CALL &&
 		    scan->frame_complete - pc <= BARRIER_TAIL)
@@ -237,9 +236,14 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 			continue;
 		if (insn.kind != INSN_CALL)
 			quiet = 0;
-		if (insn.sp_delta)
-			m->in_prologue = starts_frame(w, scan, m, &insn);
 		execute(m, &insn);
+		if (!is_above(m->sp, m->foot) &&
+		    !starts_frame(w, scan, m, &insn))
+			continue;
+		m->foot = m->sp;
+		/* This may be an epilogue, where giving up would mislead. */
+		patience = SCAN_LONG;
+		count = 0;
 	}
 	return INSN_STOP;
 }
@@ -269,9 +273,7 @@ conclude_nmethod(const struct walk *w, const struct walk_scan *scan,
 		shape_in_body(w, scan, m, m->sp, shape);
 		return SCAN_CERTAIN;
 	}
-	/* Temporaries lie below the frame, so its foot is the highest sp seen. */
-	shape_in_body(w, scan, m, m->in_prologue ? m->sp : m->highest_sp,
-		      shape);
+	shape_in_body(w, scan, m, m->foot, shape);
 	return SCAN_ASSUMED;
 }
 
@@ -281,7 +283,7 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 	const struct walk_arch *arch = w->arch;
 	struct machine m = {
 		.sp = { .base = arch->sp },
-		.highest_sp = { .base = arch->sp },
+		.foot = { .base = arch->sp },
 		.fp = { arch->fp, { .base = arch->fp }, lost },
 		.lr = { arch->lr, { .base = arch->lr }, lost },
 		.sp_copy = lost,

@@ -8,7 +8,7 @@
 
 #include "state.h"
 
-#define SCAN_SHORT 12
+#define SCAN_SHORT 8
 #define SCAN_LONG 256
 
 struct walk_scan {

@@ -316,6 +316,7 @@ void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn)
 		return;
 
 	insn->kind = INSN_PLAIN;
+	insn->uses_slot = !p.direct && p.base == RSP;
 	if (!p.map)
 		classify(&p, pc + insn->size, insn);
 	else if (p.map == 1 && (p.opcode & 0xf0) == 0x80)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The unwinder's small x86-64 decoder, against Zydis. */
+/* The unwinder's small x86-64 decoder, against Zydis; and scans that use it. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -11,8 +11,10 @@
 
 #include "module/unwind/arch.h"
 #include "module/unwind/memory.h"
+#include "module/unwind/scan.h"
 
 #define PC 0x1000
+#define FRAME_BYTES 64
 
 static u8 code[WALK_PAGE_SIZE];
 
@@ -98,11 +100,69 @@ static void extreme_operands_leave_room_for_arithmetic(void **state)
 	assert_int_equal(mov.slot + WORD, 0x80000007LL);
 }
 
+#define APPEND(at, times, bytes) append(at, times, bytes, sizeof(bytes) - 1)
+
+static u8 *append(u8 *at, int times, const char *bytes, size_t size)
+{
+	while (times--)
+		at = mempcpy(at, bytes, size);
+	return at;
+}
+
+/* How far above sp a scan of an nmethod's body, up to @end, puts the caller's. */
+static s32 scan_body(const u8 *end, u32 patience)
+{
+	g_autofree struct walk *w = g_new0(struct walk, 1);
+	const struct walk_scan scan = { PC, PC, PC + (end - code), patience,
+					.frame_bytes = FRAME_BYTES };
+	struct walk_shape shape;
+
+	walk_init(w, JSTACK_ARCH_X86_64);
+	w->fetches_left = WALK_INSTALMENT;
+	w->decodes_left = sizeof(code);
+	assert_int_not_equal(walk_scan(w, &scan, &shape), SCAN_FAILED);
+	return shape.sp.offset;
+}
+
+/* As the slow paths of C2's GC barriers do. */
+static void a_short_scan_sees_past_saved_registers(void **state)
+{
+	u8 *at = APPEND(code, 32, "\x48\x89\x44\x24\x08"); /* to 8(%rsp) */
+
+	at = APPEND(at, 1, "\xe8\x00\x20\x00\x00");
+	at = APPEND(at, 32, "\x48\x8b\x44\x24\x08");
+	at = APPEND(at, 1,
+		    "\x48\x83\xc4\x20\xeb\xfe"); /* add $32, %rsp; spin */
+	assert_int_equal(scan_body(at, SCAN_SHORT), FRAME_BYTES + 32);
+}
+
+static void an_osr_frame_outlasts_later_temporaries(void **state)
+{
+	/* push %rbp; sub $48, %rsp; push %rax; pop %rax; spin */
+	u8 *at = APPEND(code, 1, "\x55\x48\x83\xec\x30\x50\x58\xeb\xfe");
+
+	assert_int_equal(scan_body(at, SCAN_LONG), WORD);
+}
+
+static void no_scan_gives_up_in_an_epilogue(void **state)
+{
+	for (int length = 0; length < 1000; length++) {
+		u8 *at = APPEND(code, length / 2, "\x50\x58"); /* push; pop */
+
+		at = APPEND(at, length % 2, "\x90");
+		at = APPEND(at, 1, "\x48\x83\xc4\x30\x5d\xc3");
+		assert_int_equal(scan_body(at, SCAN_LONG), FRAME_BYTES);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(lengths_agree_with_zydis),
 		cmocka_unit_test(extreme_operands_leave_room_for_arithmetic),
+		cmocka_unit_test(a_short_scan_sees_past_saved_registers),
+		cmocka_unit_test(an_osr_frame_outlasts_later_temporaries),
+		cmocka_unit_test(no_scan_gives_up_in_an_epilogue),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -177,6 +177,87 @@ static void aarch64_nmethod_is_whole_at_each_instruction(void **state)
 		      ARRAY_SIZE(moments));
 }
 
+/* The epilogue of a method that takes a ReentrantLock is long, on any path. */
+static void aarch64_epilogue_may_be_long(void **state)
+{
+	u32 code[24] = { 0xa9417bfd, 0x910083ff }; /* ldp x29, x30; add sp */
+	u64 callee, back;
+
+	for (size_t i = 2; i < ARRAY_SIZE(code); i++)
+		code[i] = i + 1 < ARRAY_SIZE(code) ? A64_NOP : A64_RET;
+	fake_init(&jvm, ARM);
+	callee =
+		fake_blob(&jvm, "nmethod", CALLEE_FRAME, 0, code, sizeof(code));
+	back = enter_caller(callee);
+	fake_enter_compiled(&jvm, back, CALLEE_FRAME);
+	/* A frame further up lies an old return address that would pass. */
+	*fake_word(&jvm, jvm.sp + 2 * CALLEE_FRAME - 8) = back;
+	expect_called_from(walk_from(callee), back);
+}
+
+/* A native wrapper's GC barrier makes a frame record of its own. */
+static void aarch64_frame_records_may_nest(void **state)
+{
+	static const u32 code[] = {
+		0x910003bf, 0xa8c17bfd, /* mov sp, x29; ldp x29, x30, [sp], #16 */
+		0x910003bf, 0xa8c17bfd, A64_RET,
+	};
+	u64 callee, back;
+
+	fake_init(&jvm, ARM);
+	callee = fake_blob(&jvm, "native nmethod", CALLEE_FRAME, 0, code,
+			   sizeof(code));
+	back = enter_caller(callee);
+	fake_enter_compiled(&jvm, back, CALLEE_FRAME);
+	fake_push(&jvm, 0);
+	fake_push(&jvm, jvm.sp + 8 + CALLEE_FRAME - 16);
+	jvm.fp = jvm.sp;
+	jvm.sp -= 128;
+	expect_called_from(walk_from(callee), back);
+}
+
+/* C1 reaches its monitorexit stub so, here in a method that was called virtually. */
+static void aarch64_call_may_be_a_jump(void **state)
+{
+	static const u32 code[] = { A64_LOOP, 0x14001000 }; /* b to the stub */
+	u64 callee, back;
+
+	fake_init(&jvm, ARM);
+	callee =
+		fake_blob(&jvm, "nmethod", CALLEE_FRAME, 0, code, sizeof(code));
+	back = enter_caller(callee);
+	memcpy(fake_word(&jvm, back - 4), &(u32){ 0xd63f0100 }, 4); /* blr x8 */
+	fake_enter_compiled(&jvm, back, CALLEE_FRAME);
+	jvm.regs.regs[LR] = callee;
+	expect_called_from(walk_from(callee + 4), back);
+}
+
+/* It has no frame, but ZGC's and Shenandoah's load barriers save registers. */
+static void a_method_handle_intrinsic_may_push(void **state)
+{
+	static const u8 code[] = {
+		0x41, 0x54,		      /* push %r12 */
+		0xe8, 0x00, 0x20, 0x00, 0x00, /* call the collector */
+		0x41, 0x5c,		      /* pop %r12 */
+		0xff, 0x63, 0x40,	      /* jump to the target */
+	};
+	static const struct moment moments[] = {
+		{ 0, 8 }, { 2, 16 }, { 7, 16 }, { 9, 8 }
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(moments); i++) {
+		u64 linker, back;
+
+		fake_init(&jvm, X86);
+		linker = fake_blob(&jvm, "native nmethod", 0, sizeof(code),
+				   code, sizeof(code));
+		back = enter_caller(linker);
+		fake_push(&jvm, back);
+		jvm.sp -= moments[i].pushed - 8;
+		expect_called_from(walk_from(linker + moments[i].offset), back);
+	}
+}
+
 /* Stops in an endless loop of an x86-64 nmethod, and returns where. */
 static u64 enter_spinner(u64 *back)
 {
@@ -595,6 +676,10 @@ int main(void)
 		cmocka_unit_test(x86_nmethod_is_whole_at_each_instruction),
 		cmocka_unit_test(x86_epilogue_may_call_without_a_frame),
 		cmocka_unit_test(aarch64_nmethod_is_whole_at_each_instruction),
+		cmocka_unit_test(aarch64_epilogue_may_be_long),
+		cmocka_unit_test(aarch64_frame_records_may_nest),
+		cmocka_unit_test(aarch64_call_may_be_a_jump),
+		cmocka_unit_test(a_method_handle_intrinsic_may_push),
 		cmocka_unit_test(a_caller_must_follow_a_call),
 		cmocka_unit_test(
 			a_guess_is_taken_back_unless_it_reaches_the_root),
