@@ -49,7 +49,7 @@ guest_tools := $(call programs_of,tests/jvm/*.c tests/bench/*.c)
 step_objects := $(call objects_of,tests/step/*.c)
 selftests := $(call programs_of,tests/selftests/*.c)
 guest_programs := $(guest_tools) $(if $(step_objects),$(O)/tests/step/jstack-step) \
-	$(selftests) $(examples)
+	$(O)/tests/shapes/jstack-shapes $(selftests) $(examples)
 
 $(guest_tools): %: %.o $(O)/libkjstack.a
 	$(call step,LD)
