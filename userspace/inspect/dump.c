@@ -203,6 +203,12 @@ static struct collections await_collection(struct dump *dump)
 	return now;
 }
 
+static void discard(struct dump *dump)
+{
+	g_string_truncate(dump->report, 0);
+	owners_discard(dump->reporter.owners);
+}
+
 /* Returns whether no collection came in between. */
 static bool report_with_objects(struct dump *dump,
 				const struct thread_stack *stack,
@@ -213,7 +219,7 @@ static bool report_with_objects(struct dump *dump,
 	struct collections before = await_collection(dump), after;
 	struct wait wait;
 
-	g_string_truncate(dump->report, 0);
+	discard(dump);
 	report_header(dump, stack, false);
 	report_mounted(dump, thread->java_thread);
 	report_kernel_stack(dump, stack->task.tid);
@@ -243,7 +249,7 @@ static bool report_still(struct dump *dump, const struct thread_stack *stack,
 				"\t[read during a collection; objects and their owners may be wrong]");
 		if (has_not_run(dump, &task))
 			return true;
-		g_string_truncate(dump->report, 0);
+		discard(dump);
 	}
 	return false;
 }
@@ -299,6 +305,7 @@ static void flush(struct dump *dump, FILE *to)
 {
 	fprintf(to, "%s\n", dump->report->str);
 	g_string_truncate(dump->report, 0);
+	owners_commit(dump->reporter.owners);
 }
 
 static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
@@ -346,7 +353,7 @@ unsigned int dump_threads(FILE *to, const struct attachment *attachment,
 		.process = description->process,
 		.reporter = { jvm, java_names_new(jvm),
 			      namer_new(description, attachment->session),
-			      style },
+			      style, owners_new() },
 		.threads = jvm_threads(jvm),
 		.report = g_string_new(""),
 		.patience_us = PATIENCE_US,
@@ -369,6 +376,7 @@ unsigned int dump_threads(FILE *to, const struct attachment *attachment,
 	g_clear_pointer(&dump.walk, local_walk_free);
 	g_string_free(dump.report, true);
 	g_array_unref(dump.threads);
+	owners_free(dump.reporter.owners);
 	namer_free(dump.reporter.namer);
 	java_names_free(dump.reporter.names);
 	return unseen;

@@ -22,6 +22,8 @@ struct progress {
 	GString *report;
 	const struct stack_reporter *reporter;
 	const struct wait *wait; /* until the first Java frame has shown it */
+	uint64_t java_thread;
+	uint64_t released; /* its frames list this object, but it is in wait() */
 };
 
 char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread)
@@ -45,9 +47,23 @@ static void report_object(GString *report, struct jvm *jvm, const char *words,
 			 words);
 }
 
-static void report_wait(GString *report, struct jvm *jvm,
+/* Follows a line that gives @object to @owner: a JavaThread, or a thread's id. */
+static void mark_other_owner(const struct progress *progress, uint64_t object,
+			     uint64_t owner)
+{
+	struct owners *owners = progress->reporter->owners;
+
+	if (owners && object && owner && !owners_draft(owners, object, owner))
+		add_line(
+			progress->report,
+			"\t[changed hands during the dump; this lock has another owner above]");
+}
+
+static void report_wait(const struct progress *progress,
 			const struct wait *wait)
 {
+	struct jvm *jvm = progress->reporter->jvm;
+	GString *report = progress->report;
 	g_autofree char *owner = NULL;
 
 	if (wait->kind == WAIT_NONE)
@@ -71,6 +87,8 @@ static void report_wait(GString *report, struct jvm *jvm,
 			report,
 			"\t- owned by no thread that is listed, such as an unmounted one");
 	}
+	mark_other_owner(progress, wait->object,
+			 wait->owner ?: wait->absent_owner);
 }
 
 static void report_locks(struct progress *progress, const struct place *place,
@@ -81,14 +99,18 @@ static void report_locks(struct progress *progress, const struct place *place,
 	g_autoptr(GArray) held = held_objects(jvm, place, scope);
 
 	if (wait)
-		report_wait(progress->report, jvm, wait);
+		report_wait(progress, wait);
 	for (size_t i = 0; i < held->len; i++) {
 		uint64_t object = g_array_index(held, uint64_t, i);
 
 		/* A frame lists a monitor before it has entered it. */
-		if (!wait || wait->kind != WAIT_ENTER ||
-		    (wait->object && object != wait->object))
-			report_object(progress->report, jvm, "locked", object);
+		if (wait && wait->kind == WAIT_ENTER &&
+		    (!wait->object || object == wait->object))
+			continue;
+		report_object(progress->report, jvm, "locked", object);
+		if (object != progress->released)
+			mark_other_owner(progress, object,
+					 progress->java_thread);
 	}
 }
 
@@ -165,7 +187,9 @@ void stack_report(GString *report, const struct stack_reporter *reporter,
 {
 	g_autofree struct place *places =
 		still ? places_find(reporter->jvm, still, stack) : NULL;
-	struct progress progress = { report, reporter, wait };
+	struct progress progress = { report, reporter, wait,
+				     still ? still->java_thread : 0,
+				     wait && wait->monitor ? wait->object : 0 };
 	enum jstack_end end = stack->end;
 
 	for (size_t i = 0; i < stack->nr_frames && !report_is_full(report);

@@ -3,6 +3,7 @@
 #ifndef KJSTACK_INSPECT_STACK_REPORT_H
 #define KJSTACK_INSPECT_STACK_REPORT_H
 
+#include "inspect/owners.h"
 #include "inspect/waits.h"
 #include "name/java.h"
 #include "name/namer.h"
@@ -18,6 +19,7 @@ struct stack_reporter {
 	struct java_names *names;
 	struct namer *namer;
 	struct stack_style style;
+	struct owners *owners; /* or NULL */
 };
 
 /*
