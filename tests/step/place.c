@@ -9,6 +9,7 @@ struct places {
 	struct description *description;
 	struct java_names *names;
 	GArray *codelets;
+	struct code_blob blob; /* that was found last */
 	GHashTable *by_pc;
 	GHashTable *by_frame[2]; /* return addresses and Methods; running pcs */
 };
@@ -35,6 +36,7 @@ static gboolean is_compiled(void *addr, void *place, void *unused)
 
 void places_forget_compiled(struct places *places)
 {
+	places->blob.code_end = 0;
 	g_hash_table_foreach_remove(places->by_pc, is_compiled, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(places->by_frame); i++)
 		g_hash_table_foreach_remove(places->by_frame[i], is_compiled,
@@ -82,8 +84,9 @@ static void describe_native(struct places *places, uint64_t pc,
 static void describe_stub(struct places *places, uint64_t pc,
 			  const struct code_blob *blob, struct place *place)
 {
-	g_autoptr(GArray) stubs = code_cache_stubs(places->description->jvm);
 	const struct code_piece *codelet = piece_at(places->codelets, pc);
+	g_autoptr(GArray) stubs =
+		codelet ? NULL : code_cache_stubs(places->description->jvm);
 	const struct code_piece *piece = codelet ?: piece_at(stubs, pc);
 
 	place->start = piece ? piece->start : blob->code_start;
@@ -132,6 +135,18 @@ void place_decode(const uint8_t *code, struct insn *insn)
 	isa->decode(code, INSN_MAX_LENGTH, insn);
 }
 
+static const struct code_blob *find_blob(struct places *places, uint64_t pc)
+{
+	struct code_blob blob;
+
+	if (pc >= places->blob.code_start && pc < places->blob.code_end)
+		return &places->blob;
+	if (!code_cache_find(places->description->jvm, pc, &blob))
+		return NULL;
+	places->blob = blob;
+	return &places->blob;
+}
+
 struct place *place_if_seen(struct places *places, uint64_t pc)
 {
 	return g_hash_table_lookup(places->by_pc, GSIZE_TO_POINTER(pc));
@@ -141,8 +156,8 @@ struct place *place_of_pc(struct places *places, uint64_t pc)
 {
 	struct place *place = place_if_seen(places, pc);
 	uint8_t code[INSN_MAX_LENGTH] = { 0 };
+	const struct code_blob *blob;
 	struct insn insn = { 0 };
-	struct code_blob blob;
 
 	if (place)
 		return place;
@@ -152,12 +167,13 @@ struct place *place_of_pc(struct places *places, uint64_t pc)
 		place_decode(code, &insn);
 	memcpy(&place->code, code, sizeof(place->code));
 	place->insn = insn.kind;
-	if (!code_cache_find(places->description->jvm, pc, &blob))
+	blob = find_blob(places, pc);
+	if (!blob)
 		describe_native(places, pc, place);
-	else if (blob.is_nmethod)
-		describe_compiled(pc, &blob, &insn, place);
+	else if (blob->is_nmethod)
+		describe_compiled(pc, blob, &insn, place);
 	else
-		describe_stub(places, pc, &blob, place);
+		describe_stub(places, pc, blob, place);
 	return place;
 }
 

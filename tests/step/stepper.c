@@ -118,7 +118,8 @@ static void walk(struct stepper *run, struct stack *stack)
 {
 	struct local_stack found;
 
-	if (stack->here->visits == 1 && !run->options->no_rules)
+	if (stack->here->visits == 1 && !run->options->no_rules &&
+	    g_str_has_prefix(stack->here->label, "stub"))
 		description_visit(run->description, stack->pc);
 	stack->needs_hint = false;
 	if (run->options->lose_rules)
