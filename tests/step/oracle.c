@@ -104,6 +104,18 @@ static bool is_unpacked(const struct stack *before,
 	return true;
 }
 
+/*
+ * While a collector's barrier has the method register, in an entry whose frame is
+ * half built, the entry's stub frame stands for the method.
+ */
+static bool is_named_again(const struct stack *now, const struct stack *before)
+{
+	return before->frames[0].kind == JSTACK_FRAME_STUB &&
+	       now->frames[0].kind == JSTACK_FRAME_INTERPRETED &&
+	       now->here->start == before->here->start &&
+	       strstr(now->here->label, "method entry");
+}
+
 static bool is_entered(const struct stack *now, const struct stack *before)
 {
 	/* An OSR entry is no method's first instruction, but a branch leads there. */
@@ -114,7 +126,9 @@ static bool is_entered(const struct stack *now, const struct stack *before)
 			!strstr(before->here->label, "method entry") &&
 			now->frames[0].kind == JSTACK_FRAME_COMPILED;
 
-	return now->places[0]->method && (now->here->starts_method || replaces);
+	return now->places[0]->method &&
+	       (now->here->starts_method || replaces ||
+		is_named_again(now, before));
 }
 
 /* Freezing and thawing move many frames at once. */
