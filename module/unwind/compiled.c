@@ -18,7 +18,7 @@
 
 static enum walk_scan_result
 scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
-	     enum walk_arrival arrival, u32 patience, struct walk_shape *shape)
+	     enum walk_arrival arrival, s32 patience, struct walk_shape *shape)
 {
 	const struct walk_scan scan = {
 		.pc = pc,

@@ -6,7 +6,8 @@
 #include "rule.h"
 
 #define MAX_SCAN 512
-#define BARRIER_TAIL 8 /* on aarch64, a jump and the guard word */
+#define MAX_EPILOGUE 16 /* instructions in a row that leave sp alone */
+#define BARRIER_TAIL 8	/* on aarch64, a jump and the guard word */
 #define MAX_DISTANCE (1 << 24)
 
 static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };
@@ -32,6 +33,7 @@ struct machine {
 	struct jstack_value pushed_slot;
 	struct jstack_value call_sp; /* at the last call */
 	bool called;
+	bool strayed; /* it has passed a call, a branch or a jump */
 };
 
 static bool is_lost(struct jstack_value value)
@@ -180,7 +182,7 @@ static bool starts_frame(const struct walk *w, const struct walk_scan *scan,
 {
 	s32 return_address = walk_calls_push(w) ? WORD : 0;
 
-	if (m->called || insn->sp_delta >= 0 || insn->flags)
+	if (m->strayed || insn->sp_delta >= 0 || insn->flags)
 		return false;
 	return -insn->sp_delta == scan->frame_bytes - FRAME_RECORD ||
 	       -insn->sp_delta == scan->frame_bytes - return_address;
@@ -207,12 +209,13 @@ static u64 next_pc(const struct walk_scan *scan, u64 pc,
 static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 {
 	bool branching = false;
-	u32 quiet = 0, patience = scan->patience;
+	s32 quiet = 0;
 	u64 pc = scan->pc;
 	struct insn insn;
 
 	walk_open_window(&w->code, scan->start, scan->end);
-	for (u32 count = 0; count < MAX_SCAN && quiet < patience; count++) {
+	for (u32 count = 0; count < MAX_SCAN && quiet < scan->patience;
+	     count++) {
 		if (pc == scan->frame_complete && !m->called && count)
 			return INSN_PLAIN;
 		if (pc >= scan->end || --w->decodes_left < 0)
@@ -227,6 +230,7 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 
 		/* Any number of registers may be saved around a leaf call. */
 		quiet += !insn.uses_slot;
+		m->strayed |= insn.kind >= INSN_CALL;
 		/* C1's entry barrier is the one call that is part of a prologue. */
 		if (insn.kind == INSN_CALL &&
 		    scan->frame_complete - pc <= BARRIER_TAIL)
@@ -242,7 +246,7 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 			continue;
 		m->foot = m->sp;
 		/* This may be an epilogue, where giving up would mislead. */
-		patience = SCAN_LONG;
+		quiet = -MAX_EPILOGUE;
 		count = 0;
 	}
 	return INSN_STOP;
@@ -291,6 +295,7 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 		.pushed_slot = lost,
 		.call_sp = { .base = arch->sp },
 		.called = scan->after_call,
+		.strayed = scan->after_call,
 	};
 	u8 ending;
 

@@ -15,7 +15,7 @@ struct walk_scan {
 	u64 pc;
 	u64 start; /* a jump out of [start, end) is a tail call */
 	u64 end;
-	u32 patience; /* give up after so many instructions that leave sp alone */
+	s32 patience; /* give up after so many instructions that ignore the stack */
 	bool after_call; /* pc is a return address */
 	bool is_adapter;
 	/* For an nmethod, whose body runs on a frame of a known size: */

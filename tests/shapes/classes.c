@@ -40,7 +40,7 @@ static const char *explain_nmethod(const struct finding *f)
 	    f->verdict.clean == BROKEN && reads(f, 0, "pop rax"))
 		return "debugger's entry";
 	if (is(f, RIGHT, WRONG_CALLER) && f->arrival == INTERRUPTED &&
-	    temporaries(f) > 0)
+	    (temporaries(f) > 0 || reads(f, f->point->offset, "sub rsp, *")))
 		return "second thought";
 	return NULL;
 }

@@ -132,10 +132,10 @@ static bool stub_state(const struct isa *isa, const struct blob *blob,
 	} else if (is_named(name, "*handle_exception*")) {
 		state->regs[isa->exception_pc] = RETURN_PC;
 	}
-	/* These are returned to, by a frame that is not their callee. */
+	/* Only a debug build calls the last. The others are returned to. */
 	return !is_named(
 		name,
-		"catch_exception|?ont *|?ont_*|upcall_stub_exception_handler");
+		"catch_exception|?ont *|?ont_*|upcall_stub_exception_handler|verify_oop");
 }
 
 /* Some begin with a way out, before the entry that compiled code tells. */

@@ -110,7 +110,7 @@ static u8 *append(u8 *at, int times, const char *bytes, size_t size)
 }
 
 /* How far above sp a scan of an nmethod's body, up to @end, puts the caller's. */
-static s32 scan_body(const u8 *end, u32 patience)
+static s32 scan_body(const u8 *end, s32 patience)
 {
 	g_autofree struct walk *w = g_new0(struct walk, 1);
 	const struct walk_scan scan = { PC, PC, PC + (end - code), patience,
@@ -144,6 +144,15 @@ static void an_osr_frame_outlasts_later_temporaries(void **state)
 	assert_int_equal(scan_body(at, SCAN_LONG), WORD);
 }
 
+/* As in String.indexOf, when the room that it makes is that of the frame. */
+static void no_prologue_follows_a_branch(void **state)
+{
+	/* jbe; sub $48, %rsp; spin */
+	u8 *at = APPEND(code, 1, "\x76\x04\x48\x83\xec\x30\xeb\xfe");
+
+	assert_int_equal(scan_body(at, SCAN_SHORT), FRAME_BYTES);
+}
+
 static void no_scan_gives_up_in_an_epilogue(void **state)
 {
 	for (int length = 0; length < 1000; length++) {
@@ -162,6 +171,7 @@ int main(void)
 		cmocka_unit_test(extreme_operands_leave_room_for_arithmetic),
 		cmocka_unit_test(a_short_scan_sees_past_saved_registers),
 		cmocka_unit_test(an_osr_frame_outlasts_later_temporaries),
+		cmocka_unit_test(no_prologue_follows_a_branch),
 		cmocka_unit_test(no_scan_gives_up_in_an_epilogue),
 	};
 
