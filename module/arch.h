@@ -4,8 +4,10 @@
  *
  * JS_ARCH, JS_USER_LIMIT, JS_USER_MASK, JS_CODE_MASK
  * js_is_64bit()             whether user registers are a 64-bit task's
+ * js_irqs_were_on()         in the code that was interrupted
  * js_user_regs_are_saved()  whether task_pt_regs() is whole and current, at
  *                           the kernel code that was interrupted
+ * js_mm_is_loaded()         whether user addresses are then current->mm's
  * js_dwarf_regs()           orders them by DWARF number; returns a mask
  * js_kernel_callers()       the return addresses above that kernel code
  * struct js_guard           what one sample has found to be safe to read

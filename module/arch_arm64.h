@@ -23,17 +23,27 @@ static inline bool js_is_64bit(struct pt_regs *user)
 	return !compat_user_mode(user);
 }
 
-/*
- * A pseudo-NMI can land in the entry code or in a context switch, and no user
- * copy here checks which mm is loaded. Both run with interrupts off.
- */
-static inline bool js_user_regs_are_saved(struct pt_regs *regs)
+static inline bool js_irqs_were_on(struct pt_regs *regs)
 {
 #ifdef interrupts_enabled
 	return interrupts_enabled(regs);
 #else
 	return !regs_irqs_disabled(regs);
 #endif
+}
+
+/*
+ * A pseudo-NMI can land in the entry code or in a context switch, and no user
+ * copy here checks which mm is loaded. Both run with interrupts off.
+ */
+static inline bool js_user_regs_are_saved(struct pt_regs *regs)
+{
+	return js_irqs_were_on(regs);
+}
+
+static inline bool js_mm_is_loaded(struct pt_regs *regs)
+{
+	return true;
 }
 
 static inline u32 js_dwarf_regs(u64 *to, const struct pt_regs *user)
@@ -71,7 +81,7 @@ struct js_guard {
 	u64 pages[JS_GUARD_PAGES];
 };
 
-static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
+static inline void js_guard_reset(struct js_guard *guard)
 {
 	/* Else the compiler calls memset(), which takes three times as long. */
 #pragma GCC unroll 16
@@ -80,9 +90,8 @@ static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
 }
 
 /* Each load opens user memory for itself. */
-static inline bool js_guard_open(struct js_guard *guard, u64 addr)
+static inline void js_guard_open(void)
 {
-	return true;
 }
 
 static inline void js_guard_close(void)

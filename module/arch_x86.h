@@ -21,13 +21,18 @@ static inline bool js_is_64bit(struct pt_regs *user)
 	return user_64bit_mode(user);
 }
 
+static inline bool js_irqs_were_on(struct pt_regs *regs)
+{
+	return regs->flags & X86_EFLAGS_IF;
+}
+
 /*
  * An NMI can land in the entry code, where task_pt_regs() is stale or half
  * pushed. That code has interrupts off, and sp anywhere but below them.
  */
 static inline bool js_user_regs_are_saved(struct pt_regs *regs)
 {
-	return (regs->flags & X86_EFLAGS_IF) ||
+	return js_irqs_were_on(regs) ||
 	       (regs->sp >= (unsigned long)task_stack_page(current) &&
 		regs->sp <= (unsigned long)task_pt_regs(current));
 }
@@ -71,33 +76,37 @@ static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
 	return count;
 }
 
-struct js_guard {
-	bool mm_is_loaded;
-	u8 probe;
-};
-
-/* Kernel code may be between two address spaces. User code never is. */
-static inline void js_guard_reset(struct js_guard *guard, struct pt_regs *regs)
+/*
+ * Kernel code may have borrowed another address space. With interrupts off it may
+ * also be between two, which only the stock copy can tell.
+ */
+static inline bool js_mm_is_loaded(struct pt_regs *regs)
 {
-	guard->mm_is_loaded = user_mode(regs);
+	u8 probe;
+
+	if (user_mode(regs))
+		return true;
+	if (js_irqs_were_on(regs))
+		return read_cr3_pa() == __pa(current->mm->pgd);
+	return !copy_from_user_nmi(&probe,
+				   (void __user *)task_pt_regs(current)->ip, 1);
 }
 
-/* Only the stock copy can see which mm is loaded. Once is enough. */
-static __always_inline bool js_guard_open(struct js_guard *guard, u64 addr)
-{
-	const void __user *first = u64_to_user_ptr(addr);
+struct js_guard {
+};
 
-	if (unlikely(!guard->mm_is_loaded)) {
-		if (copy_from_user_nmi(&guard->probe, first, 1))
-			return false;
-		guard->mm_is_loaded = true;
-	}
-	return user_access_begin(first, 1);
+static inline void js_guard_reset(struct js_guard *guard)
+{
+}
+
+static __always_inline void js_guard_open(void)
+{
+	__uaccess_begin_nospec();
 }
 
 static __always_inline void js_guard_close(void)
 {
-	user_access_end();
+	__uaccess_end();
 }
 
 /* A load from any user page is safe here, so there is nothing to remember. */

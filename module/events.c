@@ -174,7 +174,7 @@ void js_events_add_stats(struct js_session *session, struct jstack_stats *stats)
 	if (session->state == JS_RUNNING)
 		count_disabled_time(session);
 	stats->disabled_ns += session->disabled_ns;
-	for_each_cpu(cpu, &session->cpus)
+	for_each_cpu_and(cpu, &session->cpus, cpu_online_mask)
 		if (session->samplers[cpu] && session->samplers[cpu]->refused)
 			stats->unsampled_cpus++;
 	mutex_unlock(&events_lock);

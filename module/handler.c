@@ -3,7 +3,8 @@
  * The interrupt: decides whether a tick becomes a sample, and accounts for it.
  *
  * All that it calls runs in a hard interrupt or an NMI, on PREEMPT_RT too. It
- * takes no lock, allocates nothing, prints nothing and wakes nobody directly.
+ * waits for no lock, allocates nothing, prints nothing, and leaves it to
+ * irq_work to wake a reader.
  */
 #include <linux/ktime.h>
 #include <linux/log2.h>

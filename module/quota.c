@@ -17,6 +17,7 @@ struct block {
 	struct rcu_head rcu;
 	struct js_quota *quota;
 	size_t size;
+	struct page **pages; /* if they were mapped by map_on_node() */
 	u64 memory[];
 };
 
@@ -54,7 +55,53 @@ static size_t footprint(size_t size)
 	return size > MAX_KMALLOC ? PAGE_ALIGN(size) : roundup_pow_of_two(size);
 }
 
-static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
+static void free_pages_of(struct page **pages, size_t count)
+{
+	while (count)
+		__free_page(pages[--count]);
+	kvfree(pages);
+}
+
+/* No exported vmalloc() takes both a node and flags. */
+static struct block *map_on_node(size_t size, gfp_t gfp, int node)
+{
+	size_t wanted = size / PAGE_SIZE, count = 0;
+	struct page **pages = kvmalloc_array(wanted, sizeof(*pages), JS_GFP);
+	struct block *block = NULL;
+
+	while (pages && count < wanted) {
+		pages[count] = alloc_pages_node(node, gfp, 0);
+		if (!pages[count])
+			break;
+		count++;
+		cond_resched();
+	}
+	if (count == wanted)
+		block = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	if (block)
+		block->pages = pages;
+	else
+		free_pages_of(pages, count);
+	return block;
+}
+
+static struct block *get_block(size_t size, gfp_t gfp, int node)
+{
+	struct block *block;
+
+	if (size <= MAX_KMALLOC)
+		block = kvmalloc_node(size, gfp, node);
+	else if (node != NUMA_NO_NODE)
+		return map_on_node(size, gfp, node);
+	else /* Linux 6.19 refuses the first flag here. Neither kills anything. */
+		block = __vmalloc(size,
+				  (gfp & ~__GFP_RETRY_MAYFAIL) | __GFP_NORETRY);
+	if (block)
+		block->pages = NULL;
+	return block;
+}
+
+static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp, int node)
 {
 	struct block *block;
 
@@ -62,7 +109,7 @@ static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
 	if (!charge(quota, size))
 		return ERR_PTR(-EDQUOT);
 
-	block = size > MAX_KMALLOC ? __vmalloc(size, gfp) : kvmalloc(size, gfp);
+	block = get_block(size, gfp, node);
 	if (!block) {
 		atomic_long_sub(size, &quota->used);
 		return ERR_PTR(-ENOMEM);
@@ -74,20 +121,32 @@ static void *allocate(struct js_quota *quota, size_t size, gfp_t gfp)
 
 void *js_alloc(struct js_quota *quota, size_t size)
 {
-	return allocate(quota, size, JS_GFP);
+	return allocate(quota, size, JS_GFP, NUMA_NO_NODE);
 }
 
 void *js_zalloc(struct js_quota *quota, size_t size)
 {
-	return allocate(quota, size, JS_GFP | __GFP_ZERO);
+	return js_zalloc_node(quota, size, NUMA_NO_NODE);
+}
+
+void *js_zalloc_node(struct js_quota *quota, size_t size, int node)
+{
+	return allocate(quota, size, JS_GFP | __GFP_ZERO, node);
 }
 
 static void free_block(struct rcu_head *rcu)
 {
 	struct block *block = container_of(rcu, struct block, rcu);
+	struct page **pages = block->pages;
+	size_t size = block->size;
 
-	atomic_long_sub(block->size, &block->quota->used);
-	kvfree(block);
+	atomic_long_sub(size, &block->quota->used);
+	if (!pages) {
+		kvfree(block);
+		return;
+	}
+	vunmap(block);
+	free_pages_of(pages, size / PAGE_SIZE);
 }
 
 void js_free(void *memory)

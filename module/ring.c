@@ -6,9 +6,9 @@
 #include "uapi/jstack.h"
 
 int js_ring_init(struct js_ring *ring, struct js_quota *quota, u32 size,
-		 u32 max_record)
+		 u32 max_record, int node)
 {
-	u8 *data = js_zalloc(quota, size + max_record);
+	u8 *data = js_zalloc_node(quota, size + max_record, node);
 
 	if (IS_ERR(data))
 		return PTR_ERR(data);

@@ -35,7 +35,7 @@ struct js_ring {
 };
 
 int js_ring_init(struct js_ring *ring, struct js_quota *quota, u32 size,
-		 u32 max_record);
+		 u32 max_record, int node);
 void js_ring_destroy(struct js_ring *ring);
 
 /* Returns room for the largest record, or NULL. */

@@ -80,12 +80,31 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 
 	js_user_memory_begin(&sampler->memory, subject->regs, now);
 	result = walk_stack(sampler->walk);
-	js_user_memory_end();
+	js_user_memory_end(&sampler->memory);
+
+	if (unlikely(result.end > JSTACK_END_STARTING) &&
+	    sampler->memory.lacked_page) {
+		result.end = JSTACK_END_MEMORY;
+		result.novel |= sampler->memory.nr_absent;
+	}
 
 	/* A Java process has a thread that the reader has not told us of. */
 	if (request->map && request->map->hotspot && !request->thread)
 		result.novel = true;
 	return result;
+}
+
+static void append_absent_pages(struct jstack_sample *sample,
+				struct js_user_memory *memory)
+{
+	struct jstack_absent_pages *absent =
+		(void *)sample + sample->record.size;
+
+	absent->section.type = JSTACK_SECTION_ABSENT_PAGES;
+	absent->section.size = struct_size(absent, pages, memory->nr_absent);
+	memcpy(absent->pages, memory->absent,
+	       memory->nr_absent * sizeof(*absent->pages));
+	sample->record.size += absent->section.size;
 }
 
 bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
@@ -94,11 +113,12 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	struct walk_request *request = walk_request(sampler->walk);
 	struct jstack_frame *frames = (struct jstack_frame *)(sample + 1);
 	struct walk_result result = {};
+	u32 flags = sampler->session->config.flags;
 
 	fill_header(sample, sampler, now);
+	sampler->memory.nr_absent = 0;
 
-	if ((sampler->session->config.flags & JSTACK_START_KERNEL_FRAMES) &&
-	    !user_mode(subject->regs))
+	if ((flags & JSTACK_START_KERNEL_FRAMES) && !user_mode(subject->regs))
 		sample->nr_frames = js_kernel_stack_walk(&sampler->kernel_stack,
 							 subject->regs, frames);
 
@@ -116,6 +136,9 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	sample->end = result.end;
 	sample->record.size =
 		sizeof(*sample) + sample->nr_frames * sizeof(*frames);
+	if (unlikely(sampler->memory.nr_absent) &&
+	    (flags & JSTACK_START_ABSENT_PAGES))
+		append_absent_pages(sample, &sampler->memory);
 
 	return result.novel || !sample->cookie ||
 	       result.end == JSTACK_END_STARTING;

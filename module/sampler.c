@@ -5,16 +5,18 @@
 #include "session.h"
 
 /* Small enough to come from kmalloc(), as struct js_user_memory must. */
-static_assert(sizeof(struct js_sampler) < PAGE_SIZE / 2);
+static_assert(sizeof(struct js_sampler) < PAGE_SIZE * 7 / 8);
 
 u32 js_max_record(const struct jstack_config *config)
 {
-	u32 frames = config->max_depth;
+	u32 frames = config->max_depth, size = sizeof(struct jstack_sample);
 
 	if (config->flags & JSTACK_START_KERNEL_FRAMES)
 		frames += JSTACK_MAX_KERNEL_DEPTH;
-	return sizeof(struct jstack_sample) +
-	       frames * sizeof(struct jstack_frame);
+	if (config->flags & JSTACK_START_ABSENT_PAGES)
+		size += sizeof(struct jstack_absent_pages) +
+			JSTACK_MAX_ABSENT_PAGES * sizeof(u64);
+	return size + frames * sizeof(struct jstack_frame);
 }
 
 /* On PREEMPT_RT this runs in a thread, where a wait queue's lock may sleep. */
@@ -29,26 +31,31 @@ static void wake_readers(struct irq_work *work)
 struct js_sampler *js_sampler_create(struct js_session *session, u32 cpu)
 {
 	struct js_sampler *sampler;
-	int err;
+	int node = cpu_to_node(cpu), err;
 
-	sampler = js_zalloc(&session->quota, sizeof(*sampler));
+	/* An offline CPU's node may not have been set up. */
+	if (node != NUMA_NO_NODE && !node_online(node))
+		node = NUMA_NO_NODE;
+
+	sampler = js_zalloc_node(&session->quota, sizeof(*sampler), node);
 	if (IS_ERR(sampler))
 		return sampler;
 
-	sampler->walk = js_zalloc(&session->quota, walk_size());
+	sampler->walk = js_zalloc_node(&session->quota, walk_size(), node);
 	err = PTR_ERR_OR_ZERO(sampler->walk);
 	if (err)
 		goto err_free_sampler;
 
 	err = js_ring_init(&sampler->ring, &session->quota,
 			   session->config.ring_bytes,
-			   js_max_record(&session->config));
+			   js_max_record(&session->config), node);
 	if (err)
 		goto err_free_walk;
 
 	sampler->session = session;
 	sampler->cpu = cpu;
 	walk_init(sampler->walk, JS_ARCH);
+	js_vmas_init(&sampler->memory.vmas);
 	init_irq_work(&sampler->wakeup, wake_readers);
 	return sampler;
 
@@ -61,6 +68,7 @@ err_free_sampler:
 
 void js_sampler_destroy(struct js_sampler *sampler)
 {
+	js_vmas_destroy(&sampler->memory.vmas);
 	irq_work_sync(&sampler->wakeup);
 	js_ring_destroy(&sampler->ring);
 	js_free(sampler->walk);

@@ -1,27 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The handler's one way to the memory of the task that it interrupted. */
+/*
+ * The handler's one way to the memory of the task that it interrupted.
+ *
+ * The fast path, here, is a load with page faults disabled. It fails on pages
+ * that NUMA balancing has made inaccessible until their next touch, as most that
+ * a walk needs are, on a machine with two nodes. So after one failure the rest
+ * of the sample takes the slow path, in user_memory.c, which first looks at the
+ * page tables.
+ */
 #ifndef JSTACK_USER_MEMORY_H
 #define JSTACK_USER_MEMORY_H
 
 #include "arch.h"
+#include "page_table.h"
+#include "vma.h"
 
-/* A failed read takes a page fault, which costs as much as a whole walk. */
-#define JS_MAX_FAILED_READS 16
+#define JS_MAX_PEEK_WORDS 8
+#define JS_RECENT_PAGES 16
+
+/* A page that the slow path has found readable. */
+struct js_recent_page {
+	u64 last_addr;	    /* or 0 */
+	const void *direct; /* NULL if the MMU will load from it */
+	struct js_page page;
+};
 
 /* The unwinder's @host. It must not be in vmalloc memory. */
 struct js_user_memory {
 	/*
 	 * Stricter than access_ok(), which lets through tagged addresses and,
 	 * on some kernels, non-canonical ones that fault with a warning. It is
-	 * 0 once too many reads have failed, and then no run of them begins.
+	 * 0 on the slow path.
 	 */
 	u64 limit;
 	/* Aligns an address, and keeps it in user space under speculation. */
 	u64 mask;
 	u64 start_ns;
-	u32 failures;
 	struct js_guard guard;
+
+	/* The slow path's. */
+	struct pt_regs *regs;
+	u32 failures;
+	bool used_direct_map; /* then the next sample will most likely have to */
+	bool lacked_page;     /* one that the process may well read */
+	u32 nr_absent;	      /* the caller clears it */
+	u64 absent[JSTACK_MAX_ABSENT_PAGES];
+	u64 peeked[JS_MAX_PEEK_WORDS];
+	struct js_vmas vmas;
+	struct js_recent_page recent[JS_RECENT_PAGES];
 };
+
+void js_enter_slow_path(struct js_user_memory *memory);
+void js_forbid_reads(struct js_user_memory *memory);
+bool js_read_slowly(struct js_user_memory *memory, u64 *to, u64 addr,
+		    u32 words);
 
 /* The unwinder may run between these two. */
 static inline void js_user_memory_begin(struct js_user_memory *memory,
@@ -30,43 +62,36 @@ static inline void js_user_memory_begin(struct js_user_memory *memory,
 	memory->start_ns = now;
 	memory->limit = JS_USER_LIMIT;
 	memory->mask = JS_USER_MASK & -sizeof(u64);
-	memory->failures = 0;
-	js_guard_reset(&memory->guard, regs);
+	memory->regs = regs;
+	memory->lacked_page = false;
+	js_guard_reset(&memory->guard);
 	pagefault_disable();
+	if (unlikely(!js_mm_is_loaded(regs)))
+		js_forbid_reads(memory);
+	else if (memory->used_direct_map)
+		js_enter_slow_path(memory);
 }
 
-static inline void js_user_memory_end(void)
+static inline void js_user_memory_end(struct js_user_memory *memory)
 {
+	if (!memory->limit)
+		js_vmas_end(&memory->vmas);
 	pagefault_enable();
-}
-
-static __always_inline bool js_note_failure(struct js_user_memory *memory)
-{
-	if (++memory->failures >= JS_MAX_FAILED_READS)
-		memory->limit = 0;
-	return false;
 }
 
 static __always_inline bool js_may_load(struct js_user_memory *memory, u64 addr)
 {
-	if (js_guard_knows(&memory->guard, addr))
-		return true;
-	if (unlikely(addr >= memory->limit))
-		return false;
-	return likely(js_guard_learn(&memory->guard, addr)) ||
-	       js_note_failure(memory);
+	return js_guard_knows(&memory->guard, addr) ||
+	       (likely(addr < memory->limit) &&
+		likely(js_guard_learn(&memory->guard, addr)));
 }
 
 /* unwind/peek.h describes the rest. */
 
 static __always_inline bool walk_begin_peeks(void *host, u64 addr)
 {
-	struct js_user_memory *memory = host;
-
-	if (unlikely(addr >= memory->limit))
-		return false;
-	return likely(js_guard_open(&memory->guard, addr)) ||
-	       js_note_failure(memory);
+	js_guard_open();
+	return true;
 }
 
 static __always_inline void walk_end_peeks(void *host)
@@ -89,12 +114,12 @@ static __always_inline bool walk_reach(void *host, u64 *addr, u64 words)
 
 static __always_inline bool walk_load(void *host, u64 *to, u64 addr)
 {
-	return likely(js_load_word(to, addr)) || js_note_failure(host);
+	return likely(js_load_word(to, addr));
 }
 
-static __always_inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
+static __always_inline bool js_peek_quickly(void *host, u64 *to, u64 addr,
+					    u32 words)
 {
-	BUILD_BUG_ON(words * sizeof(*to) > PAGE_SIZE);
 	if (!walk_reach(host, &addr, words))
 		return false;
 #pragma GCC unroll 8
@@ -102,6 +127,25 @@ static __always_inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
 		if (!walk_load(host, &to[i], addr + i * sizeof(*to)))
 			return false;
 	return true;
+}
+
+static __always_inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
+{
+	struct js_user_memory *memory = host;
+	bool ok;
+
+	BUILD_BUG_ON(words > JS_MAX_PEEK_WORDS);
+	if (likely(js_peek_quickly(memory, to, addr, words)))
+		return true;
+
+	js_guard_close();
+	/* By way of a copy, so that @to can stay in registers. */
+	ok = js_read_slowly(memory, memory->peeked, addr, words);
+#pragma GCC unroll 8
+	for (u32 i = 0; i < words; i++)
+		to[i] = memory->peeked[i];
+	js_guard_open();
+	return ok;
 }
 
 #endif

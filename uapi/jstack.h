@@ -159,10 +159,24 @@ struct jstack_sample {
 	char comm[16];
 };
 
-/* No section types are defined yet. */
+enum jstack_section_type {
+	JSTACK_SECTION_ABSENT_PAGES = 1,
+};
+
 struct jstack_section {
 	__u32 size;			/* with this header; a multiple of 8 */
 	__u32 type;
+};
+
+#define JSTACK_MAX_ABSENT_PAGES		4
+
+/*
+ * Pages that the walk asked for and that were not mapped in: swapped out,
+ * dropped, never touched or being migrated. Only a reader can bring them back.
+ */
+struct jstack_absent_pages {
+	struct jstack_section section;
+	__u64 pages[];			/* their addresses */
 };
 
 /* Samples that one CPU did not deliver since its last such record. */
@@ -215,6 +229,8 @@ struct jstack_info {
  * read() always returns what there is.
  */
 #define JSTACK_START_LAZY_WAKEUP	(1 << 3)
+/* Samples may have a JSTACK_SECTION_ABSENT_PAGES. */
+#define JSTACK_START_ABSENT_PAGES	(1 << 4)
 
 struct jstack_config {
 	__u32 abi_version;

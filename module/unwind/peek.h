@@ -6,9 +6,10 @@
  * walk_begin_peeks()  starts a run, which will read near @addr first
  * walk_peek()         reads a small, constant number of words, from the one that
  *                     holds @addr; which may be any number at all
- * walk_reach()        is its first half: it admits at most a page's worth of
- *                     words, and makes @addr that of the first
- * walk_load()         is its second: it reads one word that was so admitted
+ * walk_reach()        admits at most a page's worth of words, and makes @addr
+ *                     that of the first
+ * walk_load()         reads one word that was so admitted. These two may fail
+ *                     where walk_peek() would not
  * walk_end_peeks()    ends a run that has begun
  *
  * Within a run, call only what is __always_inline: objtool insists on it. Nor

@@ -118,14 +118,15 @@ has_no_samples() {
 	false
 }
 
-# check_edges FILE...: of profiles made with --bci -g.
+# check_edges FILE...: of profiles made with --bci -g. $edge_classes may be a class path.
 check_edges() {
 	check "every call is in its caller's class file" edge_check "$@"
 	sed -n 's/^[^ ]* \([0-9]*\) \([0-9]*\) [0-9]*$/# \1 edges checked, \2 unverifiable/p' check.txt
 }
 
 edge_check() {
-	java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC EdgeCheck "$JAVA_HOME" /jstack/classes "$@"
+	java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC EdgeCheck "$JAVA_HOME" \
+		"${edge_classes:-/jstack/classes}" "$@"
 }
 
 # ---- Processes

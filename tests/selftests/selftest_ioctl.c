@@ -134,7 +134,7 @@ TEST_F(session, bad_configs_leave_it_usable)
 
 	EXPECT_START(-EPROTONOSUPPORT, config.abi_version = 0);
 	EXPECT_START(-EPROTONOSUPPORT, config.abi_version++);
-	EXPECT_START(-EINVAL, config.flags = 1 << 4);
+	EXPECT_START(-EINVAL, config.flags = 1U << 31);
 	EXPECT_START(-EINVAL, config.ring_bytes = 3 << 20);
 	EXPECT_START(-EINVAL, config.cpus = ADDRESS(&one));
 	EXPECT_START(-EINVAL, config.cpus_bytes = 8);

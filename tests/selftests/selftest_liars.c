@@ -175,6 +175,8 @@ TEST_F(liar, a_paged_out_stack_stays_out)
 	}
 	wait_for_pose(self->stage, self->pid);
 	EXPECT_EQ(JSTACK_END_MEMORY, next_walk(self)->end);
+	/* This session has not asked to hear of it. */
+	EXPECT_EQ(0, absent_page(next_walk(self)));
 	EXPECT_EQ(PAGE_SWAPPED, page_state(self->pid, page));
 
 	ASSERT_EQ(0, system("swapoff " SWAP_FILE " && rm " SWAP_FILE));

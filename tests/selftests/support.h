@@ -301,13 +301,29 @@ frames_of(const struct jstack_sample *sample)
 	return (const void *)((const char *)sample + sample->frames_offset);
 }
 
+/* The first page in its section of absent ones, or 0 if it has none. */
+static inline __u64 absent_page(const struct jstack_sample *sample)
+{
+	const struct jstack_absent_pages *absent =
+		(const void *)(frames_of(sample) + sample->nr_frames);
+	size_t size = ADDRESS(sample) + sample->record.size - ADDRESS(absent);
+
+	if (!size)
+		return 0;
+	MUST(absent->section.type == JSTACK_SECTION_ABSENT_PAGES);
+	MUST(absent->section.size == size && size > sizeof(*absent));
+	MUST(size <= sizeof(*absent) + JSTACK_MAX_ABSENT_PAGES * sizeof(__u64));
+	return absent->pages[0];
+}
+
 /* What holds for every sample, whatever its target does. */
 static inline void check_sample(const struct jstack_sample *sample)
 {
 	const struct jstack_frame *frames = frames_of(sample);
 
 	MUST(sample->record.size ==
-	     sizeof(*sample) + sample->nr_frames * sizeof(*frames));
+		     sizeof(*sample) + sample->nr_frames * sizeof(*frames) ||
+	     absent_page(sample));
 	MUST(sample->frames_offset == sizeof(*sample));
 	MUST(sample->nr_frames <= JSTACK_MAX_DEPTH + JSTACK_MAX_KERNEL_DEPTH);
 	MUST(sample->end <= JSTACK_END_BUDGET);

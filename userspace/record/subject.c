@@ -2,6 +2,7 @@
 #include "record/subject.h"
 
 #include "record/wall.h"
+#include "session/pager.h"
 
 /* Reading the mappings on the off chance may take one part in so many. */
 #define REFRESH_SHARE 10
@@ -199,6 +200,7 @@ void subject_take_sample(struct subject *subject,
 				1;
 
 	subject->sample_generation = sample->generation;
+	pager_take_sample(subject->target->session->pager, sample);
 	if (raw.end > JSTACK_END_STARTING)
 		raw.end = diagnose(subject, sample);
 	/* It was first seen before the JVM had listed it. */

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "session/pager.h"
 #include "session/tables.h"
 
 /* Short reads keep most of the buffer untouched, and the rest in the cache. */
@@ -70,6 +71,7 @@ struct session *session_open(GError **error)
 	session->fd = fd;
 	session->buffer = g_malloc(BUFFER_BYTES);
 	session->tables = tables_new(fd);
+	session->pager = pager_new();
 	if (!shake_hands(session, error))
 		g_clear_pointer(&session, session_close);
 	return session;
@@ -77,6 +79,7 @@ struct session *session_open(GError **error)
 
 void session_close(struct session *session)
 {
+	pager_free(session->pager);
 	tables_free(session->tables);
 	close(session->fd);
 	g_free(session->buffer);
@@ -110,6 +113,16 @@ static bool explain_start_failure(const struct session *session,
 	return fail(error, "cannot start sampling: %s", g_strerror(cause));
 }
 
+/* After an upgrade, the module that is loaded may be too old for the flag. */
+static bool start(const struct session *session, struct jstack_config *config)
+{
+	config->flags |= JSTACK_START_ABSENT_PAGES;
+	if (!ioctl(session->fd, JSTACK_START, config))
+		return true;
+	config->flags &= ~JSTACK_START_ABSENT_PAGES;
+	return errno == EINVAL && !ioctl(session->fd, JSTACK_START, config);
+}
+
 bool session_start(struct session *session, struct jstack_config *config,
 		   GError **error)
 {
@@ -120,7 +133,7 @@ bool session_start(struct session *session, struct jstack_config *config,
 	config->abi_version = JSTACK_ABI_VERSION;
 	if (!(session->info.flags & JSTACK_INFO_KERNEL_FRAMES))
 		config->flags &= ~JSTACK_START_KERNEL_FRAMES;
-	if (ioctl(session->fd, JSTACK_START, config))
+	if (!start(session, config))
 		return explain_start_failure(session, config, errno, error);
 	return true;
 }
@@ -165,4 +178,21 @@ const struct jstack_record *session_next(struct session *session)
 		return NULL;
 	session->taken += record->size;
 	return record;
+}
+
+const struct jstack_section *sample_section(const struct jstack_sample *sample,
+					    enum jstack_section_type type)
+{
+	const uint8_t *next =
+		(const uint8_t *)(sample_frames(sample) + sample->nr_frames);
+	const uint8_t *end = (const uint8_t *)sample + sample->record.size;
+
+	while (next < end) {
+		const struct jstack_section *section = (const void *)next;
+
+		if (section->type == type)
+			return section;
+		next += section->size;
+	}
+	return NULL;
 }

@@ -12,6 +12,7 @@ struct session {
 	int fd;
 	struct jstack_info info;
 	struct tables *tables;
+	struct pager *pager;
 	uint64_t last_cookie;
 	uint8_t *buffer;
 	size_t taken; /* bytes of @buffer handed out */
@@ -21,7 +22,7 @@ struct session {
 struct session *session_open(GError **error);
 void session_close(struct session *session);
 
-/* Fills in abi_version, and asks for kernel frames only where that is allowed. */
+/* Fills in abi_version, and asks for kernel frames and absent pages if it may. */
 bool session_start(struct session *session, struct jstack_config *config,
 		   GError **error);
 void session_stop(struct session *session);
@@ -38,5 +39,9 @@ sample_frames(const struct jstack_sample *sample)
 	return (const struct jstack_frame *)((const uint8_t *)sample +
 					     sample->frames_offset);
 }
+
+/* The first of that type, or NULL. Only for a sample that the module has made. */
+const struct jstack_section *sample_section(const struct jstack_sample *sample,
+					    enum jstack_section_type type);
 
 #endif

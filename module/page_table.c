@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/pgtable.h>
+#include <linux/sched.h>
+
+#include "page_table.h"
+
+/* Each entry is read once, as it may change underfoot. */
+union entry {
+	u64 value;
+	pmd_t pmd;
+	pte_t pte;
+};
+
+static union entry read_entry(struct js_page *page, const void *entry)
+{
+	page->entry = entry;
+	page->value = READ_ONCE(*page->entry);
+	return (union entry){ page->value };
+}
+
+static void find_in_pte(struct js_page *page, const pte_t *entry)
+{
+	pte_t pte = read_entry(page, entry).pte;
+
+	if (!pte_present(pte))
+		return;
+	page->state = pte_protnone(pte) ? JS_PAGE_PROTNONE : JS_PAGE_MAPPED;
+	if (!pte_special(pte))
+		page->pfn = pte_pfn(pte);
+}
+
+/* "Bad" is any entry that leads to no table, so a huge page's too. */
+static void find_in_pmd(struct js_page *page, const pmd_t *entry, u64 addr)
+{
+	pmd_t pmd = read_entry(page, entry).pmd;
+
+	if (!pmd_present(pmd))
+		return;
+	if (!pmd_bad(pmd)) {
+		find_in_pte(page, pte_offset_kernel(&pmd, addr));
+		return;
+	}
+	page->state = pmd_protnone(pmd) ? JS_PAGE_PROTNONE : JS_PAGE_MAPPED;
+	/* With two levels, @entry is a copy on the stack. */
+	if (CONFIG_PGTABLE_LEVELS > 2 && pmd_trans_huge(pmd))
+		page->pfn = pmd_pfn(pmd) + pte_index(addr);
+}
+
+void js_find_page(struct js_page *page, u64 addr)
+{
+	pgd_t *pgdp = pgd_offset(current->mm, addr), pgd = READ_ONCE(*pgdp);
+	p4d_t *p4dp, p4d;
+	pud_t *pudp, pud;
+
+	*page = (struct js_page){ .state = JS_PAGE_ABSENT };
+	if (!pgd_present(pgd))
+		return;
+	p4dp = p4d_offset_lockless(pgdp, pgd, addr);
+	p4d = READ_ONCE(*p4dp);
+	if (!p4d_present(p4d))
+		return;
+	pudp = pud_offset_lockless(p4dp, p4d, addr);
+	pud = READ_ONCE(*pudp);
+	if (!pud_present(pud))
+		return;
+	/* NUMA balancing leaves gigantic pages alone. */
+	if (pud_bad(pud))
+		page->state = JS_PAGE_MAPPED;
+	else
+		find_in_pmd(page, pmd_offset_lockless(pudp, pud, addr), addr);
+}
+
+const void *js_page_address(const struct js_page *page)
+{
+	struct page *frame;
+
+	if (!page->pfn || !pfn_valid(page->pfn))
+		return NULL;
+	frame = pfn_to_page(page->pfn);
+	if (PageHWPoison(frame) || is_zone_device_page(frame))
+		return NULL;
+	return page_address(frame);
+}
