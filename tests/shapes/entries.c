@@ -100,7 +100,8 @@ bool is_entered_at_start(const struct blob *blob)
 {
 	return !is_nmethod(blob) &&
 	       (blob->frame_bytes || is_adapter(blob) ||
-		g_str_has_prefix(blob->name, "jni_fast_Get"));
+		is_named(blob->name,
+			 "jni_fast_Get*|upcall_stub|nep_invoker_blob"));
 }
 
 /* Compiled code jumps to the blob for polls at a return, and never to the others. */
