@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "describe/tasks.h"
+#include "record/priority.h"
 #include "session/tables.h"
 
 #ifdef __aarch64__
@@ -103,8 +104,10 @@ bool launch_start(struct launch *launch, char **command, GError **error)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	priority_suspend();
 	cause = posix_spawnp(&launch->pid, command[0], NULL, &attributes,
 			     command, environ);
+	priority_resume();
 	posix_spawnattr_destroy(&attributes);
 	return !cause ||
 	       fail(error, "cannot run %s: %s", command[0], g_strerror(cause));

@@ -8,12 +8,16 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "record/priority.h"
 #include "record/recorder.h"
 #include "record/summary.h"
+#include "record/ticker.h"
 
 /* A new method is named within this, since its JVM may soon be gone. */
 #define DRAIN_GAP_US 10000
 #define UPKEEP_US G_USEC_PER_SEC
+/* For the samples of the threads that were on a CPU at the last tick. */
+#define LAST_SAMPLES_US 100000
 
 /* Falls due every @period_us; or never, if that is 0. */
 struct timer {
@@ -23,6 +27,7 @@ struct timer {
 
 struct loop {
 	struct recorder *recorder;
+	struct ticker *ticker; /* or NULL */
 	int64_t start_us;
 	int64_t drained_us;
 	struct timer end;
@@ -72,6 +77,15 @@ static void reap(struct loop *loop)
 		notice("the command has ended; following what it left running (Ctrl-C stops)");
 }
 
+/* The next profile gets a whole period. */
+static void rotate_now(struct loop *loop)
+{
+	if (loop->rotation.period_us)
+		loop->rotation.due_us = g_get_monotonic_time();
+	else
+		notice("SIGUSR1 rotates the file of a --loop; this recording goes on");
+}
+
 static void take_signals(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
@@ -80,7 +94,9 @@ static void take_signals(struct loop *loop)
 	while (read(recorder->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGPIPE)
 			continue;
-		if (info.ssi_signo != SIGCHLD) {
+		if (info.ssi_signo == SIGUSR1) {
+			rotate_now(loop);
+		} else if (info.ssi_signo != SIGCHLD) {
 			recorder->stop_signal = (int)info.ssi_signo;
 			loop->done = true;
 		} else if (recorder->launch.pid) {
@@ -139,21 +155,44 @@ static void tick_wall_clock(struct loop *loop, int64_t now)
 
 	if (!ticks)
 		return;
-	subjects_tick(loop->recorder->subjects, ticks);
+	ticker_tick(loop->ticker, ticks);
 	loop->wall_lead_us =
 		(int64_t)(g_random_double() * (double)loop->wall.period_us);
 }
 
-static void run_timers(struct loop *loop, int64_t now, bool saw_exit)
+static void rotate(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 
+	if (loop->ticker)
+		ticker_settle(loop->ticker, false);
+	writer_start(&recorder->writer, recorder_turn(recorder));
+	priority_report_starvation();
+}
+
+static void end_wall_clock(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+	int64_t deadline = g_get_monotonic_time() + LAST_SAMPLES_US;
+
+	while (ticker_awaits_samples(loop->ticker) &&
+	       g_get_monotonic_time() < deadline)
+		if (!subjects_drain(recorder->subjects))
+			g_usleep(DRAIN_GAP_US);
+	session_stop(recorder->session);
+	while (subjects_drain(recorder->subjects))
+		;
+	ticker_settle(loop->ticker, true);
+}
+
+static void run_timers(struct loop *loop, int64_t now, bool saw_exit)
+{
 	if (timer_take(&loop->upkeep, now) || saw_exit)
 		look_around(loop, now);
 	if (timer_take(&loop->end, now))
 		loop->done = true;
 	if (!loop->done && timer_take(&loop->rotation, now))
-		writer_start(&recorder->writer, recorder_turn(recorder));
+		rotate(loop);
 }
 
 void recorder_loop(struct recorder *recorder)
@@ -162,6 +201,7 @@ void recorder_loop(struct recorder *recorder)
 	int64_t now = g_get_monotonic_time();
 	struct loop loop = {
 		.recorder = recorder,
+		.ticker = subjects_ticker(recorder->subjects),
 		.start_us = now,
 		.end = timer_from(now, options->duration_us),
 		.rotation = timer_from(now, options->loop_us),
@@ -173,6 +213,9 @@ void recorder_loop(struct recorder *recorder)
 	};
 	bool backlog = false;
 
+	priority_report_starvation();
+	if (recorder->writer.output)
+		notice("recording has begun");
 	look_around(&loop, now);
 	while (!loop.done) {
 		bool saw_exit;
@@ -188,4 +231,7 @@ void recorder_loop(struct recorder *recorder)
 	}
 	if (loop.shows_progress)
 		summary_erase_progress();
+	if (loop.ticker)
+		end_wall_clock(&loop);
+	priority_report_starvation();
 }

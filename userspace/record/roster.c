@@ -181,6 +181,14 @@ void roster_doubt(struct roster *roster)
 	roster->stale = true;
 }
 
+bool roster_is_java(const struct roster *roster, uint32_t own_tid)
+{
+	const struct member *member =
+		g_hash_table_lookup(roster->members, GUINT_TO_POINTER(own_tid));
+
+	return member && member->thread.java_thread;
+}
+
 /* A new thread, a renamed one, or another one with an old tid. */
 static void meet(struct roster *roster, struct member *member,
 		 const char comm[COMM_BYTES])

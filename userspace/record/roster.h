@@ -28,6 +28,8 @@ void roster_doubt(struct roster *roster);
 /* Says who it was, if it was a JVM. */
 void roster_log_end(const struct roster *roster);
 
+/* Was it among the JVM's threads when they were last read? */
+bool roster_is_java(const struct roster *roster, uint32_t own_tid);
 /* The result lasts until the roster next catches up. */
 struct member *roster_member(struct roster *roster, uint32_t own_tid,
 			     const char comm[COMM_BYTES]);

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "describe/hotspot/main_class.h"
-#include "record/wall.h"
+#include "record/priority.h"
+#include "record/ticker.h"
 
 /* A program that has just been started is still loading its libraries. */
 #define YOUTH_US (2LL * G_USEC_PER_SEC)
@@ -15,6 +16,8 @@
 #define MAX_REFUSED 4096
 /* Enough reads to empty every ring, yet an end if they fill as fast. */
 #define MAX_LAST_DRAINS 1024
+/* Asking each thread for its children takes one part in so many. */
+#define ADOPTION_SHARE 20
 
 struct entry {
 	struct subject *subject;
@@ -32,6 +35,10 @@ struct subjects {
 	GHashTable *refused; /* struct process that cannot be profiled, by pid */
 	GHashTable
 		*strangers; /* pids sampled in this drain that are no subject */
+	struct ticker *ticker; /* or NULL */
+	uint64_t sample_period; /* the module's; for wall clock, part of a tick */
+	uint64_t stranger_time; /* sampled, and not yet counted */
+	int64_t next_adoption_us;
 	int exit_fd;
 	bool has_refused;
 };
@@ -49,8 +56,13 @@ static void close_process(void *process)
 
 struct subjects *subjects_new(struct session *session, struct ledger *ledger)
 {
+	const struct record_options *options = ledger->options;
 	struct subjects *subjects = g_new0(struct subjects, 1);
 
+	priority_raise(options->event->is_wall_clock);
+	if (options->event->is_wall_clock)
+		subjects->ticker =
+			ticker_new(session, (int64_t)options->period / 1000);
 	subjects->session = session;
 	subjects->ledger = ledger;
 	subjects->entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
@@ -72,6 +84,8 @@ static void remove_entry(struct subjects *subjects, unsigned int index)
 			    GSIZE_TO_POINTER(subject->target->cookie));
 	g_array_remove_index_fast(subjects->entries, index);
 	subjects->last = NULL;
+	if (subject->wall)
+		ticker_remove(subjects->ticker, subject->wall);
 	subject_close(subject);
 }
 
@@ -90,6 +104,8 @@ static bool add_entry(struct subjects *subjects, pid_t pid, bool young,
 	g_hash_table_insert(subjects->by_cookie,
 			    GSIZE_TO_POINTER(subject->target->cookie), subject);
 	g_array_append_val(subjects->entries, entry);
+	if (subject->wall)
+		ticker_add(subjects->ticker, subject->wall);
 	return true;
 }
 
@@ -209,6 +225,20 @@ int64_t subjects_due_us(const struct subjects *subjects)
 	return due;
 }
 
+/* Wall clock samples several times a tick, but each count stands for a whole one. */
+static bool completes_period(struct subjects *subjects)
+{
+	uint64_t period = subjects->ledger->options->period;
+
+	if (!subjects->ticker)
+		return true;
+	subjects->stranger_time += subjects->sample_period;
+	if (subjects->stranger_time < period)
+		return false;
+	subjects->stranger_time -= period;
+	return true;
+}
+
 static void take_sample(struct subjects *subjects,
 			const struct jstack_sample *sample)
 {
@@ -216,11 +246,14 @@ static void take_sample(struct subjects *subjects,
 		subjects->last = g_hash_table_lookup(
 			subjects->by_cookie, GSIZE_TO_POINTER(sample->cookie));
 	if (subjects->last) {
+		if (subjects->last->wall)
+			wall_see_sample(subjects->last->wall, sample);
 		subject_take_sample(subjects->last, sample);
 		return;
 	}
 	if (!g_hash_table_contains(subjects->refused,
-				   GUINT_TO_POINTER(sample->pid)))
+				   GUINT_TO_POINTER(sample->pid)) &&
+	    completes_period(subjects))
 		ledger_count_stranger(subjects->ledger, sample);
 	if (!sample->cookie)
 		g_hash_table_add(subjects->strangers,
@@ -238,6 +271,9 @@ static void take_records(struct subjects *subjects)
 		else if (record->type == JSTACK_RECORD_LOST)
 			ledger_count_lost(subjects->ledger,
 					  (const struct jstack_lost *)record);
+		else if (record->type == JSTACK_RECORD_STREAM)
+			subjects->sample_period =
+				((const struct jstack_stream *)record)->period;
 	}
 }
 
@@ -314,20 +350,26 @@ void subjects_prune(struct subjects *subjects)
 
 void subjects_adopt_children(struct subjects *subjects)
 {
+	int64_t now = g_get_monotonic_time(), asking_us = 0;
+
+	if (now < subjects->next_adoption_us)
+		return;
 	for (unsigned int i = 0; i < subjects->entries->len; i++) {
+		int64_t start_us = wall_cpu_us();
 		g_autoptr(GArray) children = tasks_children(
 			entry_at(subjects, i)->subject->description->process);
 
+		asking_us += wall_cpu_us() - start_us;
 		for (unsigned int k = 0; k < children->len; k++)
 			subjects_offer(subjects,
 				       g_array_index(children, pid_t, k));
 	}
+	subjects->next_adoption_us = now + ADOPTION_SHARE * asking_us;
 }
 
-void subjects_tick(struct subjects *subjects, uint64_t ticks)
+struct ticker *subjects_ticker(const struct subjects *subjects)
 {
-	for (unsigned int i = 0; i < subjects->entries->len; i++)
-		wall_tick(entry_at(subjects, i)->subject->wall, ticks);
+	return subjects->ticker;
 }
 
 bool subjects_have_refused(const struct subjects *subjects)

@@ -7,7 +7,7 @@
 
 struct subjects;
 
-/* Borrows both. */
+/* Borrows both. From here on the reader has the priority that it needs. */
 struct subjects *subjects_new(struct session *session, struct ledger *ledger);
 
 bool subjects_add(struct subjects *subjects, pid_t pid, GError **error);
@@ -27,7 +27,8 @@ bool subjects_drain(struct subjects *subjects);
 void subjects_prune(struct subjects *subjects);
 /* Finds descendants that give no CPU sample, since they only wait. */
 void subjects_adopt_children(struct subjects *subjects);
-void subjects_tick(struct subjects *subjects, uint64_t ticks);
+/* NULL unless the event is the wall clock. */
+struct ticker *subjects_ticker(const struct subjects *subjects);
 
 /* Has a process been given up? The reason has been told. */
 bool subjects_have_refused(const struct subjects *subjects);

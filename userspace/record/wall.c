@@ -2,27 +2,60 @@
 #include "record/wall.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "describe/hotspot/heap.h"
 #include "describe/hotspot/threads.h"
 #include "session/still.h"
 
+/* A thread is active until so many ticks have passed without its running. */
+#define ACTIVE_TICKS 40
+/* A thread keeps its place in the queue for so many walks in a row. */
+#define MAX_TURNS 4
+#define TICKS_PER_TURN 4
+/* There are several samples to a tick; a thread that is owed more gets none. */
+#define MAX_OWED 8
+/* However fast threads come and go, listing them takes one part in so many. */
+#define LISTING_SHARE 10
+/* Reading the CPU clock costs about as much as a check. */
+#define CHECKS_PER_READING 16
+/* Enough to meet the usual libraries, whose rules and names take long to read. */
+#define FIRST_WALKS 64
+
 struct watched {
+	GList link; /* in @queue */
+	GQueue *queue;
 	pid_t tid;
-	uint64_t owed;
-	bool was_running; /* at the last tick */
-	/* What its last walk found, which holds until it runs: */
-	struct still_stamp stamp;
-	uint32_t edition; /* of the ledger; 0 if there was no walk */
-	struct named_stack stack;
+	uint32_t own_tid;
+	uint64_t counted; /* the last tick that has been accounted for */
+	uint64_t moved;	  /* the last tick at which it was found to have run */
+	uint64_t rested;  /* the tick at which it has all its turns again */
+	uint64_t switches; /* when checked, at or before the tick after @counted */
+	bool is_still;	   /* it was off the CPU then */
+	bool is_gone;
+
+	unsigned int owed;
+	uint64_t owed_ns;    /* since when */
+	uint64_t sampled_ns; /* of its last CPU sample */
+
+	/* What a walk found at @switches: */
+	bool has_stack;
 	bool wanted;
+	bool is_java;
 	bool state_in_doubt; /* a collection was moving its Thread object */
+	uint32_t edition;    /* of the ledger */
+	struct still_stamp stamp;
+	struct named_stack stack;
 };
 
 struct wall {
 	struct subject *subject;
 	struct local_walk *walk;
 	GHashTable *threads; /* struct watched, by tid */
+	GQueue active;	     /* those that often need a walk go to the back */
+	GQueue idle; /* the one whose last check is oldest comes first */
+	uint64_t tick;
+	int64_t next_list_us;
 	bool relist;
 };
 
@@ -39,9 +72,18 @@ struct wall *wall_new(struct subject *subject)
 
 void wall_free(struct wall *wall)
 {
+	wall_write_off(wall, true);
 	g_hash_table_unref(wall->threads);
 	local_walk_free(wall->walk);
 	g_free(wall);
+}
+
+int64_t wall_cpu_us(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
 }
 
 static bool is_wanted(const struct wall *wall, const char *state)
@@ -49,45 +91,141 @@ static bool is_wanted(const struct wall *wall, const char *state)
 	return ledger_wants_state(wall->subject->ledger, state);
 }
 
+static void put_last(GQueue *queue, struct watched *thread)
+{
+	if (thread->queue)
+		g_queue_unlink(thread->queue, &thread->link);
+	thread->queue = queue;
+	g_queue_push_tail_link(queue, &thread->link);
+}
+
+static void activate(struct wall *wall, struct watched *thread)
+{
+	thread->moved = wall->tick;
+	if (thread->queue == &wall->active)
+		return;
+	g_queue_unlink(thread->queue, &thread->link);
+	thread->queue = &wall->active;
+	g_queue_push_head_link(&wall->active, &thread->link);
+}
+
+/* ---- Accounting */
+
+static void miss_through(struct wall *wall, struct watched *thread,
+			 uint64_t tick)
+{
+	if (thread->counted >= tick)
+		return;
+	if (!thread->is_gone)
+		ledger_count_missed(wall->subject->ledger,
+				    tick - thread->counted);
+	thread->counted = tick;
+}
+
+/* It has run, and there is no telling where it was before this tick. */
+static void lose_track(struct wall *wall, struct watched *thread)
+{
+	miss_through(wall, thread, wall->tick - !!wall->tick);
+	thread->is_still = thread->has_stack = false;
+}
+
+static void miss_owed(struct wall *wall, struct watched *thread)
+{
+	ledger_count_missed(wall->subject->ledger, thread->owed);
+	thread->owed = 0;
+}
+
+static void count_running(struct wall *wall, struct watched *thread)
+{
+	lose_track(wall, thread);
+	activate(wall, thread);
+	if (thread->counted == wall->tick)
+		return;
+	thread->counted = wall->tick;
+	if (!is_wanted(wall, STATE_RUNNABLE))
+		return;
+	if (thread->owed == MAX_OWED)
+		miss_owed(wall, thread);
+	if (!thread->owed++)
+		thread->owed_ns = g_get_monotonic_time() * 1000;
+}
+
+static void count_still(struct wall *wall, struct watched *thread)
+{
+	struct subject *subject = wall->subject;
+
+	if (thread->wanted && thread->counted < wall->tick)
+		ledger_count(subject->ledger, subject_pid(subject),
+			     thread->stack, thread->stamp.end,
+			     wall->tick - thread->counted);
+	thread->counted = wall->tick;
+}
+
+/* It has ended; or it never has user registers, as an io_uring worker. */
+static void count_gone(struct wall *wall, struct watched *thread)
+{
+	lose_track(wall, thread);
+	miss_owed(wall, thread);
+	thread->counted = wall->tick;
+	wall->relist |= !thread->is_gone;
+	thread->is_gone = true;
+}
+
+void wall_write_off(struct wall *wall, bool owed)
+{
+	GHashTableIter iter;
+	void *thread;
+
+	g_hash_table_iter_init(&iter, wall->threads);
+	while (g_hash_table_iter_next(&iter, NULL, &thread)) {
+		miss_through(wall, thread, wall->tick);
+		if (owed)
+			miss_owed(wall, thread);
+	}
+}
+
+/* ---- CPU samples */
+
+void wall_see_sample(struct wall *wall, const struct jstack_sample *sample)
+{
+	struct watched *thread = g_hash_table_lookup(
+		wall->threads, GUINT_TO_POINTER(sample->tid));
+
+	wall->relist |= !thread;
+	if (!thread)
+		return;
+	thread->sampled_ns = sample->time_ns;
+	activate(wall, thread);
+}
+
+/* The oldest sample still to be read would favour the start of a spell of work. */
 uint64_t wall_claim(struct wall *wall, pid_t tid)
 {
 	struct watched *thread =
 		g_hash_table_lookup(wall->threads, GINT_TO_POINTER(tid));
-	uint64_t owed = thread ? thread->owed : 0;
 
-	if (thread)
-		thread->owed = 0;
-	return is_wanted(wall, STATE_RUNNABLE) ? owed : 0;
+	if (!thread || !thread->owed || thread->sampled_ns < thread->owed_ns)
+		return 0;
+	thread->owed--;
+	return 1;
 }
 
-static void list_threads(struct wall *wall)
+bool wall_awaits_samples(const struct wall *wall)
 {
-	g_autoptr(GArray) tids =
-		tasks_list(wall->subject->description->process);
-	g_autoptr(GHashTable) old = wall->threads;
-
-	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	for (unsigned int i = 0; i < tids->len; i++) {
-		pid_t tid = g_array_index(tids, pid_t, i);
-		void *thread;
-
-		if (!g_hash_table_steal_extended(old, GINT_TO_POINTER(tid),
-						 NULL, &thread))
-			thread = g_memdup2(&(struct watched){ .tid = tid },
-					   sizeof(struct watched));
-		g_hash_table_insert(wall->threads, GINT_TO_POINTER(tid),
-				    thread);
-	}
-	wall->relist = false;
+	for (const GList *link = wall->active.head; link; link = link->next)
+		if (((const struct watched *)link->data)->owed)
+			return true;
+	return false;
 }
+
+/* ---- One thread */
 
 /* A Java thread's own, as a thread dump has it; else the scheduler's. */
 static const char *state_of(const struct wall *wall, struct watched *thread,
-			    const struct member *member,
+			    uint64_t java_thread,
 			    const struct task_status *status)
 {
 	struct jvm *jvm = wall->subject->description->jvm;
-	uint64_t java_thread = member->thread.java_thread;
 	const char *state = java_thread ? jvm_thread_state(jvm, java_thread) :
 					  NULL;
 
@@ -96,100 +234,284 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 	return state ?: status->state == 'R' ? STATE_RUNNABLE : "WAITING";
 }
 
-static bool walk_again(struct wall *wall, struct watched *thread,
-		       uint64_t switches)
+/* The state that goes with the walk; NULL if the thread has run since. */
+static const char *state_at(const struct wall *wall, struct watched *thread,
+			    const struct still_thread *still,
+			    const struct task_status *status)
+{
+	const struct jstack_frame *leaf = still->stack.frames;
+	struct jstack_registers now;
+	const char *state;
+
+	/* Only native code, the VM's, takes a thread out of this state and back. */
+	thread->state_in_doubt = false;
+	if (still->stack.nr_frames && (leaf->kind == JSTACK_FRAME_COMPILED ||
+				       leaf->kind == JSTACK_FRAME_INTERPRETED))
+		return STATE_RUNNABLE;
+	state = state_of(wall, thread, still->java->java_thread, status);
+	if (!target_registers(wall->subject->target, thread->tid, &now) ||
+	    now.switches != still->stamp.switches)
+		return NULL;
+	return state;
+}
+
+static void keep_stack(struct wall *wall, struct watched *thread,
+		       struct member *member, const struct still_thread *still,
+		       const char *state)
 {
 	struct subject *subject = wall->subject;
-	struct process *process = subject->description->process;
+	struct raw_stack raw = { still->stack.frames, still->stack.nr_frames,
+				 still->stack.end, 0 };
+
+	thread->is_still = thread->has_stack = true;
+	thread->switches = still->stamp.switches;
+	thread->stamp = still->stamp;
+	thread->edition = subject->ledger->edition;
+	thread->own_tid = member->thread.own_tid;
+	thread->is_java = member->thread.java_thread;
+	thread->wanted = is_wanted(wall, state);
+	if (!thread->wanted)
+		return;
+	raw.origin = roster_origin(subject->roster, member, thread->tid, state,
+				   g_get_monotonic_time() * 1000);
+	subject->sample_generation = still->stamp.generation;
+	thread->stack = subject_name_stack(subject, &raw);
+}
+
+static void walk_thread(struct wall *wall, struct watched *thread)
+{
+	struct subject *subject = wall->subject;
 	struct still_thread still = { .tid = thread->tid };
 	struct task_status status;
 	struct member *member;
-	struct raw_stack raw;
-	const char *state;
+	const char *state = NULL;
 
-	if (!task_status(process, thread->tid, &status))
-		return false;
+	if (!task_status(subject->description->process, thread->tid, &status)) {
+		count_gone(wall, thread);
+		return;
+	}
 	member = roster_member(subject->roster, status.own_tid, status.comm);
-	state = state_of(wall, thread, member, &status);
 	still.java = &member->thread;
 	if (still_walk(wall->walk, subject->description, subject->target,
-		       &still) != THREAD_STILL)
-		return false;
-	/* The state goes with the stack only if it has not run in between. */
-	if (still.stamp.switches != switches)
-		state = state_of(wall, thread, member, &status);
-
-	thread->stamp = still.stamp;
-	subject->sample_generation = still.stamp.generation;
-	thread->wanted = is_wanted(wall, state);
-	raw = (struct raw_stack){
-		still.stack.frames, still.stack.nr_frames, still.stack.end,
-		roster_origin(subject->roster, member, thread->tid, state,
-			      g_get_monotonic_time() * 1000)
-	};
-	if (thread->wanted)
-		thread->stack = subject_name_stack(subject, &raw);
-	thread->edition = subject->ledger->edition;
-	return true;
+		       &still) == THREAD_STILL)
+		state = state_at(wall, thread, &still, &status);
+	if (!state) {
+		count_running(wall, thread);
+		return;
+	}
+	if (still.stamp.switches != thread->switches) {
+		lose_track(wall, thread);
+		activate(wall, thread);
+	}
+	keep_stack(wall, thread, member, &still, state);
+	count_still(wall, thread);
 }
 
-static void credit(struct wall *wall, struct watched *thread, uint64_t ticks)
-{
-	struct subject *subject = wall->subject;
-
-	if (thread->was_running)
-		thread->owed += ticks;
-	else if (thread->wanted && ticks)
-		ledger_count(subject->ledger, subject_pid(subject),
-			     thread->stack, thread->stamp.end, ticks);
-}
-
-static bool is_unmoved(const struct wall *wall, const struct watched *thread,
-		       uint64_t switches)
+/* Of a thread that has not run: would another walk find nothing better? */
+static bool stack_holds(const struct wall *wall, const struct watched *thread)
 {
 	const struct subject *subject = wall->subject;
 
 	if (thread->state_in_doubt &&
 	    !heap_collections(subject->description->jvm).is_under_way)
 		return false;
+	if (!thread->is_java &&
+	    roster_is_java(subject->roster, thread->own_tid))
+		return false;
 	return thread->edition == subject->ledger->edition &&
-	       still_holds(&thread->stamp, subject->description, switches);
+	       still_holds(&thread->stamp, subject->description,
+			   thread->switches);
 }
 
-/*
- * The reader falls behind when the target is busy, so missed ticks must not all
- * go to what comes after. Half go to what the thread was last seen doing.
- */
-static void tick_thread(struct wall *wall, struct watched *thread,
-			uint64_t ticks)
+static void check_thread(struct wall *wall, struct watched *thread)
 {
-	bool was_seen = thread->was_running ||
-			thread->edition == wall->subject->ledger->edition;
-	uint64_t earlier = was_seen ? ticks / 2 : 0;
 	struct jstack_registers registers;
-	bool is_off_cpu = target_registers(wall->subject->target, thread->tid,
-					   &registers);
 
-	if (!is_off_cpu && errno != EBUSY) {
-		wall->relist = true;
+	if (!target_registers(wall->subject->target, thread->tid, &registers)) {
+		if (errno == EBUSY)
+			count_running(wall, thread);
+		else
+			count_gone(wall, thread);
 		return;
 	}
-	credit(wall, thread, earlier);
-	thread->was_running = !is_off_cpu ||
-			      !(is_unmoved(wall, thread, registers.switches) ||
-				walk_again(wall, thread, registers.switches));
-	credit(wall, thread, ticks - earlier);
+	if (!thread->is_still || registers.switches != thread->switches) {
+		lose_track(wall, thread);
+		activate(wall, thread);
+		thread->switches = registers.switches;
+		thread->is_still = true;
+		thread->is_gone = false;
+	}
+	thread->has_stack = thread->has_stack && stack_holds(wall, thread);
+	if (thread->has_stack)
+		count_still(wall, thread);
 }
 
-void wall_tick(struct wall *wall, uint64_t ticks)
+static bool needs_walk(const struct wall *wall, const struct watched *thread)
+{
+	return thread->is_still && !thread->has_stack &&
+	       thread->counted < wall->tick;
+}
+
+/* ---- All threads */
+
+static struct watched *watch(struct wall *wall, pid_t tid, bool is_new)
+{
+	struct watched *thread = g_new0(struct watched, 1);
+
+	thread->link.data = thread;
+	thread->tid = tid;
+	thread->counted = wall->tick - !!wall->tick;
+	put_last(&wall->idle, thread);
+	check_thread(wall, thread);
+	if (thread->is_still && !is_new)
+		put_last(&wall->idle, thread);
+	return thread;
+}
+
+static void unwatch(void *tid, void *data, void *wall)
+{
+	struct watched *thread = data;
+
+	count_gone(wall, thread);
+	g_queue_unlink(thread->queue, &thread->link);
+}
+
+static void list_threads(struct wall *wall)
+{
+	int64_t start_us = g_get_monotonic_time(), used_us = wall_cpu_us();
+	g_autoptr(GArray) tids =
+		tasks_list(wall->subject->description->process);
+	g_autoptr(GHashTable) old = wall->threads;
+	bool is_first = !wall->next_list_us;
+
+	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	for (unsigned int i = 0; i < tids->len; i++) {
+		void *tid = GINT_TO_POINTER(g_array_index(tids, pid_t, i));
+		void *thread;
+
+		if (g_hash_table_contains(wall->threads, tid))
+			continue;
+		if (!g_hash_table_steal_extended(old, tid, NULL, &thread))
+			thread = watch(wall, GPOINTER_TO_INT(tid), !is_first);
+		g_hash_table_insert(wall->threads, tid, thread);
+	}
+	g_hash_table_foreach(old, unwatch, wall);
+	wall->relist = false;
+	wall->next_list_us =
+		start_us + LISTING_SHARE * (wall_cpu_us() - used_us);
+}
+
+void wall_prepare(struct wall *wall)
+{
+	list_threads(wall);
+	for (size_t n = MIN(wall->idle.length, FIRST_WALKS); n; n--) {
+		struct watched *thread = wall->idle.head->data;
+
+		put_last(&wall->idle, thread);
+		walk_thread(wall, thread);
+	}
+}
+
+void wall_advance(struct wall *wall, uint64_t ticks)
+{
+	unsigned int count = tasks_count(wall->subject->description->process);
+	unsigned int known = g_hash_table_size(wall->threads);
+
+	wall->tick += ticks;
+	if (!wall->relist && count == known)
+		return;
+	if (g_get_monotonic_time() >= wall->next_list_us)
+		list_threads(wall);
+	else if (count > known)
+		ledger_count_missed(wall->subject->ledger,
+				    (count - known) * ticks);
+}
+
+void wall_check_active(struct wall *wall, int64_t deadline_us)
+{
+	unsigned int checks = 0;
+
+	for (GList *link = wall->active.head, *next; link; link = next) {
+		struct watched *thread = link->data;
+
+		if (checks++ % CHECKS_PER_READING == 0 &&
+		    wall_cpu_us() >= deadline_us)
+			return;
+		next = link->next;
+		check_thread(wall, thread);
+		if (wall->tick - thread->moved > ACTIVE_TICKS)
+			put_last(&wall->idle, thread);
+	}
+}
+
+/* Returns whether it has any left. One comes back every few ticks. */
+static bool spend_turn(const struct wall *wall, struct watched *thread)
+{
+	uint64_t limit = wall->tick + (uint64_t)MAX_TURNS * TICKS_PER_TURN;
+
+	thread->rested = MAX(thread->rested, wall->tick) + TICKS_PER_TURN;
+	thread->rested = MIN(thread->rested, limit);
+	return thread->rested < limit;
+}
+
+/* If there is no time for all, those that need a walk most often go without. */
+void wall_walk_active(struct wall *wall, int64_t deadline_us)
+{
+	for (GList *link = wall->active.head, *next; link; link = next) {
+		struct watched *thread = link->data;
+
+		next = link->next;
+		if (!needs_walk(wall, thread))
+			continue;
+		if (wall_cpu_us() >= deadline_us)
+			return;
+		walk_thread(wall, thread);
+		if (!spend_turn(wall, thread))
+			put_last(&wall->active, thread);
+	}
+}
+
+void wall_sweep_idle(struct wall *wall, int64_t deadline_us)
+{
+	unsigned int checks = 0;
+
+	for (size_t n = wall->idle.length; n; n--) {
+		struct watched *thread = wall->idle.head->data;
+
+		if (checks++ % CHECKS_PER_READING == 0 &&
+		    wall_cpu_us() >= deadline_us)
+			return;
+		put_last(&wall->idle, thread);
+		check_thread(wall, thread);
+		if (thread->queue == &wall->idle && needs_walk(wall, thread)) {
+			walk_thread(wall, thread);
+			checks = 0;
+		}
+	}
+}
+
+/* No tick is due now, so a thread that has run gives nothing. */
+static void catch_up_with(struct wall *wall, struct watched *thread,
+			  int64_t deadline_us)
+{
+	struct jstack_registers registers;
+
+	if (thread->counted == wall->tick || !thread->is_still ||
+	    !target_registers(wall->subject->target, thread->tid, &registers) ||
+	    registers.switches != thread->switches)
+		return;
+	if (thread->has_stack && stack_holds(wall, thread))
+		count_still(wall, thread);
+	else if (wall_cpu_us() < deadline_us)
+		walk_thread(wall, thread);
+}
+
+void wall_catch_up(struct wall *wall, int64_t deadline_us)
 {
 	GHashTableIter iter;
 	void *thread;
 
-	if (wall->relist || tasks_count(wall->subject->description->process) !=
-				    g_hash_table_size(wall->threads))
-		list_threads(wall);
 	g_hash_table_iter_init(&iter, wall->threads);
 	while (g_hash_table_iter_next(&iter, NULL, &thread))
-		tick_thread(wall, thread, ticks);
+		catch_up_with(wall, thread, deadline_us);
 }

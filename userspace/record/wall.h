@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Wall-clock sampling: each tick counts every thread once. One that is off the
- * CPU is walked from outside, and only if it has run since its last walk. One
- * that is on a CPU is owed a count, which its next CPU sample claims.
+ * Wall-clock sampling of one process. Each tick of each thread is counted once:
+ * under a stack, or as missed.
+ *
+ * A check asks the module for the thread's count of context switches, which is
+ * cheap. While that stays the same the thread has not run, so one walk, however
+ * late, is true of every tick since the count was first seen. A thread that is
+ * on a CPU is owed the tick, and its next CPU sample claims it.
  */
 #ifndef KJSTACK_RECORD_WALL_H
 #define KJSTACK_RECORD_WALL_H
@@ -12,9 +16,28 @@
 struct wall *wall_new(struct subject *subject);
 void wall_free(struct wall *wall);
 
+/* Does ahead of time what would make the first tick late. */
+void wall_prepare(struct wall *wall);
 /* @ticks is more than 1 if the reader has fallen behind. */
-void wall_tick(struct wall *wall, uint64_t ticks);
-/* How many counts a CPU sample of @tid stands for. */
+void wall_advance(struct wall *wall, uint64_t ticks);
+
+/* The caller's CPU time, by which each @deadline_us below is told. */
+int64_t wall_cpu_us(void);
+
+/* The work of a tick. Active threads have run lately; the others are idle. */
+void wall_check_active(struct wall *wall, int64_t deadline_us);
+void wall_walk_active(struct wall *wall, int64_t deadline_us);
+void wall_sweep_idle(struct wall *wall, int64_t deadline_us);
+
+/* Counts the ticks that were put off, if the thread has still not run. */
+void wall_catch_up(struct wall *wall, int64_t deadline_us);
+/* Counts as missed those that are left; with @owed, those owed a sample too. */
+void wall_write_off(struct wall *wall, bool owed);
+
+/* Call this for each CPU sample, and then the next. */
+void wall_see_sample(struct wall *wall, const struct jstack_sample *sample);
+/* How many ticks that sample of @tid stands for: 0 or 1. */
 uint64_t wall_claim(struct wall *wall, pid_t tid);
+bool wall_awaits_samples(const struct wall *wall);
 
 #endif

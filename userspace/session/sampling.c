@@ -2,10 +2,19 @@
 #include "session/sampling.h"
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 
 #include "describe/hotspot/threads.h"
 
 #define READ_EVERY_US 10000
+
+bool sampling_is_enabled(const struct session *session)
+{
+	struct jstack_info info = { 0 };
+
+	return !ioctl(session->fd, JSTACK_GET_INFO, &info) &&
+	       !(info.flags & JSTACK_INFO_DISABLED);
+}
 
 static bool deliver(struct session *session, sample_taker *take, void *data)
 {
