@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "record/summary.h"
+#include "record/warm_up.h"
 
 /* Each CPU's ring is its share of the first, within the other two. */
 #define ALL_RINGS_BYTES (32U << 20)
@@ -74,8 +75,11 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 	while (config.ring_bytes > MIN_RING_BYTES &&
 	       config.ring_bytes * nr_cpus > ALL_RINGS_BYTES)
 		config.ring_bytes /= 2;
+	if (!session_start(recorder->session, &config, error))
+		return false;
+	warm_up(recorder->session, options->pids);
 	profile_info(recorder->ledger.profile)->start_us = g_get_real_time();
-	return session_start(recorder->session, &config, error);
+	return true;
 }
 
 void recorder_discover(struct recorder *recorder)

@@ -86,6 +86,15 @@ start_in_cgroup() {
 	spawn sh -c 'echo 0 >/sys/fs/cgroup/swapped/cgroup.procs && exec "$@"' sh "$@"
 }
 
+files_after() {
+	find . -name 'part-*' -newer "$1" | sort
+}
+
+has_files_after() {
+	(($(files_after "$1" | wc -l) >= $2))
+}
+
+# Swapped out before a recording, and then in the middle of one.
 case_swap() {
 	local out
 	grep -q '^/' /proc/swaps || ! skip "needs tests/vm/run --swap" || return 0
@@ -99,11 +108,13 @@ case_swap() {
 	check_whole_but_for_absent_pages profile
 	check "most of it stays out ($(swapped_kb "$pid") KiB)" holds "$(swapped_kb "$pid") > $out / 2"
 
-	start_recorder -i 1ms -t -o collapsed -f during "$pid"
+	start_recorder -i 1ms -t -o collapsed --loop 3s -f 'part-%t' "$pid"
 	swap_out "$pid"
-	let_run "$pid" 6
+	let_run "$pid" 2
+	touch recovered
+	await has_files_after recovered 2
 	stop_recorder
-	check_whole_but_for_absent_pages during
+	check_whole_but_for_absent_pages "$(files_after recovered | sed -n 2p)"
 }
 
 case_locking() {
