@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "session/local_walk.h"
 
+#include "describe/native/frame_pointer.h"
 #include "session/arch.h"
 
 #define CACHED_PAGES 32
@@ -182,6 +183,7 @@ struct local_stack local_walk_from(struct local_walk *walk,
 	update_map(walk);
 	walk->nr_walks++;
 	request->regs = *regs;
+	frame_pointer_recover(walk->description, &walk->map, &request->regs);
 	request->thread = thread;
 	result = walk_stack(walk->walk);
 	return (struct local_stack){ request->frames, request->cursors,

@@ -38,6 +38,19 @@ case_leaderless() {
 	check "doctor finds its JVM" has <(kjstack doctor "$pid") 'JVM .*HotSpot [0-9]'
 }
 
+# Without the module, a walk starts from sp and pc alone.
+case_attach_listener() {
+	local dump
+	start_java Scenes idle
+	jcmd "$pid" VM.version >jcmd.log
+	kjstack threads --mixed "$pid" >with
+	unshare -m sh -c "mount -t tmpfs none /dev && exec kjstack threads --mixed $pid" >without
+	for dump in with without; do
+		sed -n '/^"Attach Listener"/,/^$/p' $dump >listener
+		check "$dump the module, its stack is whole" has listener 'native thread_native_entry'
+	done
+}
+
 # container_config ID COMMAND...: half a CPU and 400 MB, and every namespace but the users'.
 container_config() {
 	local arguments
