@@ -63,7 +63,7 @@ $(O)/userspace/%.pb-c.c: userspace/%.proto | $(O)/libraries.ok
 	$(Q)protoc-c --proto_path=userspace --c_out=$(O)/userspace $<
 
 # The compiler does not report what .incbin reads.
-output_files := $(filter userspace/output/%,$(reader_files))
+output_files := $(filter userspace/formats/%,$(reader_files))
 $(patsubst %.c,$(O)/%.o,$(filter %.c,$(output_files))): $(filter-out %.c %.h,$(output_files))
 
 $(O)/examples/%: userspace/examples/%.c

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is a byte of choices, then an .eh_frame or one function's program. */
-#include "describe/native/eh_frame.h"
+#include "rules/eh_frame.h"
 #include "tests/unit/support/fake_elf.h"
 
 #define MAX_PROGRAM_BYTES 1024

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-#include "describe/native/demangle.h"
+#include "elf/demangle.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

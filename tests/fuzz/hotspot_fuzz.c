@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "describe/hotspot/code_cache.h"
-#include "describe/hotspot/internal.h"
-#include "describe/hotspot/threads.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/internal.h"
+#include "hotspot/threads.h"
 #include "inspect/deadlocks.h"
 #include "inspect/parameter_types.h"
 #include "inspect/stack_report.h"

@@ -2,8 +2,8 @@
 /* Any file that reads must draw in every format, as valid and inert text. */
 #include <stdlib.h>
 
-#include "input/input.h"
-#include "output/writers.h"
+#include "formats/input.h"
+#include "formats/writers.h"
 
 static void draw(struct profile *profile, enum output_format kind,
 		 const struct output_options *options)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is the text of a process's maps, its cgroup and its command line. */
-#include "describe/cgroup.h"
-#include "describe/discover.h"
-#include "describe/hotspot/main_class.h"
+#include "hotspot/discover.h"
+#include "hotspot/main_class.h"
+#include "proc/cgroup.h"
 
 static void try_maps(const char *before, const char *text)
 {

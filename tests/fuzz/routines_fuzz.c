@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes, as any kind of generated code, give a table that is in order. */
-#include "describe/code/flow.h"
-#include "describe/code/routines.h"
+#include "rules/flow.h"
+#include "rules/routines.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,11 +3,11 @@
 #include <err.h>
 
 #include "cache.h"
-#include "describe/description.h"
-#include "describe/hotspot/code_cache.h"
-#include "describe/hotspot/internal.h"
-#include "name/java_nmethod.h"
-#include "session/arch.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/internal.h"
+#include "hotspot/java_nmethod.h"
+#include "target/description.h"
+#include "util/arch.h"
 
 /* What the product has no use for. JDK 17 to 25. */
 struct nmethod_fields {

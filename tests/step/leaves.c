@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "describe/code/hints.h"
-#include "describe/code/insn.h"
-#include "describe/hotspot/code_cache.h"
+#include "hotspot/code_cache.h"
+#include "rules/hints.h"
+#include "rules/insn.h"
 
 /* As far as the walk looks for a stub's push before it believes the list. */
 #define ENTRY_INSNS 8

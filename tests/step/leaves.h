@@ -3,7 +3,7 @@
 #ifndef STEP_LEAVES_H
 #define STEP_LEAVES_H
 
-#include "describe/description.h"
+#include "target/description.h"
 
 /* @description has rules for stubs. */
 bool leaves_check(const struct description *description);

@@ -4,7 +4,7 @@
 #define STEP_ORACLE_H
 
 #include "place.h"
-#include "session/local_walk.h"
+#include "target/local_walk.h"
 
 #define MAX_DEPTH 2048
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "place.h"
 
-#include "describe/hotspot/code_cache.h"
-#include "name/java.h"
-#include "session/arch.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/java.h"
+#include "util/arch.h"
 
 struct places {
 	struct description *description;

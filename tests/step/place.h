@@ -3,8 +3,8 @@
 #ifndef STEP_PLACE_H
 #define STEP_PLACE_H
 
-#include "describe/code/insn.h"
-#include "describe/description.h"
+#include "rules/insn.h"
+#include "target/description.h"
 
 /* Its strings are interned, so equal ones have one address. */
 struct place {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "session/arch.h"
+#include "util/arch.h"
 
 #define SHOWN_FRAMES 8
 #define SHOWN_BYTES 64

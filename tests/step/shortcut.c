@@ -6,7 +6,7 @@
  */
 #include "shortcut.h"
 
-#include "session/arch.h"
+#include "util/arch.h"
 
 /* Setting and clearing breakpoints costs about as much as so many steps. */
 #define MIN_INSNS 4

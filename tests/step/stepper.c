@@ -3,7 +3,7 @@
 
 #include <err.h>
 
-#include "describe/hotspot/threads.h"
+#include "hotspot/threads.h"
 #include "shortcut.h"
 
 static GArray *rules_at(struct description *description, uint64_t pc)

@@ -11,8 +11,8 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "describe/code/insn.h"
-#include "session/arch.h"
+#include "rules/insn.h"
+#include "util/arch.h"
 
 static void request(const struct tracee *tracee, int what, uintptr_t addr,
 		    uintptr_t data)

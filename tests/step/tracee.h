@@ -3,8 +3,8 @@
 #ifndef STEP_TRACEE_H
 #define STEP_TRACEE_H
 
-#include "describe/process.h"
 #include "module/unwind/walk.h"
+#include "proc/process.h"
 
 /* All x86-64 CPUs have so many breakpoints, as do Arm's own cores and QEMU. */
 #define MAX_STOPS 4

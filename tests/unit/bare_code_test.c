@@ -12,9 +12,9 @@
 #include <fcntl.h>
 #include <glob.h>
 
-#include "describe/native/bare_code.h"
-#include "describe/native/eh_frame.h"
-#include "describe/native/image.h"
+#include "elf/image.h"
+#include "rules/bare_code.h"
+#include "rules/eh_frame.h"
 
 struct tally {
 	unsigned int bytes;

@@ -11,8 +11,8 @@
 /* The reader has a fail() of its own. */
 #undef fail
 
-#include "describe/hotspot/blob_watch.h"
-#include "describe/hotspot/internal.h"
+#include "hotspot/blob_watch.h"
+#include "hotspot/internal.h"
 
 #define PIECE ((size_t)4096)
 #define PIECES 64

@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 #include "commands/doctor/checkup.h"
-#include "describe/cgroup.h"
-#include "describe/discover.h"
-#include "describe/hotspot/main_class.h"
+#include "hotspot/discover.h"
+#include "hotspot/main_class.h"
+#include "proc/cgroup.h"
 #include "support/scratch_dir.h"
 
 #define ID             \

@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/native/frame_pointer.h"
-#include "describe/tasks.h"
+#include "proc/tasks.h"
+#include "target/frame_pointer.h"
 
 #ifdef __x86_64__
 

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "describe/code/hints.h"
+#include "rules/hints.h"
 #include "tests/unit/support/fake_jvm.h"
 
 #define LR 30

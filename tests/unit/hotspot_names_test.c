@@ -8,9 +8,9 @@
 
 #include <malloc.h>
 
-#include "describe/hotspot/stubs.h"
-#include "describe/hotspot/threads.h"
-#include "name/java.h"
+#include "hotspot/java.h"
+#include "hotspot/stubs.h"
+#include "hotspot/threads.h"
 #include "support/live_jvm.h"
 
 #define COMPILING                                                                       \

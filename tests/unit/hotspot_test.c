@@ -9,9 +9,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "describe/hotspot/internal.h"
-#include "describe/hotspot/stubs.h"
-#include "describe/hotspot/threads.h"
+#include "hotspot/internal.h"
+#include "hotspot/stubs.h"
+#include "hotspot/threads.h"
 #include "support/live_jvm.h"
 
 static void assert_sorted_within(const GArray *pieces, uint64_t start,

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "name/java_text.h"
+#include "hotspot/java_text.h"
 
 #define BAD "\xef\xbf\xbd"
 

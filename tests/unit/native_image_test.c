@@ -19,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/native/demangle.h"
+#include "elf/demangle.h"
 #include "support/fake_elf.h"
 #include "support/scratch_dir.h"
 

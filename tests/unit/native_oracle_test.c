@@ -16,8 +16,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "describe/native/eh_frame.h"
-#include "describe/native/rows.h"
+#include "rules/eh_frame.h"
+#include "rules/rows.h"
 #include "support/fake_elf.h"
 
 static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };

@@ -14,8 +14,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "describe/native/eh_frame.h"
-#include "describe/native/rows.h"
+#include "rules/eh_frame.h"
+#include "rules/rows.h"
 #include "support/fake_elf.h"
 
 #define X86_ENTRY "sp=r7+8 pc=[cfa-8] fp=r6+0"

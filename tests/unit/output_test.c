@@ -16,8 +16,8 @@
 /* cmocka has a macro by the name of the reader's fail(). */
 #undef fail
 
-#include "input/input.h"
-#include "output/output.h"
+#include "formats/input.h"
+#include "formats/output.h"
 #include "tests/unit/support/scratch_dir.h"
 #include "util/text.h"
 

@@ -22,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/tasks.h"
+#include "proc/tasks.h"
 
 static const char marker[] = "marker";
 static int go[2], gone[2];

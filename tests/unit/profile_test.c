@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "aggregate/profile.h"
+#include "profile/profile.h"
 
 #define MAX_DEPTH 40
 

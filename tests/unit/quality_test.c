@@ -12,9 +12,9 @@
 #undef fail
 
 #include "commands/doctor/checkup.h"
-#include "input/input.h"
-#include "name/ends.h"
-#include "output/quality_text.h"
+#include "formats/input.h"
+#include "formats/quality_text.h"
+#include "profile/ends.h"
 #include "record/ledger.h"
 #include "tests/unit/support/scratch_dir.h"
 

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "describe/code/hints.h"
-#include "describe/code/routines.h"
+#include "rules/hints.h"
+#include "rules/routines.h"
 
 /* @rule gives the caller's sp, pc and fp. NULL: as on the line before. */
 struct line {

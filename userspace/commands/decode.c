@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "name/ends.h"
+#include "profile/ends.h"
 #include "uapi/jstack.h"
 #include "util/text.h"
 

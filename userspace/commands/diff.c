@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
-#include "input/merge.h"
-#include "output/output.h"
-#include "output/quality_text.h"
+#include "formats/merge.h"
+#include "formats/output.h"
+#include "formats/quality_text.h"
 
 static struct profile *read_side(const char *path, GError **error)
 {

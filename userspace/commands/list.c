@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "describe/discover.h"
+#include "hotspot/discover.h"
 #include "util/text.h"
 
 /* A longer cell pushes its own row along, not everyone's. */

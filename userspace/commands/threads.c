@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kjstack threads: a thread dump that needs nothing from the JVM. */
 #include "commands/commands.h"
-#include "describe/hotspot/heap.h"
+#include "hotspot/heap.h"
 #include "inspect/dump.h"
 
 static int dump(const struct attachment *attachment, struct stack_style style,

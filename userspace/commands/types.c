@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "commands/commands.h"
-#include "describe/hotspot/internal.h"
+#include "hotspot/internal.h"
 #include "inspect/attach.h"
 #include "inspect/hot_methods.h"
 #include "inspect/lines.h"

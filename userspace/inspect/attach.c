@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "describe/discover.h"
+#include "hotspot/discover.h"
 
 static bool choose_pid(int argc, char **argv, pid_t *pid, GError **error)
 {

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_ATTACH_H
 #define KJSTACK_INSPECT_ATTACH_H
 
-#include "session/target.h"
+#include "target/target.h"
 
 struct attachment {
 	struct description *description;

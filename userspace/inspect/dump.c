@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "describe/hotspot/heap.h"
-#include "describe/hotspot/threads.h"
+#include "hotspot/heap.h"
+#include "hotspot/threads.h"
 #include "inspect/deadlock_report.h"
 #include "inspect/lines.h"
-#include "session/snapshot.h"
+#include "target/snapshot.h"
 
 #define ATTEMPTS 3
 #define KERNEL_STACK_BYTES 8192

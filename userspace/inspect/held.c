@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "inspect/held.h"
 
-#include "describe/hotspot/heap.h"
-#include "describe/hotspot/metadata.h"
-#include "name/java_nmethod.h"
+#include "hotspot/heap.h"
+#include "hotspot/java_nmethod.h"
+#include "hotspot/metadata.h"
 
 #define MAX_MONITORS 256 /* a frame */
 

@@ -3,8 +3,8 @@
 #ifndef KJSTACK_INSPECT_HELD_H
 #define KJSTACK_INSPECT_HELD_H
 
+#include "hotspot/java.h"
 #include "inspect/places.h"
-#include "name/java.h"
 
 /* uint64_t objects, newest first, less any that cannot be found. To be freed. */
 GArray *held_objects(struct jvm *jvm, const struct place *place,

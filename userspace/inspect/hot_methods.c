@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "inspect/hot_methods.h"
 
-#include "name/java.h"
-#include "name/java_method.h"
-#include "session/sampling.h"
+#include "hotspot/java.h"
+#include "hotspot/java_method.h"
+#include "target/sampling.h"
 
 #define SAMPLE_PERIOD_NS 5000000
 #define MAX_METHODS 65536

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_HOT_METHODS_H
 #define KJSTACK_INSPECT_HOT_METHODS_H
 
-#include "session/target.h"
+#include "target/target.h"
 
 struct hot_method {
 	uint64_t addr; /* the Method */

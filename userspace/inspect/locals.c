@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "describe/hotspot/heap.h"
+#include "hotspot/heap.h"
 #include "inspect/bytecodes.h"
 #include "inspect/lines.h"
 #include "inspect/type_names.h"

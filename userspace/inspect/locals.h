@@ -3,8 +3,8 @@
 #ifndef KJSTACK_INSPECT_LOCALS_H
 #define KJSTACK_INSPECT_LOCALS_H
 
-#include "aggregate/symbol.h"
 #include "inspect/places.h"
+#include "profile/symbol.h"
 
 void locals_report(GString *report, struct jvm *jvm, uint64_t method,
 		   const struct symbol *symbol, const struct place *place);

@@ -3,8 +3,8 @@
 #ifndef KJSTACK_INSPECT_PARAMETER_TYPES_H
 #define KJSTACK_INSPECT_PARAMETER_TYPES_H
 
-#include "describe/hotspot/jvm.h"
-#include "name/java_method.h"
+#include "hotspot/java_method.h"
+#include "hotspot/jvm.h"
 
 /* Fails, and names the field, if this JVM does not export its profiles. */
 bool parameter_types_are_readable(struct jvm *jvm, GError **error);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "inspect/places.h"
 
-#include "describe/hotspot/code_cache.h"
-#include "describe/hotspot/internal.h"
-#include "session/arch.h"
+#include "hotspot/code_cache.h"
+#include "hotspot/internal.h"
+#include "util/arch.h"
 
 /* Slots of an interpreted frame that are the same everywhere, in bytes from fp. */
 #define RETURN_PC 8

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_PLACES_H
 #define KJSTACK_INSPECT_PLACES_H
 
-#include "session/local_walk.h"
+#include "target/local_walk.h"
 
 /* An interpreted frame has fp; a compiled one, sp. 0 is for not known. */
 struct place {

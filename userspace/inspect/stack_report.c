@@ -3,13 +3,13 @@
 
 #include <inttypes.h>
 
-#include "describe/hotspot/threads.h"
+#include "hotspot/java_method.h"
+#include "hotspot/threads.h"
 #include "inspect/held.h"
 #include "inspect/lines.h"
 #include "inspect/locals.h"
 #include "inspect/type_names.h"
-#include "name/ends.h"
-#include "name/java_method.h"
+#include "profile/ends.h"
 
 static const char *const wait_words[] = {
 	[WAIT_ENTER] = "waiting to lock",

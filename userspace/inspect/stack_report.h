@@ -3,11 +3,11 @@
 #ifndef KJSTACK_INSPECT_STACK_REPORT_H
 #define KJSTACK_INSPECT_STACK_REPORT_H
 
+#include "hotspot/java.h"
 #include "inspect/owners.h"
 #include "inspect/waits.h"
-#include "name/java.h"
-#include "name/namer.h"
-#include "session/local_walk.h"
+#include "target/local_walk.h"
+#include "target/namer.h"
 
 struct stack_style {
 	bool mixed; /* native, stub and kernel frames too */

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "describe/hotspot/heap.h"
-#include "describe/hotspot/metadata.h"
-#include "name/java_text.h"
+#include "hotspot/heap.h"
+#include "hotspot/java_text.h"
+#include "hotspot/metadata.h"
 
 static const char primitive_codes[] = "BCDFIJSZ";
 static const char *const primitive_names[] = { "byte",	"char",	  "double",

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_TYPE_NAMES_H
 #define KJSTACK_INSPECT_TYPE_NAMES_H
 
-#include "describe/hotspot/jvm.h"
+#include "hotspot/jvm.h"
 
 /* Where the type that starts a descriptor ends, or NULL if there is none. */
 const char *descriptor_skip(const char *descriptor);

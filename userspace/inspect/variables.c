@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "describe/hotspot/metadata.h"
+#include "hotspot/metadata.h"
 #include "inspect/bytecodes.h"
 #include "inspect/type_names.h"
 

@@ -3,8 +3,8 @@
 #ifndef KJSTACK_INSPECT_VARIABLES_H
 #define KJSTACK_INSPECT_VARIABLES_H
 
-#include "aggregate/symbol.h"
-#include "describe/hotspot/jvm.h"
+#include "hotspot/jvm.h"
+#include "profile/symbol.h"
 
 struct variable {
 	char *name;	  /* or NULL */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "inspect/waits.h"
 
-#include "describe/hotspot/heap.h"
-#include "describe/hotspot/threads.h"
+#include "hotspot/heap.h"
+#include "hotspot/threads.h"
 
 /* Values of ObjectMonitor::_owner that are nobody's address or id. */
 #define ANONYMOUS_OWNER 1

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_WAITS_H
 #define KJSTACK_INSPECT_WAITS_H
 
-#include "describe/hotspot/jvm.h"
+#include "hotspot/jvm.h"
 
 enum wait_kind {
 	WAIT_NONE,

@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/tasks.h"
+#include "device/tables.h"
+#include "proc/tasks.h"
 #include "record/priority.h"
-#include "session/tables.h"
 
 #ifdef __aarch64__
 #define JRE_ARCH "aarch64"

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "session/session.h"
+#include "device/session.h"
 
 struct launch {
 	pid_t pid;

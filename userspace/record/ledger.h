@@ -3,8 +3,8 @@
 #ifndef KJSTACK_RECORD_LEDGER_H
 #define KJSTACK_RECORD_LEDGER_H
 
-#include "aggregate/stacks.h"
 #include "record/options.h"
+#include "target/stacks.h"
 
 struct ledger {
 	const struct record_options *options;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "describe/discover.h"
+#include "hotspot/discover.h"
 #include "uapi/jstack.h"
 #include "util/parse.h"
 

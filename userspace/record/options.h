@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RECORD_OPTIONS_H
 #define KJSTACK_RECORD_OPTIONS_H
 
-#include "output/output.h"
+#include "formats/output.h"
 #include "record/event.h"
 
 struct record_options {

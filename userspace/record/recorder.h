@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RECORD_RECORDER_H
 #define KJSTACK_RECORD_RECORDER_H
 
-#include "describe/discover.h"
+#include "hotspot/discover.h"
 #include "record/launch.h"
 #include "record/subjects.h"
 #include "record/writer.h"

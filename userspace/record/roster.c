@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "describe/discover.h"
-#include "describe/hotspot/main_class.h"
-#include "describe/hotspot/threads.h"
+#include "hotspot/discover.h"
+#include "hotspot/main_class.h"
+#include "hotspot/threads.h"
 #include "util/parse.h"
 
 /* Threads that are not Java's are remembered until there are this many. */

@@ -3,9 +3,9 @@
 #ifndef KJSTACK_RECORD_ROSTER_H
 #define KJSTACK_RECORD_ROSTER_H
 
-#include "describe/tasks.h"
+#include "proc/tasks.h"
 #include "record/ledger.h"
-#include "session/target.h"
+#include "target/target.h"
 
 struct member {
 	struct jstack_thread thread; /* as the module has it */

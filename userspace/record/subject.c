@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/subject.h"
 
+#include "device/pager.h"
 #include "record/wall.h"
-#include "session/pager.h"
 
 /* Reading the mappings on the off chance may take one part in so many. */
 #define REFRESH_SHARE 10

@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "describe/hotspot/main_class.h"
+#include "hotspot/main_class.h"
 #include "record/priority.h"
 #include "record/ticker.h"
 

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "name/ends.h"
-#include "output/caption.h"
-#include "output/quality_text.h"
+#include "formats/caption.h"
+#include "formats/quality_text.h"
+#include "profile/ends.h"
 
 #define ERASE_LINE "\033[K"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/ticker.h"
 
-#include "session/sampling.h"
+#include "target/sampling.h"
 
 /* Of one CPU. It leaves room for naming, within the half of priority.c. */
 #define SHARE_PERCENT 40

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <time.h>
 
-#include "describe/hotspot/heap.h"
-#include "describe/hotspot/threads.h"
-#include "session/still.h"
+#include "hotspot/heap.h"
+#include "hotspot/threads.h"
+#include "target/still.h"
 
 /* A thread is active until so many ticks have passed without its running. */
 #define ACTIVE_TICKS 40

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/warm_up.h"
 
-#include "describe/process.h"
-#include "session/pager.h"
+#include "device/pager.h"
+#include "proc/process.h"
 
 #define MAX_STATUS_BYTES 8192
 #define POLL_US 2000

@@ -6,7 +6,7 @@
 #ifndef KJSTACK_RECORD_WARM_UP_H
 #define KJSTACK_RECORD_WARM_UP_H
 
-#include "session/session.h"
+#include "device/session.h"
 
 /* Does nothing unless one of @pids has pages in swap. @session has started. */
 void warm_up(struct session *session, const GArray *pids);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/writer.h"
 
-#include "output/quality_text.h"
+#include "formats/quality_text.h"
 
 static void *write_profile(void *data)
 {

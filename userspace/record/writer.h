@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RECORD_WRITER_H
 #define KJSTACK_RECORD_WRITER_H
 
-#include "output/output.h"
+#include "formats/output.h"
 
 struct writer {
 	struct output *output;

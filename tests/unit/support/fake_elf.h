@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "describe/native/image.h"
+#include "elf/image.h"
 
 #define FAKE_TEXT 0x600
 #define FAKE_PLT 0x700

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "describe/hotspot/threads.h"
+#include "hotspot/threads.h"
 
 static char *classes;
 

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "session/local_walk.h"
+#include "target/local_walk.h"
 
 struct live_jvm {
 	pid_t pid;

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "aggregate/quality.h"
+#include "profile/quality.h"
 #include "uapi/jstack.h"
 #include "util/error.h"
 

@@ -2,8 +2,8 @@
 /* Can this process be profiled, and how well? */
 #include "commands/doctor/checkup.h"
 
-#include "describe/discover.h"
-#include "describe/hotspot/jvm.h"
+#include "hotspot/discover.h"
+#include "hotspot/jvm.h"
 
 static void check_inlining(struct checkup *checkup, struct jvm *jvm)
 {

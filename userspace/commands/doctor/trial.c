@@ -2,7 +2,7 @@
 /* A short profile of the process, taken as "kjstack record" takes it. */
 #include "commands/doctor/checkup.h"
 
-#include "output/quality_text.h"
+#include "formats/quality_text.h"
 #include "record/recorder.h"
 
 #define CPU_SECONDS "2"

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An open /dev/jstack: its ioctls, with errors for people, and its records. */
+#ifndef KJSTACK_DEVICE_SESSION_H
+#define KJSTACK_DEVICE_SESSION_H
+
+#include <stdint.h>
+
+#include "uapi/jstack.h"
+#include "util/error.h"
+
+struct session {
+	int fd;
+	struct jstack_info info;
+	struct tables *tables;
+	struct pager *pager;
+	uint64_t last_cookie;
+	uint8_t *buffer;
+	size_t taken; /* bytes of @buffer handed out */
+	size_t filled;
+};
+
+struct session *session_open(GError **error);
+void session_close(struct session *session);
+
+/* Fills in abi_version, and asks for kernel frames and absent pages if it may. */
+bool session_start(struct session *session, struct jstack_config *config,
+		   GError **error);
+void session_stop(struct session *session);
+struct jstack_stats session_stats(struct session *session);
+
+/* Reads once, without blocking. Returns whether there may be more at once. */
+bool session_fill(struct session *session);
+/* The next whole record that has been read, or NULL. It lasts until a fill. */
+const struct jstack_record *session_next(struct session *session);
+
+static inline const struct jstack_frame *
+sample_frames(const struct jstack_sample *sample)
+{
+	return (const struct jstack_frame *)((const uint8_t *)sample +
+					     sample->frames_offset);
+}
+
+/* The first of that type, or NULL. Only for a sample that the module has made. */
+const struct jstack_section *sample_section(const struct jstack_sample *sample,
+					    enum jstack_section_type type);
+
+#endif

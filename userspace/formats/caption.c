@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "formats/caption.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "util/text.h"
+
+struct amount amount_of_samples(double samples)
+{
+	struct amount amount;
+	char *end = g_ascii_formatd(amount.text, sizeof(amount.text), "%.6f",
+				    samples);
+
+	end += strlen(end);
+	while (end[-1] == '0')
+		end--;
+	end[end[-1] == '.' ? -1 : 0] = '\0';
+	return amount;
+}
+
+struct amount amount_of_time(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct amount amount;
+	size_t unit = 0;
+	int decimals;
+
+	for (; fabs(ns) >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		ns /= 1000;
+	decimals = fabs(ns) < 10 ? 2 : fabs(ns) < 100;
+	if (ns == rint(ns) && unit + 1 < G_N_ELEMENTS(units))
+		decimals = 0;
+	g_snprintf(amount.text, sizeof(amount.text), "%.*f %s", decimals, ns,
+		   units[unit]);
+	return amount;
+}
+
+char *caption_title(const struct view *view)
+{
+	const char *event = view->sides[view->n_sides - 1].info->event;
+	g_autofree char *title = NULL;
+
+	if (view->options->title)
+		return text_for_terminal(view->options->title);
+	if (view->n_sides > 1)
+		return g_strdup(view->normalized ? "Difference, normalised" :
+						   "Difference");
+	if (!event)
+		return g_strdup("Profile");
+	if (!strcmp(event, "cpu"))
+		return g_strdup("CPU profile");
+	if (!strcmp(event, "wall"))
+		return g_strdup("Wall-clock profile");
+	title = g_strconcat("Profile of ", event, NULL);
+	return text_for_terminal(title);
+}
+
+static void G_GNUC_PRINTF(3, 4)
+	add(GPtrArray *facts, const char *name, const char *format, ...)
+{
+	g_autofree char *value = NULL;
+	va_list args;
+
+	va_start(args, format);
+	value = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_ptr_array_add(facts, g_strdup(name));
+	g_ptr_array_add(facts, text_for_terminal(value));
+}
+
+static void add_setting(GPtrArray *facts, const struct profile_info *info)
+{
+	g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(
+		info->start_us / G_USEC_PER_SEC);
+
+	if (info->command)
+		add(facts, "Command", "%s", info->command);
+	if (info->host)
+		add(facts, "Host", "%s", info->host);
+	if (info->start_us && start) {
+		g_autofree char *text = g_date_time_format(start, "%F %T %Z");
+
+		add(facts, "Started", "%s", text);
+	}
+	if (info->duration_us)
+		add(facts, "Duration", "%s",
+		    amount_of_time((double)info->duration_us * 1e3).text);
+}
+
+static void add_samples(GPtrArray *facts, const struct view_side *side)
+{
+	const struct profile_info *info = side->info;
+
+	add(facts, "Samples", "%s", amount_of_samples(side->samples).text);
+	if (info->period && info->period_is_time)
+		add(facts, "Interval", "%s",
+		    amount_of_time((double)info->period).text);
+	else if (info->period)
+		add(facts, "Interval", "%" G_GUINT64_FORMAT " %s", info->period,
+		    info->event ?: "");
+	if (side->filtered_out)
+		add(facts, "Filtered out", "%s",
+		    amount_of_samples(side->filtered_out).text);
+}
+
+char **caption_facts(const struct view *view, unsigned int side)
+{
+	GPtrArray *facts = g_ptr_array_new();
+
+	add_setting(facts, view->sides[side].info);
+	add_samples(facts, &view->sides[side]);
+	g_ptr_array_add(facts, NULL);
+	return (char **)g_ptr_array_free(facts, FALSE);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which stacks -I and -X let through. */
+#ifndef KJSTACK_FORMATS_FILTER_H
+#define KJSTACK_FORMATS_FILTER_H
+
+#include "formats/output.h"
+
+/* An array, to be freed, that is true for each stack that is left out. */
+bool *filter_rejects(const struct profile *profile,
+		     const struct output_options *options);
+
+#endif

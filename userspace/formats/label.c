@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "formats/label.h"
+
+#include <string.h>
+
+/* Packages end in '/', or in '.' where other tools wrote the name. */
+static const char *without_package(const char *name)
+{
+	const char *class = name, *method = name;
+
+	for (const char *at = name; *at && *at != '('; at++) {
+		if (*at == '/' || *at == '.') {
+			class = method;
+			method = at + 1;
+		}
+	}
+	return class;
+}
+
+char *label_symbol(const struct symbol *symbol,
+		   const struct output_options *options)
+{
+	bool java = symbol_is_java(symbol);
+	GString *text = g_string_new(NULL);
+
+	if (options->libraries && symbol->kind == SYMBOL_NATIVE &&
+	    symbol->file && strcmp(symbol->file, symbol->name) != 0)
+		g_string_printf(text, "%s`", symbol->file);
+	g_string_append(text, java && options->simple ?
+				      without_package(symbol->name) :
+				      symbol->name);
+	if (options->signatures && symbol->descriptor)
+		g_string_append(text, symbol->descriptor);
+	if (options->lines && symbol->line)
+		g_string_append_printf(text, ":%u", symbol->line);
+	if (options->bci && java && symbol->bci != SYMBOL_NO_BCI)
+		g_string_append_printf(text, "@%d", symbol->bci);
+	if (!text->len)
+		g_string_assign(text, "[unknown]");
+	return g_string_free(text, FALSE);
+}
+
+const char *label_suffix(enum symbol_kind kind, bool annotate)
+{
+	switch (kind) {
+	case SYMBOL_KERNEL:
+		return "_[k]";
+	case SYMBOL_INTERPRETED:
+		return annotate ? "_[0]" : "";
+	case SYMBOL_C1:
+		return annotate ? "_[1]" : "";
+	case SYMBOL_COMPILED:
+		return annotate ? "_[j]" : "";
+	case SYMBOL_INLINED:
+		return annotate ? "_[i]" : "";
+	default:
+		return "";
+	}
+}
+
+static char *numbered(const char *name, const char *key, uint32_t number)
+{
+	if (!number)
+		return name ? g_strdup_printf("[%s]", name) : NULL;
+	if (!name)
+		return g_strdup_printf("[%s=%u]", key, number);
+	return g_strdup_printf("[%s %s=%u]", name, key, number);
+}
+
+/* "GC Thread#3" gives "[GC Thread#]"; the 1 of "G1" and "C1" is no number. */
+static char *pool_of(const char *thread)
+{
+	GString *pool = g_string_new("[");
+
+	for (const char *at = thread; *at;) {
+		size_t digits = strspn(at, "0123456789");
+
+		if (!digits || (at == thread + 1 && g_ascii_isupper(*thread) &&
+				at[digits] == ' ')) {
+			g_string_append_c(pool, *at++);
+			continue;
+		}
+		if (pool->str[pool->len - 1] != '#')
+			g_string_append_c(pool, '#');
+		at += digits;
+	}
+	return g_string_free(g_string_append_c(pool, ']'), FALSE);
+}
+
+const char *label_process(const struct origin *origin,
+			  const struct output_options *options)
+{
+	return options->group_processes && origin->main ? origin->main :
+							  origin->process;
+}
+
+char *label_origin(const struct origin *origin, enum origin_part part,
+		   const struct output_options *options)
+{
+	if (part == PART_PROCESS && options->group_processes)
+		return numbered(label_process(origin, options), NULL, 0);
+	if (part == PART_PROCESS && options->processes)
+		return numbered(origin->process, "pid", origin->pid);
+	if (part == PART_CONTAINER && options->containers && origin->container)
+		return g_strdup_printf("[container=%s]", origin->container);
+	if (part == PART_THREAD && options->group_threads)
+		return origin->thread || origin->tid ?
+			       pool_of(origin->thread ?: "unnamed") :
+			       NULL;
+	if (part == PART_THREAD && options->threads)
+		return numbered(origin->thread, "tid", origin->tid);
+	if (part == PART_STATE && options->states)
+		return numbered(origin->state, NULL, 0);
+	return NULL;
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The options make some frames equal that were not. So the stacks are counted
+ * again, into a second profile whose symbols are the printed names and whose
+ * origins are the sides.
+ */
+#include "formats/view.h"
+
+#include <string.h>
+
+#include "formats/filter.h"
+#include "formats/label.h"
+#include "util/text.h"
+
+#define NO_FRAME UINT32_MAX
+
+/* What one profile's symbols and origins became in the view. */
+struct translation {
+	struct profile *source;
+	uint32_t *symbols;
+	uint32_t *origins; /* ORIGIN_PARTS for each */
+};
+
+struct pending_name {
+	char *text;
+	enum symbol_kind kind;
+	uint32_t *id;
+};
+
+struct naming {
+	const struct view *view;
+	enum output_format format;
+	GArray *pending;
+};
+
+static char *escape(const char *raw, enum output_format format)
+{
+	g_autofree char *printable = text_for_terminal(raw);
+	GString *text = g_string_new(printable);
+
+	if (format == OUTPUT_COLLAPSED)
+		g_string_replace(text, ";", "\\x3b", 0);
+	return g_string_free(text, FALSE);
+}
+
+/* Frames that read alike are one, unless the format makes use of their kind. */
+static bool shows_kind(const struct naming *naming, enum symbol_kind kind)
+{
+	if (naming->format == OUTPUT_TABLE)
+		return kind == SYMBOL_INLINED && naming->view->approximate;
+	return naming->format == OUTPUT_FLAMEGRAPH;
+}
+
+static void add_name(struct naming *naming, const char *raw,
+		     enum symbol_kind kind, uint32_t *id)
+{
+	struct pending_name name = {
+		.text = escape(raw, naming->format),
+		.kind = shows_kind(naming, kind) ? kind : SYMBOL_NATIVE,
+		.id = id,
+	};
+
+	g_array_append_val(naming->pending, name);
+}
+
+static void name_symbol(struct naming *naming, struct symbol symbol,
+			uint32_t *id)
+{
+	const struct output_options *options = naming->view->options;
+	bool annotate = options->annotate &&
+			naming->format != OUTPUT_FLAMEGRAPH;
+	g_autofree char *descriptor = NULL, *label = NULL, *text = NULL;
+
+	if (symbol.descriptor && naming->format == OUTPUT_COLLAPSED) {
+		descriptor =
+			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
+		symbol.descriptor = descriptor;
+	}
+	label = label_symbol(&symbol, options);
+	text = g_strconcat(label, label_suffix(symbol.kind, annotate), NULL);
+	add_name(naming, text, symbol.kind, id);
+}
+
+static void name_all(struct naming *naming, struct translation *translation)
+{
+	const struct profile *source = translation->source;
+	size_t n_parts = (size_t)profile_n_origins(source) * ORIGIN_PARTS;
+
+	translation->symbols = g_new(uint32_t, profile_n_symbols(source));
+	for (uint32_t id = 0; id < profile_n_symbols(source); id++)
+		name_symbol(naming, *profile_symbol_at(source, id),
+			    &translation->symbols[id]);
+
+	translation->origins = g_new(uint32_t, n_parts);
+	for (size_t i = 0; i < n_parts; i++) {
+		g_autofree char *text = label_origin(
+			profile_origin_at(source, i / ORIGIN_PARTS),
+			i % ORIGIN_PARTS, naming->view->options);
+
+		translation->origins[i] = NO_FRAME;
+		if (text)
+			add_name(naming, text, SYMBOL_ORIGIN,
+				 &translation->origins[i]);
+	}
+}
+
+static int alphabetically(gconstpointer left, gconstpointer right)
+{
+	const struct pending_name *a = left, *b = right;
+
+	return strcmp(a->text, b->text) ?: (int)a->kind - (int)b->kind;
+}
+
+static void translate(struct view *view, enum output_format format,
+		      struct translation *translations, uint32_t *unknown)
+{
+	g_autoptr(GArray) pending =
+		g_array_new(FALSE, FALSE, sizeof(struct pending_name));
+	struct naming naming = { view, format, pending };
+
+	add_name(&naming, "[unknown]", SYMBOL_MARKER, unknown);
+	for (unsigned int side = 0; side < view->n_sides; side++)
+		name_all(&naming, &translations[side]);
+	g_array_sort(pending, alphabetically);
+	for (guint i = 0; i < pending->len; i++) {
+		struct pending_name *name =
+			&g_array_index(pending, struct pending_name, i);
+		struct symbol symbol = { .name = name->text,
+					 .kind = name->kind };
+
+		*name->id = profile_symbol(view->frames, &symbol);
+		g_free(name->text);
+	}
+}
+
+/* Leaves in @frames the view's ids for one of the source's stacks. */
+static void translate_stack(const struct translation *translation,
+			    uint32_t stack, uint32_t unknown, GArray *frames)
+{
+	size_t origin = profile_origin_of(translation->source, stack);
+	uint32_t *ids = profile_symbols_of(translation->source, stack, frames);
+
+	for (guint i = 0; i < frames->len; i++)
+		ids[i] = translation->symbols[ids[i]];
+	if (!frames->len)
+		g_array_append_val(frames, unknown);
+	for (size_t part = ORIGIN_PARTS; part--;) {
+		uint32_t id =
+			translation->origins[origin * ORIGIN_PARTS + part];
+
+		if (id != NO_FRAME)
+			g_array_append_val(frames, id);
+	}
+}
+
+static void count_side(struct view *view, unsigned int index,
+		       const struct translation *translation, uint32_t unknown)
+{
+	g_autofree bool *rejected =
+		filter_rejects(translation->source, view->options);
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct view_side *side = &view->sides[index];
+
+	side->quality = quality_of(translation->source);
+	side->filtered_out = side->info->absent.samples;
+	for (uint32_t id = 0; id < profile_n_stacks(translation->source);
+	     id++) {
+		double samples = profile_samples_of(translation->source, id);
+		uint32_t stack;
+
+		if (!samples || rejected[id]) {
+			side->filtered_out += samples;
+			continue;
+		}
+		side->samples += samples;
+		translate_stack(translation, id, unknown, frames);
+		stack = profile_stack(view->frames, index,
+				      (uint32_t *)frames->data, frames->len);
+		profile_weigh(view->frames, stack, samples);
+	}
+}
+
+static void choose_scales(struct view *view)
+{
+	struct view_side *first = &view->sides[0],
+			 *last = &view->sides[view->n_sides - 1];
+	bool comparable = first->info->period && last->info->period &&
+			  first->info->period_is_time ==
+				  last->info->period_is_time;
+
+	first->scale = last->scale = 1;
+	if (view->normalized && first->samples && last->samples)
+		first->scale = last->samples / first->samples;
+	else if (comparable)
+		first->scale = (double)first->info->period /
+			       (double)last->info->period;
+	if (comparable && last->info->period_is_time)
+		view->sample_ns = last->info->period;
+}
+
+static int by_frames(gconstpointer left, gconstpointer right, gpointer frames)
+{
+	const struct view_row *a = left, *b = right;
+
+	return profile_compare_stacks(frames, a->stack, b->stack);
+}
+
+/* Sorting puts the two sides of one stack next to each other. */
+static void make_rows(struct view *view)
+{
+	guint n_stacks = profile_n_stacks(view->frames), n_rows = 0;
+	struct view_row *rows =
+		(struct view_row *)g_array_set_size(view->rows, n_stacks)->data;
+
+	for (uint32_t id = 0; id < n_stacks; id++) {
+		uint32_t side = profile_origin_of(view->frames, id);
+
+		rows[id].stack = id;
+		rows[id].samples[side] = profile_samples_of(view->frames, id) *
+					 view->sides[side].scale;
+	}
+	g_array_sort_with_data(view->rows, by_frames, view->frames);
+	for (guint i = 0; i < n_stacks; i++) {
+		if (n_rows &&
+		    profile_same_frames(view->frames, rows[n_rows - 1].stack,
+					rows[i].stack))
+			rows[n_rows - 1].samples[1] = rows[i].samples[1];
+		else
+			rows[n_rows++] = rows[i];
+	}
+	g_array_set_size(view->rows, n_rows);
+}
+
+struct view *view_new(struct profile **profiles, unsigned int n_profiles,
+		      bool normalize, enum output_format format,
+		      const struct output_options *options)
+{
+	struct translation translations[VIEW_MAX_SIDES] = { 0 };
+	struct view *view = g_new0(struct view, 1);
+	uint32_t unknown = 0;
+
+	g_assert(n_profiles >= 1 && n_profiles <= VIEW_MAX_SIDES);
+	view->options = options;
+	view->frames = profile_new();
+	view->rows = g_array_new(FALSE, TRUE, sizeof(struct view_row));
+	view->n_sides = n_profiles;
+	view->normalized = normalize;
+	for (unsigned int side = 0; side < n_profiles; side++) {
+		translations[side].source = profiles[side];
+		view->sides[side].info = profile_info(profiles[side]);
+		view->approximate |=
+			view->sides[side].info->inlining_is_approximate;
+	}
+
+	translate(view, format, translations, &unknown);
+	for (unsigned int side = 0; side < n_profiles; side++) {
+		count_side(view, side, &translations[side], unknown);
+		g_free(translations[side].symbols);
+		g_free(translations[side].origins);
+	}
+	choose_scales(view);
+	make_rows(view);
+	return view;
+}
+
+void view_free(struct view *view)
+{
+	profile_free(view->frames);
+	g_array_unref(view->rows);
+	g_free(view);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Java objects. An object is its plain address, which holds only until the
+ * collector next moves it; 0 is null or unknown. Calls can be nested, and
+ * only the first of all forgets what was read.
+ */
+#ifndef KJSTACK_HOTSPOT_HEAP_H
+#define KJSTACK_HOTSPOT_HEAP_H
+
+#include "hotspot/internal.h"
+
+void heap_free(struct heap *heap);
+/* Can this JVM's objects be read at all? If not, the rest give 0 or NULL. */
+bool heap_is_readable(struct jvm *jvm, GError **error);
+
+/* Of those that stop the world; concurrent ones leave every object readable. */
+struct collections {
+	uint32_t begun;
+	bool is_under_way; /* a reference may lead to where its object is going */
+};
+
+struct collections heap_collections(struct jvm *jvm);
+
+/* Follows a full-width reference, as C++ code holds them. */
+uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
+/* The same for one in a thread's stack. */
+uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference);
+/* Follows the oop or OopHandle @field of the C++ object at @owner. */
+uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
+
+/* Follows a compressed reference. */
+uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference);
+
+uint64_t heap_klass(struct jvm *jvm, uint64_t object);
+
+/*
+ * The address of a field, if @object is an instance of @holder, which is a
+ * class of the JDK's own such as "java/lang/Thread".
+ */
+uint64_t heap_field(struct jvm *jvm, uint64_t object, const char *holder,
+		    const char *name);
+/* The object that such a field refers to. */
+uint64_t heap_follow(struct jvm *jvm, uint64_t object, const char *holder,
+		     const char *name);
+
+/* A java.lang.String as valid UTF-8, cut at 4,096 characters; to be freed. */
+char *heap_string(struct jvm *jvm, uint64_t string);
+
+#endif

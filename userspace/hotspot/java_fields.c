@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "hotspot/java_fields.h"
+
+#include "hotspot/metadata.h"
+
+#define MAX_FIELDS 1024 /* we ask only about the JDK's own classes */
+#define MAX_STREAM_BYTES 32768
+
+/* Each of these flags adds a number to a field's record in the stream. */
+#define FIELD_INITIALIZED 0x01
+#define FIELD_GENERIC 0x04
+#define FIELD_CONTENDED 0x10
+
+/* Before 21, the class has an array of these. */
+struct packed_field {
+	uint16_t access;
+	uint16_t name;
+	uint16_t signature;
+	uint16_t initial_value;
+	uint16_t offset_low; /* two bits of tag, then the offset */
+	uint16_t offset_high;
+};
+
+static bool is_wanted(struct jvm *jvm, uint64_t klass, uint32_t access,
+		      uint32_t index, const char *name)
+{
+	uint64_t pool = jvm_field(jvm, klass, jvm->fields.klass_pool);
+
+	return !(access & ACC_STATIC) &&
+	       vm_symbol_is(jvm, pool_symbol(jvm, pool, index), name);
+}
+
+static uint32_t search_array(struct jvm *jvm, uint64_t klass, uint64_t array,
+			     const char *name)
+{
+	uint64_t count = memory_number(
+		jvm->memory,
+		klass + vm_value(jvm->structs,
+				 "InstanceKlass::_java_fields_count"),
+		2);
+	uint64_t at = metadata_array_data(array, 2);
+	struct packed_field field;
+
+	for (size_t i = 0; i < MIN(count, MAX_FIELDS); i++, at += sizeof(field))
+		if (memory_read(jvm->memory, at, &field, sizeof(field)) &&
+		    is_wanted(jvm, klass, field.access, field.name, name))
+			return ((uint32_t)field.offset_high << 16 |
+				field.offset_low) >>
+			       2;
+	return 0;
+}
+
+static uint32_t search_stream(struct jvm *jvm, uint64_t klass, uint64_t array,
+			      const char *name)
+{
+	size_t whole = metadata_array_length(jvm, array);
+	size_t size = MIN(whole, MAX_STREAM_BYTES);
+	g_autofree uint8_t *bytes =
+		memory_copy(jvm->memory, metadata_array_data(array, 1), size);
+	struct number_stream stream;
+	uint32_t count;
+
+	if (!bytes)
+		return 0;
+	stream = (struct number_stream){ bytes, bytes + size, 1, false };
+	count = stream_unsigned(&stream);
+	stream_unsigned(&stream); /* how many the VM has injected after them */
+	for (size_t i = 0; i < MIN(count, MAX_FIELDS); i++) {
+		uint32_t index = stream_unsigned(&stream), offset, access,
+			 extra;
+
+		stream_unsigned(&stream); /* the signature */
+		offset = stream_unsigned(&stream);
+		access = stream_unsigned(&stream);
+		extra = stream_unsigned(&stream) &
+			(FIELD_INITIALIZED | FIELD_GENERIC | FIELD_CONTENDED);
+		if (is_wanted(jvm, klass, access, index, name))
+			return offset;
+		for (; extra; extra &= extra - 1)
+			stream_unsigned(&stream);
+	}
+	return 0;
+}
+
+uint32_t java_field_offset(struct jvm *jvm, uint64_t klass, const char *name)
+{
+	uint64_t stream =
+		jvm_member(jvm, klass, "InstanceKlass::_fieldinfo_stream");
+
+	if (stream)
+		return search_stream(jvm, klass, stream, name);
+	return search_array(jvm, klass,
+			    jvm_member(jvm, klass, "InstanceKlass::_fields"),
+			    name);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A JVM's Java threads. */
+#ifndef KJSTACK_HOTSPOT_THREADS_H
+#define KJSTACK_HOTSPOT_THREADS_H
+
+#include "hotspot/jvm.h"
+
+/* struct jstack_thread, sorted by own_tid, each tid once. The caller frees it. */
+GArray *jvm_threads(struct jvm *jvm);
+/* That order, for sorting and searching. */
+int jvm_threads_compare(const void *a, const void *b);
+
+/* Its own tid, or 0. A JavaThread's address is reused once it has ended. */
+uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread);
+
+/* The whole java.lang.Thread name as valid UTF-8, to be freed; or NULL. */
+char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread);
+
+/* "RUNNABLE", "BLOCKED", "WAITING" or "TIMED_WAITING", as Java has it; or NULL. */
+const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread);
+
+/* Bits of a thread's status, as JVMTI defines them. */
+#define THREAD_RUNNABLE 0x4
+#define THREAD_WAITING 0x10
+#define THREAD_TIMED_WAITING 0x20
+#define THREAD_SLEEPING 0x40
+#define THREAD_IN_OBJECT_WAIT 0x100
+#define THREAD_PARKED 0x200
+#define THREAD_BLOCKED 0x400
+
+/* Its java.lang.Thread, or 0. Starts a new question: it forgets what was read. */
+uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread);
+/* "threadStatus", "priority" or "daemon" of a java.lang.Thread, or 0. */
+uint32_t jvm_thread_attribute(struct jvm *jvm, uint64_t object,
+			      const char *name, size_t width);
+
+#endif

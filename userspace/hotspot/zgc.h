@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * ZGC's references carry a colour, and may point to where their object was
+ * before the last collection. This does what its load barrier would, read-only.
+ */
+#ifndef KJSTACK_HOTSPOT_ZGC_H
+#define KJSTACK_HOTSPOT_ZGC_H
+
+#include "hotspot/internal.h"
+
+struct zgc;
+
+/* To be freed with g_free(); NULL if the JVM does not export enough. */
+struct zgc *zgc_new(struct jvm *jvm, GError **error);
+
+/* Where the object is now, given a reference from the heap or a handle; or 0. */
+uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc,
+		     uint64_t reference);
+/* The same for a reference in a thread's stack. */
+uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
+			   uint64_t reference);
+
+#endif

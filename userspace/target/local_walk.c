@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "target/local_walk.h"
+
+#include "target/frame_pointer.h"
+#include "util/arch.h"
+
+#define CACHED_PAGES 32
+
+/* A read is a system call, so each walk keeps the pages that it has seen. */
+struct cached_page {
+	uint64_t addr;
+	uint64_t walk;
+	uint8_t bytes[WALK_PAGE_SIZE];
+};
+
+struct local_table {
+	struct image *image;
+	struct rule_set *rules;
+	uint64_t base;
+	unsigned int holders;
+};
+
+/* struct image to struct local_table, for all walks: one copy of each file's rules. */
+static GHashTable *image_tables;
+
+struct local_walk {
+	struct description *description;
+	struct walk *walk;
+	struct walk_map map;
+	uint32_t generation;
+	uint64_t nr_walks;
+	GArray *ranges;		   /* struct walk_range */
+	struct walk_table *tables; /* one a range */
+	GPtrArray *held; /* the struct local_table of the map's images */
+	struct cached_page pages[CACHED_PAGES];
+};
+
+bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
+{
+	struct local_walk *walk = host;
+	uint64_t start = addr & -(uint64_t)WALK_PAGE_SIZE;
+	struct cached_page *page =
+		&walk->pages[start / WALK_PAGE_SIZE % CACHED_PAGES];
+
+	if (page->addr != start || page->walk != walk->nr_walks) {
+		page->walk = 0;
+		if (!process_read(walk->description->process, start,
+				  page->bytes, WALK_PAGE_SIZE))
+			return false;
+		page->addr = start;
+		page->walk = walk->nr_walks;
+	}
+	memcpy(to, page->bytes + (addr - start), words * sizeof(*to));
+	return true;
+}
+
+static void release_table(void *data)
+{
+	struct local_table *table = data;
+
+	if (--table->holders)
+		return;
+	g_hash_table_remove(image_tables, table->image);
+	g_clear_pointer(&table->rules, rule_set_free);
+	image_unref(table->image);
+	g_free(table);
+}
+
+struct local_walk *local_walk_new(struct description *description,
+				  uint32_t max_depth)
+{
+	struct local_walk *walk = g_new0(struct local_walk, 1);
+	struct walk_request *request;
+
+	walk->description = description;
+	walk->ranges = g_array_new(FALSE, FALSE, sizeof(struct walk_range));
+	walk->held = g_ptr_array_new_with_free_func(release_table);
+	image_tables = image_tables ?: g_hash_table_new(NULL, NULL);
+	walk->walk = g_malloc0(walk_size());
+	walk_init(walk->walk, HOST_ARCH);
+
+	request = walk_request(walk->walk);
+	request->map = &walk->map;
+	request->frames = g_new(struct jstack_frame, max_depth);
+	request->cursors = g_new0(struct walk_cursor, max_depth);
+	request->max_frames = max_depth;
+	request->code_mask = host_code_mask();
+	request->host = walk;
+	return walk;
+}
+
+void local_walk_free(struct local_walk *walk)
+{
+	g_free(walk_request(walk->walk)->frames);
+	g_free(walk_request(walk->walk)->cursors);
+	g_free(walk->walk);
+	g_free(walk->tables);
+	g_array_unref(walk->ranges);
+	g_ptr_array_unref(walk->held);
+	g_free(walk);
+}
+
+static const struct local_table *image_table(struct local_walk *walk,
+					     struct image *image)
+{
+	struct local_table *table = g_hash_table_lookup(image_tables, image);
+
+	if (!table) {
+		table = g_new0(struct local_table, 1);
+		table->image = image_ref(image);
+		table->rules = image_rules(image, &table->base);
+		g_hash_table_insert(image_tables, image, table);
+	}
+	table->holders++;
+	g_ptr_array_add(walk->held, table);
+	return table;
+}
+
+static struct walk_range convert_range(struct local_walk *walk,
+				       const struct code_range *code,
+				       struct walk_table *table)
+{
+	struct walk_range range = { code->start, code->end, code->start, NULL,
+				    code->flags };
+	const struct rule_set *rules = code->rules;
+
+	if (code->image) {
+		const struct local_table *shared =
+			image_table(walk, code->image);
+
+		rules = shared->rules;
+		range.base = code->bias + shared->base;
+	}
+	if (rules) {
+		*table = (struct walk_table){
+			.rows = (const struct jstack_row *)rules->rows->data,
+			.rules = (const struct jstack_rule *)rules->rules->data,
+			.nr_rows = rules->rows->len,
+			.nr_rules = rules->rules->len,
+		};
+		range.table = table;
+	}
+	return range;
+}
+
+static void update_map(struct local_walk *walk)
+{
+	const struct description *description = walk->description;
+	const GArray *code = description->ranges;
+	unsigned int held_before = walk->held->len;
+
+	if (walk->map.serial && walk->generation == description->generation)
+		return;
+	walk->generation = description->generation;
+	walk->tables = g_renew(struct walk_table, walk->tables, code->len);
+	g_array_set_size(walk->ranges, code->len);
+	for (unsigned int i = 0; i < code->len; i++)
+		g_array_index(walk->ranges, struct walk_range, i) =
+			convert_range(walk,
+				      &g_array_index(code, struct code_range,
+						     i),
+				      &walk->tables[i]);
+
+	g_ptr_array_remove_range(walk->held, 0, held_before);
+	walk->map = (struct walk_map){
+		.ranges = (const struct walk_range *)walk->ranges->data,
+		.nr_ranges = code->len,
+		.hotspot = description_layout(description),
+		.flags = description_is_starting(description) ?
+				 JSTACK_MAP_STARTING :
+				 0,
+		.serial = walk->map.serial + 1,
+	};
+}
+
+struct local_stack local_walk_from(struct local_walk *walk,
+				   const struct walk_regs *regs,
+				   const struct jstack_thread *thread)
+{
+	struct walk_request *request = walk_request(walk->walk);
+	struct walk_result result;
+
+	update_map(walk);
+	walk->nr_walks++;
+	request->regs = *regs;
+	frame_pointer_recover(walk->description, &walk->map, &request->regs);
+	request->thread = thread;
+	result = walk_stack(walk->walk);
+	return (struct local_stack){ request->frames, request->cursors,
+				     result.nr_frames, result.end };
+}
+
+/* From nowhere, at the foot of the stack, a walk falls back on the anchor. */
+struct local_stack local_walk_from_anchor(struct local_walk *walk,
+					  const struct jstack_thread *thread)
+{
+	struct walk_regs nowhere = { .regs[HOST_SP] = thread->stack_low,
+				     .known = 1U << HOST_SP };
+	struct local_stack stack = local_walk_from(walk, &nowhere, thread);
+
+	while (stack.nr_frames && !stack.frames->addr) {
+		stack.frames++;
+		stack.cursors++;
+		stack.nr_frames--;
+	}
+	return stack;
+}

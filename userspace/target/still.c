@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "target/still.h"
+
+#include <string.h>
+
+#include "proc/tasks.h"
+#include "util/arch.h"
+
+#define ATTEMPTS 3
+/* Each walk with new rules may reach another stub that has none yet. */
+#define MAX_LESSONS 4
+
+struct position {
+	struct walk_regs regs;
+	uint64_t switches;
+};
+
+static bool ask_module(struct target *target, pid_t tid,
+		       struct position *position)
+{
+	struct jstack_registers saved;
+
+	if (!target_registers(target, tid, &saved))
+		return false;
+	memcpy(position->regs.regs, saved.regs, sizeof(saved.regs));
+	position->regs.pc = saved.pc;
+	position->regs.known = HOST_ALL_REGS;
+	position->switches = saved.switches;
+	return true;
+}
+
+static bool ask_proc(struct process *process, pid_t tid,
+		     struct position *position)
+{
+	struct task_status status;
+	uint64_t sp, pc;
+
+	if (!task_status(process, tid, &status) ||
+	    !task_position(process, tid, &sp, &pc))
+		return false;
+	position->regs = (struct walk_regs){ .pc = pc,
+					     .regs[HOST_SP] = sp,
+					     .known = 1U << HOST_SP };
+	position->switches = status.switches;
+	return true;
+}
+
+static bool locate(struct process *process, struct target *target, pid_t tid,
+		   struct position *position)
+{
+	return target ? ask_module(target, tid, position) :
+			ask_proc(process, tid, position);
+}
+
+/* /proc counts switches before it looks at the thread, so count once more. */
+static bool has_stayed(struct process *process, struct target *target,
+		       pid_t tid, const struct position *before)
+{
+	struct task_status status;
+	struct position after;
+
+	if (!locate(process, target, tid, &after) ||
+	    after.switches != before->switches)
+		return false;
+	return target || (task_status(process, tid, &status) &&
+			  status.switches == before->switches);
+}
+
+/* Some stubs' rules are derived only once a frame has been seen in them. */
+static bool learn_from(struct description *description,
+		       const struct local_stack *stack)
+{
+	uint32_t generation = description->generation;
+
+	for (uint32_t i = 0; i < stack->nr_frames; i++)
+		if (stack->frames[i].kind == JSTACK_FRAME_STUB)
+			description_visit(description, stack->frames[i].addr);
+	return description->generation != generation;
+}
+
+static void walk_and_learn(struct local_walk *walk,
+			   struct description *description,
+			   const struct position *position,
+			   struct still_thread *thread)
+{
+	for (int lesson = 0; lesson < MAX_LESSONS; lesson++) {
+		thread->stack =
+			local_walk_from(walk, &position->regs, thread->java);
+		thread->stamp = (struct still_stamp){ position->switches,
+						      description->generation,
+						      thread->stack.end };
+		if (!learn_from(description, &thread->stack))
+			return;
+	}
+}
+
+enum stillness still_walk(struct local_walk *walk,
+			  struct description *description,
+			  struct target *target, struct still_thread *thread)
+{
+	struct process *process = description->process;
+
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		struct position position;
+
+		if (!locate(process, target, thread->tid, &position))
+			return THREAD_RUNNING;
+		walk_and_learn(walk, description, &position, thread);
+		if (has_stayed(process, target, thread->tid, &position))
+			return THREAD_STILL;
+	}
+	return THREAD_MOVED;
+}
+
+bool still_holds(const struct still_stamp *stamp,
+		 const struct description *description, uint64_t switches)
+{
+	/* One that broke may do better with what has been learnt since. */
+	return stamp->switches == switches &&
+	       (stamp->end <= JSTACK_END_TRUNCATED ||
+		stamp->generation == description->generation);
+}

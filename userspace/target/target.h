@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A process that a session samples, and the module's copy of its description. */
+#ifndef KJSTACK_TARGET_TARGET_H
+#define KJSTACK_TARGET_TARGET_H
+
+#include "device/session.h"
+#include "target/description.h"
+
+struct target {
+	struct session *session;
+	struct description *description;
+	uint64_t cookie;
+	uint32_t generation;	 /* of the description, when last uploaded */
+	GPtrArray *images;	 /* whose tables the map holds */
+	GHashTable *code_tables; /* a generated range's generation to its table */
+};
+
+/* Borrows @description. Sampling begins with whatever that holds now. */
+struct target *target_add(struct session *session,
+			  struct description *description, GError **error);
+void target_remove(struct target *target);
+
+/* Uploads the description if it has changed. */
+bool target_sync(struct target *target, GError **error);
+/* @threads are struct jstack_thread, sorted. */
+void target_set_threads(struct target *target, const GArray *threads);
+/* Fails, with errno, for a thread that is on a CPU. */
+bool target_registers(struct target *target, pid_t tid,
+		      struct jstack_registers *registers);
+
+#endif
