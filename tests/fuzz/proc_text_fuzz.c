@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is the text of a process's maps, its cgroup and its command line. */
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
+#include "hotspot/jvm_scanner.h"
 #include "hotspot/main_class.h"
 #include "proc/cgroup.h"
 
@@ -18,7 +19,7 @@ static void try_maps(const char *before, const char *text)
 			      mapping->start < mapping->end);
 		end = mapping->end;
 	}
-	discover_libjvm(mappings);
+	libjvm_mapping(mappings);
 }
 
 static void try_cgroup(const char *before, const char *text)
@@ -38,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (class) {
 		g_assert_true(g_utf8_validate(class, -1, NULL));
-		discover_name_matches(text->str, class);
+		jvm_name_matches(text->str, class);
 	}
 	try_maps("", text->str);
 	try_maps("1-2 r-xp 0 0:0 0 ", text->str);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
 #include "util/text.h"
 
 /* A longer cell pushes its own row along, not everyone's. */
@@ -69,7 +69,7 @@ static void print_listings(const GArray *listings)
 
 static bool list(const char *cgroup, GError **error)
 {
-	g_autoptr(GArray) listings = discover_jvms(cgroup, error);
+	g_autoptr(GArray) listings = jvm_list(cgroup, error);
 
 	if (!listings)
 		return false;

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
 
 static bool choose_pid(int argc, char **argv, pid_t *pid, GError **error)
 {
@@ -14,7 +14,7 @@ static bool choose_pid(int argc, char **argv, pid_t *pid, GError **error)
 		return fail(error, "give one pid; see 'kjstack %s --help'",
 			    argv[0]);
 	if (!g_ascii_isdigit(argv[1][0]))
-		return discover_by_name(argv[1], pid, error);
+		return jvm_find_by_name(argv[1], pid, error);
 	if (!g_ascii_string_to_unsigned(argv[1], 10, 1, INT32_MAX, &number,
 					NULL))
 		return fail(error,

@@ -140,7 +140,7 @@ static void look_around(struct loop *loop, int64_t now)
 	subjects_prune(recorder->subjects);
 	if (recorder->launch.pid && recorder->options->event->is_wall_clock)
 		subjects_adopt_children(recorder->subjects);
-	if (recorder->discovery)
+	if (recorder->scanner)
 		recorder_discover(recorder);
 	else if (!recorder->launch.pid && !subjects_count(recorder->subjects))
 		loop->done = true;

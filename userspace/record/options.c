@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
 #include "uapi/jstack.h"
 #include "util/parse.h"
 
@@ -187,7 +187,7 @@ static bool parse_target(const char *text, pid_t *pid, GError **error)
 	guint64 number;
 
 	if (text[strspn(text, "0123456789")])
-		return discover_by_name(text, pid, error);
+		return jvm_find_by_name(text, pid, error);
 	if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &number, NULL))
 		return fail(
 			error,

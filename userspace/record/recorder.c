@@ -84,7 +84,7 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 
 void recorder_discover(struct recorder *recorder)
 {
-	g_autoptr(GArray) pids = discovery_poll(recorder->discovery);
+	g_autoptr(GArray) pids = jvm_scanner_poll(recorder->scanner);
 
 	for (unsigned int i = 0; i < pids->len; i++)
 		subjects_offer(recorder->subjects,
@@ -98,8 +98,8 @@ static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
 	recorder->subject_line =
 		g_strconcat("all JVMs", cgroup ? " in " : NULL, cgroup, NULL);
 	recorder->options->output.processes = TRUE;
-	recorder->discovery = discovery_new(cgroup, error);
-	if (!recorder->discovery)
+	recorder->scanner = jvm_scanner_new(cgroup, error);
+	if (!recorder->scanner)
 		return false;
 	recorder_discover(recorder);
 	return start_sampling(recorder, error);
@@ -198,7 +198,7 @@ static int finish(struct recorder *recorder, struct profile *profile,
 
 	print_summary(recorder, profile);
 	/* Among all the host's JVMs, a strange one is to be expected. */
-	if (!status && !recorder->discovery &&
+	if (!status && !recorder->scanner &&
 	    subjects_have_refused(recorder->subjects))
 		return EXIT_FAILURE;
 	return status;

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RECORD_RECORDER_H
 #define KJSTACK_RECORD_RECORDER_H
 
-#include "hotspot/discover.h"
+#include "hotspot/jvm_scanner.h"
 #include "record/launch.h"
 #include "record/subjects.h"
 #include "record/writer.h"
@@ -13,7 +13,7 @@ struct recorder {
 	struct session *session;
 	struct ledger ledger;
 	struct subjects *subjects;
-	struct discovery *discovery; /* with --all-jvms */
+	struct jvm_scanner *scanner; /* with --all-jvms */
 	struct launch launch;	     /* with a command */
 	struct writer writer;
 	char *subject_line; /* says what is being profiled */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
 #include "hotspot/main_class.h"
 #include "hotspot/threads.h"
 #include "util/parse.h"
@@ -44,7 +44,7 @@ struct roster *roster_new(struct target *target, struct ledger *ledger)
 	roster->target = target;
 	roster->ledger = ledger;
 	roster->members = g_hash_table_new_full(NULL, NULL, NULL, free_member);
-	roster->container = discover_container(target->description->process);
+	roster->container = jvm_container(target->description->process);
 	roster->stale = true;
 	return roster;
 }

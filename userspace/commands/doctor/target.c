@@ -2,7 +2,7 @@
 /* Can this process be profiled, and how well? */
 #include "commands/doctor/checkup.h"
 
-#include "hotspot/discover.h"
+#include "hotspot/jvm_scanner.h"
 #include "hotspot/jvm.h"
 
 static void check_inlining(struct checkup *checkup, struct jvm *jvm)
@@ -69,7 +69,7 @@ void check_process(struct checkup *checkup, pid_t pid)
 	g_autoptr(GError) error = NULL;
 	struct process *process = process_open(pid, &error);
 	g_autoptr(GArray) mappings = process ? process_mappings(process) : NULL;
-	const struct mapping *libjvm = mappings ? discover_libjvm(mappings) :
+	const struct mapping *libjvm = mappings ? libjvm_mapping(mappings) :
 						  NULL;
 
 	if (mappings)

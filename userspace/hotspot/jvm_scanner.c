@@ -4,7 +4,7 @@
  * asks three questions, each only if the answer to the one before has changed:
  * how many threads has it, how much library code, and is libjvm among it?
  */
-#include "hotspot/discover.h"
+#include "hotspot/jvm_scanner.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,29 +25,29 @@
 /* A task directory has a link for each thread, besides these. */
 #define DIRECTORY_LINKS 2
 
-struct sighting {
+struct scanned {
 	ino_t inode; /* of its task directory; a reused pid gets another */
 	nlink_t links;
 	uint64_t library_kb;
 	bool is_jvm;
 };
 
-struct discovery {
+struct jvm_scanner {
 	DIR *proc;
 	char *cgroup;	       /* or NULL */
-	GHashTable *sightings; /* by pid, from the last poll */
+	GHashTable *processes; /* by pid, from the last poll */
 	unsigned int polls;
 };
 
-static GHashTable *new_sightings(void)
+static GHashTable *new_processes(void)
 {
 	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-struct discovery *discovery_new(const char *cgroup, GError **error)
+struct jvm_scanner *jvm_scanner_new(const char *cgroup, GError **error)
 {
 	g_autofree char *name = cgroup ? cgroup_resolve(cgroup, error) : NULL;
-	struct discovery *discovery;
+	struct jvm_scanner *scanner;
 	DIR *proc;
 
 	if (cgroup && !name)
@@ -58,24 +58,24 @@ struct discovery *discovery_new(const char *cgroup, GError **error)
 		     g_strerror(errno));
 		return NULL;
 	}
-	discovery = g_new0(struct discovery, 1);
-	discovery->proc = proc;
-	discovery->cgroup = g_steal_pointer(&name);
-	discovery->sightings = new_sightings();
-	return discovery;
+	scanner = g_new0(struct jvm_scanner, 1);
+	scanner->proc = proc;
+	scanner->cgroup = g_steal_pointer(&name);
+	scanner->processes = new_processes();
+	return scanner;
 }
 
-void discovery_free(struct discovery *discovery)
+void jvm_scanner_free(struct jvm_scanner *scanner)
 {
-	if (!discovery)
+	if (!scanner)
 		return;
-	closedir(discovery->proc);
-	g_hash_table_unref(discovery->sightings);
-	g_free(discovery->cgroup);
-	g_free(discovery);
+	closedir(scanner->proc);
+	g_hash_table_unref(scanner->processes);
+	g_free(scanner->cgroup);
+	g_free(scanner);
 }
 
-static GString *read_file_of(struct discovery *discovery, pid_t pid,
+static GString *read_file_of(struct jvm_scanner *scanner, pid_t pid,
 			     const char *name, size_t limit)
 {
 	GString *text;
@@ -83,7 +83,7 @@ static GString *read_file_of(struct discovery *discovery, pid_t pid,
 	int dir;
 
 	snprintf(path, sizeof(path), "%d", pid);
-	dir = openat(dirfd(discovery->proc), path,
+	dir = openat(dirfd(scanner->proc), path,
 		     O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir >= 0 && !proc_thread_is_live(dir)) {
 		int leader = dir;
@@ -98,26 +98,26 @@ static GString *read_file_of(struct discovery *discovery, pid_t pid,
 	return text;
 }
 
-static uint64_t library_kb(struct discovery *discovery, pid_t pid)
+static uint64_t library_kb(struct jvm_scanner *scanner, pid_t pid)
 {
 	g_autoptr(GString) status =
-		read_file_of(discovery, pid, "status", MAX_STATUS_BYTES);
+		read_file_of(scanner, pid, "status", MAX_STATUS_BYTES);
 	const char *line = status ? strstr(status->str, "\nVmLib:") : NULL;
 
 	return line ? strtoull(line + strlen("\nVmLib:"), NULL, 10) : 0;
 }
 
-static bool is_wanted(struct discovery *discovery, pid_t pid)
+static bool is_wanted(struct jvm_scanner *scanner, pid_t pid)
 {
 	g_autoptr(GString) text = NULL;
 
-	if (!discovery->cgroup)
+	if (!scanner->cgroup)
 		return true;
-	text = read_file_of(discovery, pid, "cgroup", MAX_CGROUP_TEXT_BYTES);
-	return text && cgroup_contains(discovery->cgroup, text->str);
+	text = read_file_of(scanner, pid, "cgroup", MAX_CGROUP_TEXT_BYTES);
+	return text && cgroup_contains(scanner->cgroup, text->str);
 }
 
-const struct mapping *discover_libjvm(const GArray *mappings)
+const struct mapping *libjvm_mapping(const GArray *mappings)
 {
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping =
@@ -130,69 +130,68 @@ const struct mapping *discover_libjvm(const GArray *mappings)
 	return NULL;
 }
 
-static void look_closer(struct discovery *discovery, pid_t pid,
-			struct sighting *sighting)
+static void look_closer(struct jvm_scanner *scanner, pid_t pid,
+			struct scanned *scanned)
 {
-	uint64_t kb = library_kb(discovery, pid);
+	uint64_t kb = library_kb(scanner, pid);
 	g_autoptr(GArray) mappings = NULL;
 	struct process *process;
 
-	if (kb == sighting->library_kb)
+	if (kb == scanned->library_kb)
 		return;
 	process = process_open(pid, NULL);
 	mappings = process ? process_mappings(process) : NULL;
 	process_close(process);
-	sighting->is_jvm = mappings && discover_libjvm(mappings);
-	sighting->library_kb = mappings ? kb : 0;
+	scanned->is_jvm = mappings && libjvm_mapping(mappings);
+	scanned->library_kb = mappings ? kb : 0;
 }
 
 /*
  * NULL for a process with one thread. That is no JVM, not even if it is a
  * JVM's child on its way to an exec.
  */
-static struct sighting *look(struct discovery *discovery, pid_t pid)
+static struct scanned *look(struct jvm_scanner *scanner, pid_t pid)
 {
-	const struct sighting *last =
-		g_hash_table_lookup(discovery->sightings, GINT_TO_POINTER(pid));
-	struct sighting now = { 0 };
+	const struct scanned *last =
+		g_hash_table_lookup(scanner->processes, GINT_TO_POINTER(pid));
+	struct scanned now = { 0 };
 	struct stat status;
 	char path[32];
 
 	snprintf(path, sizeof(path), "%d/task", pid);
-	if (fstatat(dirfd(discovery->proc), path, &status, 0) ||
+	if (fstatat(dirfd(scanner->proc), path, &status, 0) ||
 	    status.st_nlink <= DIRECTORY_LINKS + 1)
 		return NULL;
 	if (last && last->inode == status.st_ino)
 		now = *last;
 	if (now.links != status.st_nlink ||
-	    (discovery->polls + pid) % RECHECK_POLLS == 0)
-		look_closer(discovery, pid, &now);
+	    (scanner->polls + pid) % RECHECK_POLLS == 0)
+		look_closer(scanner, pid, &now);
 	now.inode = status.st_ino;
 	now.links = status.st_nlink;
 	return g_memdup2(&now, sizeof(now));
 }
 
-GArray *discovery_poll(struct discovery *discovery)
+GArray *jvm_scanner_poll(struct jvm_scanner *scanner)
 {
 	GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-	GHashTable *sightings = new_sightings();
+	GHashTable *processes = new_processes();
 	const struct dirent *entry;
 
 	/* The kernel lists processes in order of pid. */
-	rewinddir(discovery->proc);
-	while ((entry = readdir(discovery->proc))) {
+	rewinddir(scanner->proc);
+	while ((entry = readdir(scanner->proc))) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct sighting *sighting = pid > 0 ? look(discovery, pid) :
-						      NULL;
+		struct scanned *scanned = pid > 0 ? look(scanner, pid) : NULL;
 
-		if (!sighting)
+		if (!scanned)
 			continue;
-		g_hash_table_insert(sightings, GINT_TO_POINTER(pid), sighting);
-		if (sighting->is_jvm && is_wanted(discovery, pid))
+		g_hash_table_insert(processes, GINT_TO_POINTER(pid), scanned);
+		if (scanned->is_jvm && is_wanted(scanner, pid))
 			g_array_append_val(pids, pid);
 	}
-	g_hash_table_unref(discovery->sightings);
-	discovery->sightings = sightings;
-	discovery->polls++;
+	g_hash_table_unref(scanner->processes);
+	scanner->processes = processes;
+	scanner->polls++;
 	return pids;
 }

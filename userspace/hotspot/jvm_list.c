@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Says what each JVM is. discovery.c finds them. */
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
 
 #include <string.h>
 #include <unistd.h>
 
+#include "hotspot/jvm_scanner.h"
 #include "hotspot/main_class.h"
 #include "proc/cgroup.h"
 
-char *discover_container(struct process *process)
+char *jvm_container(struct process *process)
 {
 	g_autoptr(GString) text =
 		process_file(process, "cgroup", MAX_CGROUP_TEXT_BYTES);
@@ -30,7 +30,7 @@ static void ask_jvm(struct process *process, GPtrArray *images,
 		    struct jvm_listing *listing)
 {
 	g_autoptr(GArray) mappings = process_mappings(process);
-	const struct mapping *mapping = mappings ? discover_libjvm(mappings) :
+	const struct mapping *mapping = mappings ? libjvm_mapping(mappings) :
 						   NULL;
 	struct image *image = mapping ? image_for_mapping(process, mapping) :
 					NULL;
@@ -66,7 +66,7 @@ static void add_listing(GArray *listings, GPtrArray *images, pid_t pid)
 	ask_jvm(process, images, &listing);
 	if (!listing.main)
 		listing.main = g_strdup(process_name(process));
-	listing.container = discover_container(process);
+	listing.container = jvm_container(process);
 	g_array_append_val(listings, listing);
 	process_close(process);
 }
@@ -80,18 +80,18 @@ static void clear_listing(gpointer element)
 	g_free(listing->container);
 }
 
-GArray *discover_jvms(const char *cgroup, GError **error)
+GArray *jvm_list(const char *cgroup, GError **error)
 {
 	g_autoptr(GPtrArray) images =
 		g_ptr_array_new_with_free_func(drop_image);
-	struct discovery *discovery = discovery_new(cgroup, error);
+	struct jvm_scanner *scanner = jvm_scanner_new(cgroup, error);
 	g_autoptr(GArray) pids = NULL;
 	GArray *listings;
 
-	if (!discovery)
+	if (!scanner)
 		return NULL;
-	pids = discovery_poll(discovery);
-	discovery_free(discovery);
+	pids = jvm_scanner_poll(scanner);
+	jvm_scanner_free(scanner);
 
 	listings = g_array_new(FALSE, FALSE, sizeof(struct jvm_listing));
 	g_array_set_clear_func(listings, clear_listing);
@@ -101,7 +101,7 @@ GArray *discover_jvms(const char *cgroup, GError **error)
 }
 
 /* As jps does, it may leave out the directory, the module or the package. */
-bool discover_name_matches(const char *name, const char *main)
+bool jvm_name_matches(const char *name, const char *main)
 {
 	const char *tail;
 
@@ -122,9 +122,9 @@ static void append_candidate(GString *text, const struct jvm_listing *listing)
 			       listing->container ? listing->container : "");
 }
 
-bool discover_by_name(const char *main_class, pid_t *pid, GError **error)
+bool jvm_find_by_name(const char *main_class, pid_t *pid, GError **error)
 {
-	g_autoptr(GArray) listings = discover_jvms(NULL, error);
+	g_autoptr(GArray) listings = jvm_list(NULL, error);
 	g_autoptr(GString) candidates = g_string_new(NULL);
 	unsigned int count = 0;
 
@@ -134,7 +134,7 @@ bool discover_by_name(const char *main_class, pid_t *pid, GError **error)
 		const struct jvm_listing *listing =
 			&g_array_index(listings, struct jvm_listing, i);
 
-		if (!discover_name_matches(main_class, listing->main))
+		if (!jvm_name_matches(main_class, listing->main))
 			continue;
 		append_candidate(candidates, listing);
 		*pid = listing->pid;

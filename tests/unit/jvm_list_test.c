@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 #include "commands/doctor/checkup.h"
-#include "hotspot/discover.h"
+#include "hotspot/jvm_list.h"
+#include "hotspot/jvm_scanner.h"
 #include "hotspot/main_class.h"
 #include "proc/cgroup.h"
 #include "support/scratch_dir.h"
@@ -74,7 +75,7 @@ static void a_cgroup_must_exist(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
 		g_autoptr(GError) error = NULL;
 
-		assert_null(discover_jvms(wrong[i], &error));
+		assert_null(jvm_list(wrong[i], &error));
 		assert_true(g_str_has_prefix(error->message, "no such cgroup"));
 	}
 }
@@ -94,13 +95,13 @@ static void the_main_class_is_the_commands_first_word(void **state)
 
 static void a_name_may_be_short(void **state)
 {
-	assert_true(discover_name_matches("org.h2.Server", "org.h2.Server"));
-	assert_true(discover_name_matches("server", "org.h2.Server"));
-	assert_true(discover_name_matches("org.Main", "app/org.Main"));
-	assert_true(discover_name_matches("shop.jar", "/srv/shop.jar"));
-	assert_false(discover_name_matches("jar", "/srv/shop.jar"));
-	assert_false(discover_name_matches("Server", "org.h2.WebServer"));
-	assert_false(discover_name_matches("", "org.Main"));
+	assert_true(jvm_name_matches("org.h2.Server", "org.h2.Server"));
+	assert_true(jvm_name_matches("server", "org.h2.Server"));
+	assert_true(jvm_name_matches("org.Main", "app/org.Main"));
+	assert_true(jvm_name_matches("shop.jar", "/srv/shop.jar"));
+	assert_false(jvm_name_matches("jar", "/srv/shop.jar"));
+	assert_false(jvm_name_matches("Server", "org.h2.WebServer"));
+	assert_false(jvm_name_matches("", "org.Main"));
 }
 
 /* A shell that becomes a JVM on a line of input, and ends with that input. */
@@ -153,9 +154,9 @@ static void end_script(struct script script)
 	close(script.output);
 }
 
-static bool is_polled(struct discovery *discovery, pid_t pid)
+static bool is_polled(struct jvm_scanner *scanner, pid_t pid)
 {
-	g_autoptr(GArray) pids = discovery_poll(discovery);
+	g_autoptr(GArray) pids = jvm_scanner_poll(scanner);
 
 	for (guint i = 0; i < pids->len; i++)
 		if (g_array_index(pids, pid_t, i) == pid)
@@ -165,18 +166,18 @@ static bool is_polled(struct discovery *discovery, pid_t pid)
 
 static void a_poll_follows_a_script_that_becomes_a_jvm(void **state)
 {
-	struct discovery *discovery = discovery_new(NULL, NULL);
+	struct jvm_scanner *scanner = jvm_scanner_new(NULL, NULL);
 	struct script script;
 
 	prepare_program("Polled");
 	script = start_script();
-	assert_false(is_polled(discovery, script.pid));
+	assert_false(is_polled(scanner, script.pid));
 	become_jvm(script);
-	assert_true(is_polled(discovery, script.pid));
-	assert_true(is_polled(discovery, script.pid));
+	assert_true(is_polled(scanner, script.pid));
+	assert_true(is_polled(scanner, script.pid));
 	end_script(script);
-	assert_false(is_polled(discovery, script.pid));
-	discovery_free(discovery);
+	assert_false(is_polled(scanner, script.pid));
+	jvm_scanner_free(scanner);
 }
 
 static void assert_examined(pid_t pid)
@@ -202,16 +203,16 @@ static void a_name_finds_one_jvm_or_says_why_not(void **state)
 	if (geteuid()) /* libjvm is read through map_files */
 		skip();
 	prepare_program(class);
-	assert_false(discover_by_name(class, &pid, &none));
+	assert_false(jvm_find_by_name(class, &pid, &none));
 	assert_true(g_str_has_prefix(none->message, "no JVM is running"));
 
 	become_jvm(first = start_script());
-	assert_true(discover_by_name(class, &pid, NULL));
+	assert_true(jvm_find_by_name(class, &pid, NULL));
 	assert_int_equal(pid, first.pid);
 	assert_examined(pid);
 
 	become_jvm(second = start_script());
-	assert_false(discover_by_name(class, &pid, &two));
+	assert_false(jvm_find_by_name(class, &pid, &two));
 	candidate = g_strdup_printf("%d (demo.%s", second.pid, class);
 	assert_true(g_str_has_prefix(two->message, "2 JVMs"));
 	assert_non_null(strstr(two->message, candidate));
