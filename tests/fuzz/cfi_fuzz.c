@@ -22,7 +22,7 @@ static GBytes *wrap_program(struct fake_elf elf, const uint8_t *data,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct eh_frame frame = { .addr = FAKE_EH_FRAME };
+	struct excerpt frame = { .addr = FAKE_EH_FRAME };
 	struct fake_elf elf = { 0 };
 	struct rule_set *set;
 

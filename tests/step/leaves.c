@@ -6,7 +6,7 @@
 
 #include "hotspot/code_cache.h"
 #include "rules/hints.h"
-#include "rules/insn.h"
+#include "isa/insn.h"
 
 /* As far as the walk looks for a stub's push before it believes the list. */
 #define ENTRY_INSNS 8

@@ -3,7 +3,7 @@
 #ifndef STEP_PLACE_H
 #define STEP_PLACE_H
 
-#include "rules/insn.h"
+#include "isa/insn.h"
 #include "target/description.h"
 
 /* Its strings are interned, so equal ones have one address. */

@@ -11,7 +11,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "rules/insn.h"
+#include "isa/insn.h"
 #include "util/arch.h"
 
 static void request(const struct tracee *tracee, int what, uintptr_t addr,

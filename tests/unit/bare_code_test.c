@@ -12,9 +12,9 @@
 #include <fcntl.h>
 #include <glob.h>
 
-#include "elf/image.h"
 #include "rules/bare_code.h"
 #include "rules/eh_frame.h"
+#include "rules/image_rules.h"
 
 struct tally {
 	unsigned int bytes;
@@ -48,8 +48,9 @@ static void compare_library(const char *path)
 {
 	struct elf_file *file = elf_file_new(open(path, O_RDONLY));
 	struct symbols *symbols = symbols_new(file, NULL);
-	struct bare_code code = bare_code_copy(file, true);
-	struct eh_frame frame = eh_frame_copy(file);
+	struct excerpt code = excerpt_of_section(file, ".text", UINT64_MAX);
+	struct excerpt frame =
+		excerpt_of_section(file, ".eh_frame", UINT64_MAX);
 	struct rule_set *derived = bare_code_rules(&code, symbols, 0);
 	struct rule_set *cfi = eh_frame_rules(&frame, 0);
 	struct tally tally = { 0 };

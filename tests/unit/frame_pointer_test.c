@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "proc/tasks.h"
+#include "rules/image_rules.h"
 #include "target/frame_pointer.h"
 
 #ifdef __x86_64__

@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 #include "rules/eh_frame.h"
-#include "rules/rows.h"
 #include "support/fake_elf.h"
 
 static const struct jstack_value lost = { .base = JSTACK_BASE_LOST };
@@ -180,7 +179,8 @@ static void compare_rows(Dwarf_CFI *cfi, const struct rule_set *set, bool arm)
 static uint16_t compare_file(const char *path)
 {
 	struct elf_file *file = elf_file_new(open(path, O_RDONLY));
-	struct eh_frame frame = eh_frame_copy(file);
+	struct excerpt frame =
+		excerpt_of_section(file, ".eh_frame", UINT64_MAX);
 	struct rule_set *set = eh_frame_rules(&frame, 0);
 	Elf *elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);

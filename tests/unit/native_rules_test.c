@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "rules/eh_frame.h"
-#include "rules/rows.h"
 #include "support/fake_elf.h"
 
 #define X86_ENTRY "sp=r7+8 pc=[cfa-8] fp=r6+0"
@@ -207,7 +206,7 @@ static void assert_read_within(const uint8_t *section, size_t size)
 	size_t page = getpagesize();
 	uint8_t *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct eh_frame frame = { .machine = EM_X86_64 };
+	struct excerpt frame = { .machine = EM_X86_64 };
 	struct rule_set *set;
 
 	assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);

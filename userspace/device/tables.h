@@ -3,7 +3,7 @@
 #ifndef KJSTACK_DEVICE_TABLES_H
 #define KJSTACK_DEVICE_TABLES_H
 
-#include "elf/image.h"
+#include "rules/image_rules.h"
 
 struct tables;
 

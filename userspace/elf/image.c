@@ -15,16 +15,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "elf/symbols.h"
 #include "proc/files.h"
-#include "rules/bare_code.h"
-#include "rules/eh_frame.h"
-#include "rules/known_code.h"
-#include "rules/rows.h"
 
 #define VDSO_NAME "[vdso]"
-/* A musl without CFI still has that of a few functions from libgcc. */
-#define MAX_STRAY_CFI_BYTES 16384
 /* Containers come and go for ever, and each brings a new identity. */
 #define MAX_IDENTITIES 4096
 /* A target must not be able to fill the log. */
@@ -35,9 +28,7 @@ struct image {
 	char *name;
 	uint64_t base;
 	GBytes *segments; /* Elf64_Phdr */
-	struct eh_frame eh_frame;
-	struct bare_code bare_code;
-	GBytes *known_code;
+	struct excerpt parts[NR_EXCERPTS];
 	struct symbols *symbols;
 };
 
@@ -56,16 +47,16 @@ static gboolean same_image(gconstpointer left, gconstpointer right)
 {
 	const struct image *a = left, *b = right;
 
-	return a == b ||
-	       (!strcmp(a->name, b->name) &&
-		g_bytes_equal(a->segments, b->segments) &&
-		a->eh_frame.machine == b->eh_frame.machine &&
-		a->eh_frame.addr == b->eh_frame.addr &&
-		g_bytes_equal(a->eh_frame.bytes, b->eh_frame.bytes) &&
-		a->bare_code.addr == b->bare_code.addr &&
-		g_bytes_equal(a->bare_code.bytes, b->bare_code.bytes) &&
-		g_bytes_equal(a->known_code, b->known_code) &&
-		symbols_equal(a->symbols, b->symbols));
+	if (a == b)
+		return true;
+	for (int i = 0; i < NR_EXCERPTS; i++)
+		if (a->parts[i].addr != b->parts[i].addr ||
+		    a->parts[i].machine != b->parts[i].machine ||
+		    !g_bytes_equal(a->parts[i].bytes, b->parts[i].bytes))
+			return false;
+	return !strcmp(a->name, b->name) &&
+	       g_bytes_equal(a->segments, b->segments) &&
+	       symbols_equal(a->symbols, b->symbols);
 }
 
 static struct image *copy_image(const char *name, const struct elf_file *file,
@@ -78,13 +69,8 @@ static struct image *copy_image(const char *name, const struct elf_file *file,
 	image->name = g_utf8_make_valid(name, -1);
 	image->base = first ? first->p_vaddr & ~0xfffULL : 0;
 	image->segments = g_bytes_ref(file->segments);
-	image->eh_frame = eh_frame_copy(file);
+	excerpts_copy(file, image->parts);
 	image->symbols = symbols_new(file, debug);
-	image->bare_code =
-		bare_code_copy(file, g_bytes_get_size(image->eh_frame.bytes) <=
-						     MAX_STRAY_CFI_BYTES &&
-					     symbols_are_musls(image->symbols));
-	image->known_code = known_code_find(file, image->symbols, image->base);
 	return image;
 }
 
@@ -92,9 +78,8 @@ static void free_image(struct image *image)
 {
 	g_free(image->name);
 	g_bytes_unref(image->segments);
-	g_bytes_unref(image->eh_frame.bytes);
-	g_bytes_unref(image->bare_code.bytes);
-	g_bytes_unref(image->known_code);
+	for (int i = 0; i < NR_EXCERPTS; i++)
+		g_bytes_unref(image->parts[i].bytes);
 	symbols_free(image->symbols);
 	g_free(image);
 }
@@ -321,23 +306,19 @@ bool image_bias(const struct image *image, const struct mapping *mapping,
 	return best;
 }
 
-struct rule_set *image_rules(struct image *image, uint64_t *base)
+uint64_t image_base(const struct image *image)
 {
-	struct rule_set *set =
-		g_bytes_get_size(image->bare_code.bytes) ?
-			bare_code_rules(&image->bare_code, image->symbols,
-					image->base) :
-			eh_frame_rules(&image->eh_frame, image->base);
+	return image->base;
+}
 
-	if (has_room(set))
-		known_code_apply(image->known_code, set);
-	/* The last row of a table that was cut short would hold too far. */
-	if (!set->rows->len || !has_room(set)) {
-		rule_set_free(set);
-		return NULL;
-	}
-	*base = image->base;
-	return set;
+const struct excerpt *image_excerpts(const struct image *image)
+{
+	return image->parts;
+}
+
+struct symbols *image_symbols(const struct image *image)
+{
+	return image->symbols;
 }
 
 bool image_find_symbol(struct image *image, const char *name, uint64_t *addr)

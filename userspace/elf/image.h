@@ -7,8 +7,9 @@
 #ifndef KJSTACK_ELF_IMAGE_H
 #define KJSTACK_ELF_IMAGE_H
 
+#include "elf/excerpts.h"
+#include "elf/symbols.h"
 #include "proc/process.h"
-#include "rules/rule_set.h"
 
 struct image;
 
@@ -25,11 +26,11 @@ const char *image_name(const struct image *image);
 bool image_bias(const struct image *image, const struct mapping *mapping,
 		uint64_t *bias);
 
-/*
- * Derives the file's rules, or gives NULL if it has none. Row starts count
- * from *@base. The caller frees them: the kernel keeps the only copy.
- */
-struct rule_set *image_rules(struct image *image, uint64_t *base);
+/* Where its first page is loaded. */
+uint64_t image_base(const struct image *image);
+/* By enum excerpt_kind. */
+const struct excerpt *image_excerpts(const struct image *image);
+struct symbols *image_symbols(const struct image *image);
 
 /* Finds a symbol by its raw name: a dynamic one first, else a local one. */
 bool image_find_symbol(struct image *image, const char *name, uint64_t *addr);

@@ -4,6 +4,7 @@
 #define KJSTACK_HOTSPOT_JVM_H
 
 #include "elf/image.h"
+#include "uapi/jstack.h"
 
 struct jvm;
 

@@ -8,6 +8,7 @@
 #define KJSTACK_HOTSPOT_VM_STRUCTS_H
 
 #include "elf/image.h"
+#include "uapi/jstack.h"
 
 struct vm_structs;
 

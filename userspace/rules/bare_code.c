@@ -2,10 +2,7 @@
 #include "rules/bare_code.h"
 
 #include "rules/flow.h"
-#include "rules/rows.h"
 
-/* musl has half a MiB. */
-#define MAX_CODE_BYTES (1 << 20)
 /* Each piece has a cost of its own, so a hostile file must not make too many. */
 #define MAX_FUNCTIONS 8192
 /* A function is seen to return only after those that it needs to. */
@@ -34,18 +31,6 @@ struct survey {
 	GArray *calls; /* the direct ones, in order */
 	GArray *functions;
 };
-
-struct bare_code bare_code_copy(const struct elf_file *file, bool wanted)
-{
-	const Elf64_Shdr *text =
-		wanted ? elf_file_section_named(file, ".text") : NULL;
-
-	if (text && text->sh_size > MAX_CODE_BYTES)
-		text = NULL;
-	return (struct bare_code){ elf_file_copy_section(file, text),
-				   text ? text->sh_addr : 0,
-				   file->header.e_machine };
-}
 
 /* Compilers put no data among these architectures' instructions. */
 static void find_calls(struct survey *survey)
@@ -145,7 +130,7 @@ static void add_rules(const struct survey *survey, uint32_t first,
 	}
 }
 
-struct rule_set *bare_code_rules(const struct bare_code *code,
+struct rule_set *bare_code_rules(const struct excerpt *code,
 				 const struct symbols *symbols, uint64_t base)
 {
 	uint32_t size = g_bytes_get_size(code->bytes);
@@ -156,7 +141,7 @@ struct rule_set *bare_code_rules(const struct bare_code *code,
 	g_autoptr(GArray) functions =
 		g_array_new(FALSE, FALSE, sizeof(struct function));
 	struct survey survey = {
-		.isa = code->machine == EM_AARCH64 ? &isa_aarch64 : &isa_x86_64,
+		.isa = isa_of(code->machine),
 		.bytes = g_bytes_get_data(code->bytes, NULL),
 		.size = size,
 		.starts = starts,

@@ -4,7 +4,7 @@
 #define KJSTACK_RULES_CFA_H
 
 #include "rules/dwarf_bytes.h"
-#include "rules/rows.h"
+#include "rules/rule_set.h"
 
 /* Where the caller's values are. A base may also be one that cfa.c defines. */
 struct cfa_state {

@@ -12,7 +12,6 @@
 
 /* Linkers merge equal CIEs, so real files have a handful. */
 #define MAX_CIES (1 << 16)
-#define MAX_HEADER_BYTES 16
 
 struct cie {
 	struct cfa_common common;
@@ -28,7 +27,7 @@ struct function {
 };
 
 struct parser {
-	const struct eh_frame *frame;
+	const struct excerpt *frame;
 	const uint8_t *section;
 	uint64_t base;
 	GHashTable *cies; /* by offset */
@@ -74,44 +73,6 @@ static uint64_t take_address(struct cursor *in, uint8_t encoding, uint64_t here)
 	default:
 		return spoil(in);
 	}
-}
-
-/* The header has a version, three encodings, then the section's address. */
-static bool locate_by_header(const struct elf_file *file, uint64_t *addr)
-{
-	const Elf64_Phdr *segment = elf_file_segment(file, PT_GNU_EH_FRAME, 0);
-	g_autoptr(GBytes) header = NULL;
-	const uint8_t *bytes;
-	struct cursor in;
-	size_t size;
-
-	if (!segment)
-		return false;
-	header = elf_file_copy_loaded(file, segment->p_vaddr, MAX_HEADER_BYTES);
-	bytes = g_bytes_get_data(header, &size);
-	if (size < 4 || bytes[0] != 1)
-		return false;
-	in = (struct cursor){ .at = bytes + 4, .end = bytes + size };
-	*addr = take_address(&in, bytes[1], segment->p_vaddr + 4);
-	return !in.spoilt;
-}
-
-struct eh_frame eh_frame_copy(const struct elf_file *file)
-{
-	const Elf64_Shdr *section = elf_file_section_named(file, ".eh_frame");
-	struct eh_frame frame = { .machine = file->header.e_machine };
-
-	if (section) {
-		frame.addr = section->sh_addr;
-		frame.bytes = elf_file_copy_section(file, section);
-	} else if (locate_by_header(file, &frame.addr)) {
-		/* Its size is not known, but an empty entry ends it. */
-		frame.bytes =
-			elf_file_copy_loaded(file, frame.addr, UINT64_MAX);
-	} else {
-		frame.bytes = g_bytes_new(NULL, 0);
-	}
-	return frame;
 }
 
 static bool parse_augmentation(const char *letters, struct cursor in,
@@ -246,7 +207,7 @@ static void add_rows(const struct parser *parser, struct rule_set *set)
 	cfa_writer_free(writer);
 }
 
-struct rule_set *eh_frame_rules(const struct eh_frame *frame, uint64_t base)
+struct rule_set *eh_frame_rules(const struct excerpt *frame, uint64_t base)
 {
 	struct rule_set *set = rule_set_new();
 	struct parser parser = {

@@ -64,7 +64,6 @@ struct known_blob {
 
 struct generated {
 	struct jvm *jvm;
-	const struct isa *isa;
 	bool stub_rules;
 	GTree *blobs; /* struct known_blob, by code_start */
 	GPatternSpec *patterns[G_N_ELEMENTS(blob_types)];
@@ -92,11 +91,6 @@ struct generated *generated_new(struct jvm *jvm, bool stub_rules)
 	struct generated *generated = g_new0(struct generated, 1);
 
 	generated->jvm = jvm;
-#ifdef __aarch64__
-	generated->isa = &isa_aarch64;
-#else
-	generated->isa = &isa_x86_64;
-#endif
 	generated->stub_rules = stub_rules;
 	generated->blobs = g_tree_new_full(compare_blobs, NULL, NULL, g_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(blob_types); i++)
@@ -208,7 +202,7 @@ static uint32_t describe(struct generated *generated,
 {
 	const struct code_blob *blob = &known->blob;
 	struct code code = {
-		.isa = generated->isa,
+		.isa = host_isa,
 		.kind = known->type->kind,
 		.bytes = bytes,
 		.size = blob->code_end - blob->code_start,

@@ -4,6 +4,7 @@
 #define KJSTACK_RULES_GENERATED_H
 
 #include "hotspot/jvm.h"
+#include "rules/rule_set.h"
 
 /* Replaces any earlier range that it overlaps. */
 struct generated_range {

@@ -3,15 +3,11 @@
 
 #include <string.h>
 
-#include "rules/rows.h"
+#include "isa/insn.h"
 
 #define MAX_SPANS (1 << 17)
 #define MAX_MATCHES 16
-#define MAX_PLT_BYTES (4 << 20)
-#define MAX_SEARCHED_BYTES (4 << 20)
-#define MAX_ENTRY_BYTES 128
 
-#define X86_PLT_ENTRY_BYTES 16
 #define X86_ENDBR64 "\xf3\x0f\x1e\xfa"
 
 struct span {
@@ -21,8 +17,9 @@ struct span {
 };
 
 struct finder {
-	const struct elf_file *file;
+	const struct excerpt *parts;
 	const struct symbols *symbols;
+	const struct isa *isa;
 	uint16_t machine;
 	uint64_t base;
 	GArray *spans;
@@ -75,10 +72,20 @@ static const struct start_up {
 	  CODE("\x1f\xec\x7c\x92"), 4 },
 };
 
-static struct code code_of(GBytes *bytes)
+static struct code code_of(const struct excerpt *part)
 {
-	return (struct code){ g_bytes_get_data(bytes, NULL),
-			      g_bytes_get_size(bytes) };
+	return (struct code){ g_bytes_get_data(part->bytes, NULL),
+			      g_bytes_get_size(part->bytes) };
+}
+
+static struct insn insn_at(const struct finder *finder, struct code code,
+			   size_t at)
+{
+	struct insn insn;
+
+	finder->isa->decode((const uint8_t *)code.bytes + at, code.size - at,
+			    &insn);
+	return insn;
 }
 
 static bool has_at(struct code code, size_t at, struct code part)
@@ -109,102 +116,49 @@ static void add_span(struct finder *finder, uint64_t addr, size_t size,
 		g_array_append_val(finder->spans, span);
 }
 
-static void add_frameless(struct finder *finder, uint64_t addr, size_t size,
-			  int pushed)
+static int bytes_pushed(const struct isa *isa, const struct insn *insn)
 {
-	add_span(finder, addr, size, frameless_rule(finder->machine, pushed));
+	for (unsigned int i = 0; i < insn->nr_ops; i++)
+		if (insn->ops[i].kind == OP_MOVE &&
+		    insn->ops[i].reg == isa->sp && insn->ops[i].base == isa->sp)
+			return -insn->ops[i].offset;
+	return 0;
 }
 
-/* The header and the TLS trampoline push a pair; the entries only jump. */
-static void find_arm_plt(struct finder *finder, uint64_t addr, struct code plt)
+/*
+ * A PLT only pushes and jumps, and each jump ends a routine. x86-64's header is
+ * entered with an index pushed. GNU ld has CFI for that architecture; lld none.
+ */
+static void find_plt(struct finder *finder, const struct excerpt *part)
 {
-	size_t start = 0;
+	struct code plt = code_of(part);
+	size_t start = 0, end = 0;
 	int pushed = 0;
 
-	for (size_t end = 4; end <= plt.size; end += 4) {
-		uint32_t instruction;
-		bool push, jump;
+	while (end < plt.size) {
+		struct insn insn = insn_at(finder, plt, end);
+		int push = bytes_pushed(finder->isa, &insn);
+		bool jumps = insn.kind == INSN_JUMP ||
+			     insn.kind == INSN_INDIRECT;
 
-		memcpy(&instruction, plt.bytes + end - 4, 4);
-		push = (instruction & 0xffff83e0) ==
-		       0xa9bf03e0; /* stp, [sp, #-16]! */
-		jump = (instruction & 0xfffffc1f) == 0xd61f0000; /* br */
-		if (push || (jump && pushed)) {
-			add_frameless(finder, addr + start, end - start,
-				      pushed);
+		if (insn.kind == INSN_CALL)
+			return; /* a retpoline */
+		if (!end && push && finder->machine == EM_X86_64)
+			pushed = 8;
+		end += insn.length;
+		if (push || (jumps && pushed) || end == plt.size) {
+			add_span(finder, part->addr + start, end - start,
+				 frameless_rule(finder->machine, pushed));
 			start = end;
-			pushed = push ? 16 : 0;
+			pushed = push ? pushed + push : 0;
 		}
-	}
-	add_frameless(finder, addr + start, plt.size - start, pushed);
-}
-
-/* GNU ld describes its x86-64 PLTs, but lld does not. */
-static void find_x86_plt(struct finder *finder, uint64_t addr, struct code plt)
-{
-	static const struct {
-		struct code first;
-		size_t push_end;
-		int pushed; /* before that push */
-	} shapes[] = {
-		{ CODE("\xff\x35"), 6, 8 },	    /* the header: push GOT+8 */
-		{ CODE("\xff\x25"), 11, 0 },	    /* jmp *GOT; push $index */
-		{ CODE(X86_ENDBR64 "\x68"), 9, 0 }, /* push $index */
-	};
-
-	/* Without the header, entries are of some other shape. */
-	if (!has_at(plt, 0, shapes[0].first))
-		return;
-	for (size_t at = 0; at + X86_PLT_ENTRY_BYTES <= plt.size;
-	     at += X86_PLT_ENTRY_BYTES) {
-		for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
-			size_t split = shapes[i].push_end;
-
-			if (!has_at(plt, at, shapes[i].first))
-				continue;
-			add_frameless(finder, addr + at, split,
-				      shapes[i].pushed);
-			add_frameless(finder, addr + at + split,
-				      X86_PLT_ENTRY_BYTES - split,
-				      shapes[i].pushed + 8);
-		}
-	}
-}
-
-static const Elf64_Shdr *plt_section(const struct finder *finder,
-				     const char *name)
-{
-	const Elf64_Shdr *section = elf_file_section_named(finder->file, name);
-
-	return section && section->sh_size <= MAX_PLT_BYTES ? section : NULL;
-}
-
-static void find_plts(struct finder *finder)
-{
-	static const char *const jumps_only[] = { ".plt.got", ".plt.sec",
-						  ".iplt" };
-	const Elf64_Shdr *section = plt_section(finder, ".plt");
-	g_autoptr(GBytes) plt = elf_file_copy_section(finder->file, section);
-
-	if (section && finder->machine == EM_AARCH64)
-		find_arm_plt(finder, section->sh_addr, code_of(plt));
-	else if (section)
-		find_x86_plt(finder, section->sh_addr, code_of(plt));
-
-	for (size_t i = 0; i < G_N_ELEMENTS(jumps_only); i++) {
-		section = plt_section(finder, jumps_only[i]);
-		if (section)
-			add_frameless(finder, section->sh_addr,
-				      section->sh_size, 0);
 	}
 }
 
 static void find_start_up(struct finder *finder)
 {
-	uint64_t entry = finder->file->header.e_entry;
-	g_autoptr(GBytes) bytes =
-		elf_file_copy_loaded(finder->file, entry, MAX_ENTRY_BYTES);
-	struct code code = code_of(bytes), endbr = CODE(X86_ENDBR64);
+	const struct excerpt *entry = &finder->parts[EXCERPT_ENTRY];
+	struct code code = code_of(entry), endbr = CODE(X86_ENDBR64);
 	size_t first = has_at(code, 0, endbr) ? endbr.size : 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(start_ups); i++) {
@@ -213,7 +167,7 @@ static void find_start_up(struct finder *finder)
 
 		if (known->machine == finder->machine &&
 		    has_at(code, first, known->first) && last < code.size)
-			add_span(finder, entry,
+			add_span(finder, entry->addr,
 				 last + known->last.size + known->operand_bytes,
 				 (struct jstack_rule){
 					 .kind = JSTACK_RULE_ROOT });
@@ -235,81 +189,52 @@ static void find_idiom(struct finder *finder, uint64_t addr, struct code text,
 	}
 }
 
-/* The length of "call *X; mov RESULT, ARGUMENT" after its call, if it ends at @at. */
-static size_t x86_result_move(const uint8_t *at)
+/* Does @insn pass on a call's result as the first argument, on x86-64? */
+static bool sets_rdi(const struct insn *insn)
 {
-	size_t size = at[-3] == 0x48 ? 3 : 2; /* REX.W */
-	const uint8_t *move = at - size;
-	bool plain = move[-2] == 0xff && (move[-1] & 0x38) == 0x10;
-	bool displaced = move[-3] == 0xff && (move[-2] & 0xf8) == 0x50;
-
-	return at[-2] == 0x89 && at[-1] == 0xc7 && (plain || displaced) ? size :
-									  0;
-}
-
-/* Is there a direct call at @at, which is @addr, to @target? */
-static bool calls(const struct finder *finder, const uint8_t *at, uint64_t addr,
-		  uint64_t target)
-{
-	uint32_t word;
-
-	if (finder->machine == EM_X86_64) {
-		memcpy(&word, at + 1, 4);
-		return *at == 0xe8 && word == (uint32_t)(target - addr - 5);
-	}
-	memcpy(&word, at, 4);
-	return !(addr % 4) &&
-	       word == (0x94000000 | ((target - addr) / 4 & 0x3ffffff));
+	return insn->kind == INSN_PLAIN &&
+	       (insn->clobbers == 1U << X86_RDI ||
+		(insn->nr_ops == 1 && insn->ops[0].reg == X86_RDI));
 }
 
 /*
  * musl starts threads with pthread_exit(function()), and programs with
  * exit(main()). Such code never returns, so it gives no sign of its caller.
  */
-static void find_musl_root(struct finder *finder, uint64_t addr,
-			   struct code text, const char *exit)
+static void find_musl_roots(struct finder *finder, uint64_t addr,
+			    struct code text)
 {
-	const struct jstack_rule root = { .kind = JSTACK_RULE_ROOT };
-	const uint8_t *bytes = (const uint8_t *)text.bytes;
-	uint64_t target;
+	uint64_t exit = 0, pthread_exit = 0;
+	size_t returned = 0; /* where the indirect call just before ended */
 
-	if (!symbols_find(finder->symbols, exit, &target))
-		return;
-	for (size_t at = 8; at + 8 <= text.size; at++) {
-		size_t move;
+	symbols_find(finder->symbols, "exit", &exit);
+	symbols_find(finder->symbols, "pthread_exit", &pthread_exit);
+	for (size_t at = 0; at < text.size;) {
+		struct insn insn = insn_at(finder, text, at);
+		uint64_t target = addr + at + insn.distance;
+		bool call = insn.kind == INSN_CALL;
 
-		if (!calls(finder, bytes + at, addr + at, target))
-			continue;
-		move = x86_result_move(bytes + at);
-		if (finder->machine == EM_X86_64 && move)
-			add_span(finder, addr + at - move - 1, move + 6, root);
-		else if (finder->machine == EM_AARCH64 &&
-			 has_at(text, at - 2,
-				(struct code)CODE("\x3f\xd6"))) /* blr */
-			add_span(finder, addr + at - 4, 8, root);
+		at += insn.length;
+		if (call && returned &&
+		    (target == exit || target == pthread_exit))
+			add_span(finder, addr + returned - 1, at - returned + 1,
+				 (struct jstack_rule){
+					 .kind = JSTACK_RULE_ROOT });
+		if (call || finder->machine != EM_X86_64 || !sets_rdi(&insn))
+			returned = call && !insn.distance ? at : 0;
 	}
 }
 
 static void find_idioms(struct finder *finder)
 {
-	const Elf64_Phdr *segment =
-		elf_file_segment(finder->file, PT_LOAD, PF_X);
-	g_autoptr(GBytes) text = NULL;
+	const struct excerpt *text = &finder->parts[EXCERPT_CODE_SEGMENT];
 
-	/* That leaves musl, the vDSO, loaders and static programs. */
-	if (!segment || elf_file_needs_libraries(finder->file))
-		return;
-	text = elf_file_copy_loaded(finder->file, segment->p_vaddr,
-				    MAX_SEARCHED_BYTES);
 	for (size_t i = 0; i < G_N_ELEMENTS(idioms); i++)
 		if (idioms[i].machine == finder->machine)
-			find_idiom(finder, segment->p_vaddr, code_of(text),
+			find_idiom(finder, text->addr, code_of(text),
 				   &idioms[i]);
-	if (symbols_are_musls(finder->symbols)) {
-		find_musl_root(finder, segment->p_vaddr, code_of(text), "exit");
-		find_musl_root(finder, segment->p_vaddr, code_of(text),
-			       "pthread_exit");
-	}
+	if (symbols_are_musls(finder->symbols))
+		find_musl_roots(finder, text->addr, code_of(text));
 }
 
 static gint compare_spans(gconstpointer a, gconstpointer b)
@@ -319,28 +244,8 @@ static gint compare_spans(gconstpointer a, gconstpointer b)
 	return (left->start > right->start) - (left->start < right->start);
 }
 
-GBytes *known_code_find(const struct elf_file *file,
-			const struct symbols *symbols, uint64_t base)
-{
-	struct finder finder = {
-		.file = file,
-		.symbols = symbols,
-		.machine = file->header.e_machine,
-		.base = base,
-		.spans = g_array_new(FALSE, FALSE, sizeof(struct span)),
-	};
-	size_t size;
-
-	find_start_up(&finder);
-	find_idioms(&finder);
-	find_plts(&finder);
-	g_array_sort(finder.spans, compare_spans);
-	size = finder.spans->len * sizeof(struct span);
-	return g_bytes_new_take(g_array_free(finder.spans, FALSE), size);
-}
-
 /* Moves the old rows into @set in bulk, since spans are few and rows many. */
-void known_code_apply(GBytes *known, struct rule_set *set)
+static void overlay(const GArray *spans, struct rule_set *set)
 {
 	g_autoptr(GArray) old = set->rows;
 	const struct jstack_row *rows = (void *)old->data;
@@ -348,7 +253,8 @@ void known_code_apply(GBytes *known, struct rule_set *set)
 	guint next = 0;
 
 	set->rows = g_array_sized_new(FALSE, FALSE, sizeof(*rows), old->len);
-	for (EACH_IN(struct span, span, known)) {
+	for (guint i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
 		struct jstack_rule resumed = { .kind = JSTACK_RULE_NONE };
 		guint first = next;
 
@@ -370,4 +276,26 @@ void known_code_apply(GBytes *known, struct rule_set *set)
 	}
 	if (next < old->len)
 		g_array_append_vals(set->rows, &rows[next], old->len - next);
+}
+
+void known_code_add_rules(const struct image *image, struct rule_set *set)
+{
+	g_autoptr(GArray) spans =
+		g_array_new(FALSE, FALSE, sizeof(struct span));
+	const struct excerpt *parts = image_excerpts(image);
+	struct finder finder = {
+		.parts = parts,
+		.symbols = image_symbols(image),
+		.isa = isa_of(parts->machine),
+		.machine = parts->machine,
+		.base = image_base(image),
+		.spans = spans,
+	};
+
+	find_start_up(&finder);
+	find_idioms(&finder);
+	for (int i = EXCERPT_PLT; i <= EXCERPT_IPLT; i++)
+		find_plt(&finder, &parts[i]);
+	g_array_sort(spans, compare_spans);
+	overlay(spans, set);
 }

@@ -6,14 +6,10 @@
 #ifndef KJSTACK_RULES_KNOWN_CODE_H
 #define KJSTACK_RULES_KNOWN_CODE_H
 
-#include "elf/symbols.h"
+#include "elf/image.h"
 #include "rules/rule_set.h"
 
-/* What there is of it in @file, in a form that compares byte for byte. */
-GBytes *known_code_find(const struct elf_file *file,
-			const struct symbols *symbols, uint64_t base);
-
-/* Lays its rules over those in @set. Both count from the same base. */
-void known_code_apply(GBytes *known, struct rule_set *set);
+/* Lays them over those in @set, whose row starts count from image_base(). */
+void known_code_add_rules(const struct image *image, struct rule_set *set);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RULES_ROUTINES_H
 #define KJSTACK_RULES_ROUTINES_H
 
-#include "rules/insn.h"
+#include "isa/insn.h"
 #include "rules/rule_set.h"
 
 enum code_kind {

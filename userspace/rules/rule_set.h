@@ -4,9 +4,8 @@
 #define KJSTACK_RULES_RULE_SET_H
 
 #include <glib.h>
-#include <stdint.h>
 
-#include "uapi/jstack.h"
+#include "isa/insn.h"
 
 struct rule_set {
 	GArray *rows;	   /* struct jstack_row */
@@ -30,5 +29,33 @@ uint32_t rule_set_intern(struct rule_set *set, const struct jstack_rule *rule);
 /* The rule that holds @at; JSTACK_RULE_NONE before the first row. */
 const struct jstack_rule *rule_set_find(const struct rule_set *set,
 					uint32_t at);
+
+/* Bounds on what a hostile file can make us build. */
+#define MAX_FILE_ROWS (1 << 22)
+#define MAX_FILE_RULES (1 << 16)
+
+static inline bool has_room(const struct rule_set *set)
+{
+	return set->rows->len < MAX_FILE_ROWS &&
+	       set->rules->len < MAX_FILE_RULES;
+}
+
+/* For code that has only pushed @pushed bytes since it was called. */
+static inline struct jstack_rule frameless_rule(uint16_t machine, int pushed)
+{
+	if (machine == EM_AARCH64)
+		return (struct jstack_rule){
+			.kind = JSTACK_RULE_FRAME,
+			.sp = { .base = ARM_SP, .offset = pushed },
+			.pc = { .base = ARM_LR },
+			.fp = { .base = ARM_FP },
+		};
+	return (struct jstack_rule){
+		.kind = JSTACK_RULE_FRAME,
+		.sp = { .base = X86_RSP, .offset = pushed + 8 },
+		.pc = { .base = JSTACK_BASE_CFA, .offset = -8, .deref = 1 },
+		.fp = { .base = X86_RBP },
+	};
+}
 
 #endif

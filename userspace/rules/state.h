@@ -3,7 +3,7 @@
 #ifndef KJSTACK_RULES_STATE_H
 #define KJSTACK_RULES_STATE_H
 
-#include "rules/insn.h"
+#include "isa/insn.h"
 
 enum symbol {
 	SYMBOL_UNKNOWN,

@@ -4,6 +4,7 @@
 #define KJSTACK_TARGET_DESCRIPTION_H
 
 #include "hotspot/jvm.h"
+#include "rules/rule_set.h"
 
 /* Executable memory: a file's, the JVM's, or neither. */
 struct code_range {

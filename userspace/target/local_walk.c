@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target/local_walk.h"
 
+#include "rules/image_rules.h"
 #include "target/frame_pointer.h"
 #include "util/arch.h"
 

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "elf/image.h"
+#include "rules/image_rules.h"
 
 #define FAKE_TEXT 0x600
 #define FAKE_PLT 0x700

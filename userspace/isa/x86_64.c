@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "module/unwind/x86_64.h"
-#include "rules/insn.h"
+#include "isa/insn.h"
 
 struct decoded {
 	ZydisDecodedInstruction head;

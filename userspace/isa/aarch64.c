@@ -6,13 +6,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "rules/insn.h"
-
-enum {
-	FP = 29,
-	LR,
-	SP
-};
+#include "isa/insn.h"
 
 static uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
 {
@@ -27,7 +21,7 @@ static int32_t signed_bits(uint32_t word, unsigned int low, unsigned int count)
 /* A register field in which 31 is the zero register, not sp. */
 static uint8_t data_register(uint32_t word, unsigned int low)
 {
-	return bits(word, low, 5) == SP ? REG_NONE : bits(word, low, 5);
+	return bits(word, low, 5) == ARM_SP ? REG_NONE : bits(word, low, 5);
 }
 
 static void data_immediate(uint32_t word, struct insn *insn)
@@ -45,7 +39,7 @@ static void data_immediate(uint32_t word, struct insn *insn)
 	/* The only constants that move sp are st1's negative steps. */
 	else if ((word & 0xffc003e0) == 0xb24003e0 && mask) /* orr with zr */
 		insn_add(insn, OP_SET, rd, REG_NONE, mask);
-	else if ((word & 0xffe00000) == 0x92800000 && rd != SP) /* movn */
+	else if ((word & 0xffe00000) == 0x92800000 && rd != ARM_SP) /* movn */
 		insn_add(insn, OP_SET, rd, REG_NONE, ~bits(word, 5, 16));
 	else if ((word & 0x3f000000) == 0x11000000 ||
 		 ((word & 0x1f800000) == 0x12000000 && bits(word, 29, 2) != 3))
@@ -223,7 +217,7 @@ static enum insn_kind branch_register(uint32_t word, struct insn *insn)
 	bool authenticates = bits(word, 11, 1);
 
 	insn->via = kind == INSN_RETURN && authenticates ?
-			    LR :
+			    ARM_LR :
 			    data_register(word, 5);
 	return kind;
 }
@@ -284,12 +278,12 @@ static void decode(const uint8_t *code, size_t size, struct insn *insn)
 
 const struct isa isa_aarch64 = {
 	.decode = decode,
-	.callee_saved = 0x3ff80000 | 1U << SP, /* x19 to x29 */
+	.callee_saved = 0x3ff80000 | 1U << ARM_SP, /* x19 to x29 */
 	.entry_alignment = 4,
 	.sp_alignment = 16,
-	.sp = SP,
-	.fp = FP,
-	.link = LR,
+	.sp = ARM_SP,
+	.fp = ARM_FP,
+	.link = ARM_LR,
 	.thread = 28,
 	.method = 12,
 	.exception_pc = 3,

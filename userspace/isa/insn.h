@@ -1,15 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* An instruction of either architecture, reduced to what unwinding needs. */
-#ifndef KJSTACK_RULES_INSN_H
-#define KJSTACK_RULES_INSN_H
+#ifndef KJSTACK_ISA_INSN_H
+#define KJSTACK_ISA_INSN_H
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "uapi/jstack.h"
 
-/* Registers have their DWARF numbers. These two are no machine's. */
+/* Registers have their DWARF numbers. */
+enum {
+	X86_RDI = 5,
+	X86_RBP = 6,
+	X86_RSP = 7,
+	X86_NR_REGS = 16,
+	ARM_FP = 29,
+	ARM_LR = 30,
+	ARM_SP = 31,
+	ARM_NR_REGS = 32,
+};
+
+/* These two are no machine's. */
 #define REG_TEMP JSTACK_NR_REGS /* carries a word from memory to memory */
 #define REG_NONE (REG_TEMP + 1) /* reads as unknown */
 
@@ -73,6 +86,17 @@ struct isa {
 
 extern const struct isa isa_x86_64;
 extern const struct isa isa_aarch64;
+
+#ifdef __aarch64__
+#define host_isa (&isa_aarch64)
+#else
+#define host_isa (&isa_x86_64)
+#endif
+
+static inline const struct isa *isa_of(uint16_t elf_machine)
+{
+	return elf_machine == EM_AARCH64 ? &isa_aarch64 : &isa_x86_64;
+}
 
 static inline void insn_add(struct insn *insn, enum op_kind kind, uint8_t reg,
 			    uint8_t base, int32_t offset)
