@@ -3,30 +3,26 @@
 #include <stdlib.h>
 
 #include "formats/input.h"
-#include "formats/writers.h"
+#include "formats/view.h"
 
-static void draw(struct profile *profile, enum output_format kind,
+static void draw(struct profile *profile, const struct format *format,
 		 const struct output_options *options)
 {
-	struct view *view = view_new(&profile, 1, false, kind, options);
+	struct view *view = view_new(&profile, 1, false, format, options);
 	char *text = NULL;
 	size_t size = 0, lines = 0;
 	FILE *stream = open_memstream(&text, &size);
 
-	if (kind == OUTPUT_COLLAPSED)
-		collapsed_write(stream, view);
-	else if (kind == OUTPUT_TABLE)
-		table_write(stream, view, &(struct format){ kind, 5, 5 });
-	else if (kind == OUTPUT_FLAMEGRAPH)
-		flamegraph_write(stream, view);
+	if (format->draw)
+		format->draw(stream, view);
 	else
-		pprof_write(stream, profile, options);
+		format->store(stream, profile, options);
 	fclose(stream);
 
-	if (kind != OUTPUT_PPROF)
+	if (format->draw)
 		g_assert(g_utf8_validate_len(text, size, NULL) &&
 			 !strpbrk(text, "\033\r"));
-	if (kind == OUTPUT_COLLAPSED) {
+	if (format->joins_frames) {
 		for (size_t i = 0; i < size; i++)
 			lines += text[i] == '\n';
 		g_assert(lines == view->rows->len);
@@ -47,14 +43,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.annotate = true,
 		.states = true,
 		.lines = true,
+		.format_name = "flat=5,traces=5",
 	};
 	g_autoptr(GError) error = NULL;
-	g_autoptr(profile_t) profile =
-		input_parse(data, size, &(struct input_style){ 0 }, &error);
+	g_autoptr(profile_t) profile = input_parse(data, size, &error);
 
 	g_assert(!profile != !error);
-	for (enum output_format kind = 0; profile && kind <= OUTPUT_PPROF;
-	     kind++)
-		draw(profile, kind, &options);
+	for (size_t i = 0; profile && *formats[i].names; i++)
+		draw(profile, &formats[i], &options);
 	return 0;
 }

@@ -118,7 +118,7 @@ static void hostile_names_stay_one_frame(void **state)
 
 	assert_collapsed(profile, options, expected);
 	assert_true(output_write(output, profile, NULL));
-	again = input_read(options.file, &(struct input_style){ 0 }, NULL);
+	again = input_read(options.file, NULL);
 	assert_non_null(again);
 	assert_collapsed(again, options, expected);
 }

@@ -24,7 +24,7 @@ static struct ledger open_ledger(void)
 	struct ledger ledger;
 
 	options.event = event_named("cpu", NULL);
-	ledger_open(&ledger, &options, OUTPUT_PPROF);
+	ledger_open(&ledger, &options, true);
 	return ledger;
 }
 
@@ -122,7 +122,7 @@ static void a_file_says_what_its_recording_did(void **state)
 	assert_warns(recorded, "cannot be counted on 8 CPUs");
 
 	assert_true(output_write(output, recorded, NULL));
-	stored = input_read(options.file, &(struct input_style){ 0 }, NULL);
+	stored = input_read(options.file, NULL);
 	assert_line(stored, expected);
 	before = warnings_of(recorded);
 	after = warnings_of(stored);

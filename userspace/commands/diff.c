@@ -9,8 +9,7 @@
 
 static struct profile *read_side(const char *path, GError **error)
 {
-	struct input_style style = { 0 };
-	g_autoptr(profile_t) profile = input_read(path, &style, error);
+	g_autoptr(profile_t) profile = input_read(path, error);
 
 	if (profile && !profile_n_stacks(profile))
 		notice("there are no samples in %s", path);
@@ -38,8 +37,8 @@ static bool diff(char **paths, struct output *output, bool normalize,
 	if (!normalize &&
 	    !profile_info(before)->period != !profile_info(after)->period)
 		notice("only one file gives its interval, so samples are compared, not times");
-	/* The other formats show them. */
-	if (output_format(output) == OUTPUT_COLLAPSED) {
+	if (!output_format(output)->shows_quality &&
+	    !output_format(output)->store) {
 		print_warnings(before, paths[0]);
 		print_warnings(after, paths[1]);
 	}

@@ -22,28 +22,23 @@ static void print_summary(struct profile *profile, const struct output *output)
 	struct quality quality = quality_of(profile);
 	g_auto(GStrv) warnings = quality_warnings(&quality);
 
-	if (output_format(output) == OUTPUT_TABLE && !output_path(output))
+	if (output_format(output)->for_terminal && !output_path(output))
 		return;
 	if (*warnings || !quality.losses_unknown)
 		quality_print(&quality, output_path(output));
 }
 
-static bool report(char **paths, struct output *output,
-		   struct output_options *options, GError **error)
+static bool report(char **paths, struct output *output, GError **error)
 {
-	struct input_style style = { 0 };
-	g_autoptr(profile_t) profile = merge_files(paths, &style, error);
+	g_autoptr(profile_t) profile = merge_files(paths, error);
 
 	if (!profile)
 		return false;
 	if (!profile_n_stacks(profile))
 		notice("there are no samples in %s",
 		       paths[1] ? "these files" : paths[0]);
-	/* What a collapsed file shows stays, though a table ranks whole methods. */
-	options->processes |= style.processes || has_several_processes(profile);
-	options->threads |= style.threads;
-	options->annotate |= style.annotated &&
-			     output_format(output) == OUTPUT_COLLAPSED;
+	profile_info(profile)->shown.processes |=
+		has_several_processes(profile);
 	if (!output_write(output, profile, error))
 		return false;
 	print_summary(profile, output);
@@ -78,6 +73,5 @@ int command_report(int argc, char **argv, GError **error)
 	output = output_open(&options, error);
 	if (!output || !output_spares(output, paths, error))
 		return EXIT_FAILURE;
-	return report(paths, output, &options, error) ? EXIT_SUCCESS :
-							EXIT_FAILURE;
+	return report(paths, output, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

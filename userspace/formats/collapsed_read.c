@@ -10,7 +10,7 @@
 
 struct reader {
 	struct profile *profile;
-	struct input_style *style;
+	struct shown_frames *shown;
 	GHashTable *symbols; /* a frame's text to its id plus one */
 	GArray *frames;
 	/* Does every line so far end in two counts, as a difference does? */
@@ -29,7 +29,7 @@ static uint32_t symbol_of(struct reader *reader, const char *text)
 	name = frame_parse(text, &symbol.kind);
 	symbol.name = name;
 	if (symbol_is_java(&symbol) && symbol.kind != SYMBOL_JAVA)
-		reader->style->annotated = true;
+		reader->shown->suffixes = true;
 	id = profile_symbol(reader->profile, &symbol);
 	g_hash_table_insert(reader->symbols, g_strdup(text),
 			    GUINT_TO_POINTER(id + 1));
@@ -65,9 +65,9 @@ static uint32_t origin_of(struct reader *reader, char **stack)
 	g_autofree char *process = NULL, *thread = NULL;
 	struct origin origin = { 0 };
 
-	reader->style->processes |=
+	reader->shown->processes |=
 		take_origin(stack, "pid=", &process, &origin.pid);
-	reader->style->threads |=
+	reader->shown->threads |=
 		take_origin(stack, "tid=", &thread, &origin.tid);
 	origin.process = process;
 	origin.thread = thread;
@@ -96,7 +96,7 @@ static bool add_stack(struct reader *reader, char *stack, double count,
 	}
 	id = profile_stack(reader->profile, origin, (uint32_t *)frames->data,
 			   frames->len);
-	profile_weigh(reader->profile, id, count);
+	profile_count(reader->profile, id, count);
 	return true;
 }
 
@@ -180,34 +180,31 @@ static bool read_lines(struct reader *reader, const char *data, size_t size,
 	return true;
 }
 
-static bool check_text(const char *data, size_t size, GError **error)
-{
-	const char *nul = memchr(data, '\0', size);
-	size_t line = 1;
-
-	if (!nul)
-		return true;
-	for (; data < nul; data++)
-		line += *data == '\n';
-	return fail(
-		error,
-		"line %zu has a NUL byte, so this is neither collapsed text nor a whole pprof file",
-		line);
-}
-
 static bool starts_with(const char *data, size_t size, const char *magic)
 {
 	return size >= strlen(magic) && !memcmp(data, magic, strlen(magic));
 }
 
+/* PowerShell's '>' writes UTF-16. */
+static bool is_utf16(const char *data, size_t size)
+{
+	return starts_with(data, size, "\xff\xfe") ||
+	       starts_with(data, size, "\xfe\xff");
+}
+
+bool collapsed_recognises(const char *data, size_t size)
+{
+	return !memchr(data, '\0', size) || is_utf16(data, size);
+}
+
 bool collapsed_read(struct profile *profile, const char *data, size_t size,
-		    struct input_style *style, GError **error)
+		    GError **error)
 {
 	g_autoptr(GHashTable) symbols =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	struct reader reader = { profile, style, symbols, frames,
-				 .two_counts = true };
+	struct reader reader = { profile, &profile_info(profile)->shown,
+				 symbols, frames, .two_counts = true };
 	g_autofree char *converted = NULL;
 
 	if (starts_with(data, size, "<!DOCTYPE") ||
@@ -216,21 +213,17 @@ bool collapsed_read(struct profile *profile, const char *data, size_t size,
 			error,
 			"a drawn flame graph cannot be read back; record with "
 			"-f NAME.pb.gz or -f NAME.collapsed");
-	if (starts_with(data, size, "FLR") && size > 3 && !data[3])
-		return fail(
-			error,
-			"JFR is not read; convert it with 'jfrconv -o collapsed'");
-	/* PowerShell's '>' writes UTF-16. */
-	if (starts_with(data, size, "\xff\xfe") ||
-	    starts_with(data, size, "\xfe\xff")) {
+	if (is_utf16(data, size)) {
 		converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16",
 				      NULL, &size, error);
 		if (!converted)
 			return false;
+		if (memchr(converted, '\0', size))
+			return fail(error,
+				    "this UTF-16 text has a NUL character");
 		data = converted;
 	}
 	profile_info(profile)->foreign = true;
 	profile_info(profile)->absent.losses_unknown = true;
-	return check_text(data, size, error) &&
-	       read_lines(&reader, data, size, error);
+	return read_lines(&reader, data, size, error);
 }

@@ -3,7 +3,8 @@
 #ifndef KJSTACK_FORMATS_FILTER_H
 #define KJSTACK_FORMATS_FILTER_H
 
-#include "formats/output.h"
+#include "formats/options.h"
+#include "profile/profile.h"
 
 /* An array, to be freed, that is true for each stack that is left out. */
 bool *filter_rejects(const struct profile *profile,

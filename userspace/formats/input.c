@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "formats/readers.h"
+#include "formats/format.h"
 
 #define CHUNK 65536
 
@@ -58,34 +58,29 @@ static bool read_file(const char *path, GByteArray *content, GError **error)
 	return ok;
 }
 
-struct profile *input_parse(const void *data, size_t size,
-			    struct input_style *style, GError **error)
+struct profile *input_parse(const void *data, size_t size, GError **error)
 {
 	g_autoptr(profile_t) profile = profile_new();
-	Pprof__Profile *pprof = pprof_unpack(data, size);
+	const struct format *format = formats;
 	bool ok;
 
+	/* All text is taken for collapsed, and whatever else is left for pprof. */
+	while (!format->read || !format->recognises(data, size))
+		format++;
 	profile_set_limit(profile, INPUT_MAX_BYTES);
-	if (pprof) {
-		ok = pprof_read(profile, pprof, error);
-		pprof__profile__free_unpacked(pprof, NULL);
-	} else {
-		ok = collapsed_read(profile, data, size, style, error);
-	}
+	ok = format->read(profile, data, size, error);
 	if (ok && profile_is_full(profile))
 		ok = too_large(error);
 	return ok ? g_steal_pointer(&profile) : NULL;
 }
 
-struct profile *input_read(const char *path, struct input_style *style,
-			   GError **error)
+struct profile *input_read(const char *path, GError **error)
 {
 	g_autoptr(GByteArray) content = g_byte_array_sized_new(CHUNK);
 	struct profile *profile = NULL;
 
 	if (read_file(path, content, error))
-		profile =
-			input_parse(content->data, content->len, style, error);
+		profile = input_parse(content->data, content->len, error);
 	if (!profile)
 		g_prefix_error(error, "%s: ",
 			       strcmp(path, "-") ? path : "standard input");

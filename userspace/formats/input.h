@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads stored profiles: collapsed or pprof, told apart by their content. */
+/* Reads stored profiles: any format, told apart by their content. */
 #ifndef KJSTACK_FORMATS_INPUT_H
 #define KJSTACK_FORMATS_INPUT_H
 
@@ -13,17 +13,8 @@
 /* Up to here, a double counts exactly. */
 #define INPUT_MAX_COUNT 9007199254740992.0
 
-/* What a collapsed file chose to show. A pprof file makes no such choice. */
-struct input_style {
-	bool processes;
-	bool threads;
-	bool annotated;
-};
-
-/* "-" is standard input. Both only ever set flags in @style. */
-struct profile *input_read(const char *path, struct input_style *style,
-			   GError **error);
-struct profile *input_parse(const void *data, size_t size,
-			    struct input_style *style, GError **error);
+/* "-" is standard input. */
+struct profile *input_read(const char *path, GError **error);
+struct profile *input_parse(const void *data, size_t size, GError **error);
 
 #endif

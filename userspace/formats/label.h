@@ -3,7 +3,8 @@
 #ifndef KJSTACK_FORMATS_LABEL_H
 #define KJSTACK_FORMATS_LABEL_H
 
-#include "formats/output.h"
+#include "formats/options.h"
+#include "profile/profile.h"
 
 /* With -s, -g, -l, --lines and --bci applied, but with no suffix. */
 char *label_symbol(const struct symbol *symbol,

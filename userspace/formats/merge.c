@@ -42,7 +42,7 @@ static void add_samples(struct profile *sum, struct profile *part, double scale,
 			frame[i] = symbols[frame[i]];
 		stack = profile_stack(sum, origins[profile_origin_of(part, id)],
 				      frame, frames->len);
-		profile_weigh(sum, stack, profile_samples_of(part, id) * scale);
+		profile_count(sum, stack, profile_samples_of(part, id) * scale);
 	}
 }
 
@@ -82,6 +82,9 @@ static bool add_profile(struct profile *sum, struct profile *part,
 	if (!merge_check(info, profile_info(part), error))
 		return false;
 	add_info(info, profile_info(part));
+	info->shown.processes |= profile_info(part)->shown.processes;
+	info->shown.threads |= profile_info(part)->shown.threads;
+	info->shown.suffixes |= profile_info(part)->shown.suffixes;
 	add_samples(sum, part,
 		    period ? (double)period / (double)info->period : 1, true);
 	return !profile_is_full(sum) ||
@@ -90,14 +93,13 @@ static bool add_profile(struct profile *sum, struct profile *part,
 		    INPUT_MAX_GIB);
 }
 
-struct profile *merge_files(char *const *paths, struct input_style *style,
-			    GError **error)
+struct profile *merge_files(char *const *paths, GError **error)
 {
-	g_autoptr(profile_t) sum = input_read(*paths, style, error);
+	g_autoptr(profile_t) sum = input_read(*paths, error);
 	bool unknown = sum && !profile_info(sum)->period, differ = false;
 
 	while (sum && *++paths) {
-		g_autoptr(profile_t) part = input_read(*paths, style, error);
+		g_autoptr(profile_t) part = input_read(*paths, error);
 
 		if (!part)
 			return NULL;

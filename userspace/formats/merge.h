@@ -13,8 +13,7 @@ bool merge_check(const struct profile_info *a, const struct profile_info *b,
  * The sum of the files in @paths, which ends with NULL. Where their intervals
  * differ, samples are weighed, in units of the first known interval.
  */
-struct profile *merge_files(char *const *paths, struct input_style *style,
-			    GError **error);
+struct profile *merge_files(char *const *paths, GError **error);
 
 /* A copy without the pids and tids, which never match between two runs. */
 struct profile *merge_without_ids(struct profile *profile);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The output flags, spelt as async-profiler spells them. */
-#include "formats/output.h"
+#include "formats/options.h"
 
 #define FLAG(name, letter, field, help)                                    \
 	{                                                                  \

@@ -1,48 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "formats/output.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "formats/file.h"
 #include "formats/hook.h"
 #include "formats/series.h"
-#include "formats/writers.h"
+#include "formats/view.h"
 
 struct output {
-	const struct output_options *options;
-	struct format format;
+	struct output_options options;
+	const struct format *format;
 	struct hook *hook;
-	unsigned int written;
+	struct series series; /* with no pattern for standard output */
 	char *path;
 };
-
-static bool to_stdout(const struct output_options *options)
-{
-	return !options->file || !strcmp(options->file, "-");
-}
-
-static struct series series_of(const struct output *output)
-{
-	return (struct series){ output->options->file, output->options->pid,
-				output->written };
-}
 
 /* NULL for standard output. */
 static char *next_path(const struct output *output, int64_t start_us)
 {
-	struct series series = series_of(output);
-
-	if (to_stdout(output->options))
+	if (!output->series.pattern)
 		return NULL;
-	return series_path(&series,
+	return series_path(&output->series,
 			   (start_us ?: g_get_real_time()) / G_USEC_PER_SEC);
 }
 
 static bool check_place(const struct output *output, GError **error)
 {
-	const struct output_options *options = output->options;
-	struct series series = series_of(output);
+	const struct output_options *options = &output->options;
 	g_autofree char *path = next_path(output, 0);
 
 	if (options->keep > INT_MAX)
@@ -52,21 +37,25 @@ static bool check_place(const struct output *output, GError **error)
 		return fail(
 			error,
 			"--keep and --on-rotate act on files; name them with -f");
-	if (!path && output->format.kind == OUTPUT_PPROF &&
-	    isatty(STDOUT_FILENO))
-		return fail(error,
-			    "pprof output is binary; name a file with -f");
-	if (path && !series_check(&series, options->keep, error))
+	if (!path && output->format->store && isatty(STDOUT_FILENO))
+		return fail(error, "%s output is binary; name a file with -f",
+			    *output->format->names);
+	if (path && !series_check(&output->series, options->keep, error))
 		return false;
 	return file_check(path, error);
 }
 
 struct output *output_open(const struct output_options *options, GError **error)
 {
-	struct output output = { .options = options };
+	struct output output = {
+		.options = *options,
+		.format = format_choose(options, error),
+		.series.pattern =
+			g_strcmp0(options->file, "-") ? options->file : NULL,
+		.series.pid = options->pid,
+	};
 
-	if (!format_choose(options, &output.format, error) ||
-	    !check_place(&output, error))
+	if (!output.format || !check_place(&output, error))
 		return NULL;
 	if (options->on_rotate) {
 		output.hook = hook_new(options->on_rotate, error);
@@ -76,9 +65,9 @@ struct output *output_open(const struct output_options *options, GError **error)
 	return g_memdup2(&output, sizeof(output));
 }
 
-enum output_format output_format(const struct output *output)
+const struct format *output_format(const struct output *output)
 {
-	return output->format.kind;
+	return output->format;
 }
 
 bool output_spares(const struct output *output, char *const *inputs,
@@ -104,44 +93,47 @@ static void render(FILE *stream, const struct output *output,
 		   struct profile **profiles, unsigned int n_profiles,
 		   bool normalize)
 {
-	enum output_format kind = output->format.kind;
+	const struct shown_frames *shown = &profile_info(profiles[0])->shown;
+	const struct format *format = output->format;
+	struct output_options options = output->options;
 	struct view *view;
 
-	if (kind == OUTPUT_PPROF) {
-		pprof_write(stream, profiles[0], output->options);
+	/* What a collapsed file showed stays, though a table ranks whole methods. */
+	options.processes |= shown->processes;
+	options.threads |= shown->threads;
+	options.annotate |= shown->suffixes && format->joins_frames;
+	if (format->store) {
+		format->store(stream, profiles[0], &options);
 		return;
 	}
-	view = view_new(profiles, n_profiles, normalize, kind, output->options);
-	if (kind == OUTPUT_COLLAPSED)
-		collapsed_write(stream, view);
-	else if (kind == OUTPUT_FLAMEGRAPH)
-		flamegraph_write(stream, view);
-	else
-		table_write(stream, view, &output->format);
+	view = view_new(profiles, n_profiles, normalize, format, &options);
+	format->draw(stream, view);
 	view_free(view);
 }
 
 static bool write_file(struct output *output, struct profile **profiles,
 		       unsigned int n_profiles, bool normalize, GError **error)
 {
-	g_autofree char *path =
-		next_path(output, profile_info(profiles[0])->start_us);
-	struct series series = series_of(output);
+	const struct profile_info *info = profile_info(profiles[0]);
+	g_autofree char *path = NULL;
 	struct file file;
 
+	output->series.pid = info->pid ?: output->options.pid;
+	path = next_path(output, info->start_us);
 	if (!file_begin(&file, path, error))
 		return false;
 	render(file.stream, output, profiles, n_profiles, normalize);
 	if (!file_commit(&file, error))
 		return false;
 
-	output->written++;
+	output->series.sequence++;
 	g_free(output->path);
 	output->path = g_steal_pointer(&path);
-	if (output->options->keep)
-		series_prune(&series, output->path, output->options->keep);
+	if (output->options.keep)
+		series_prune(&output->series, output->path,
+			     output->options.keep);
 	if (output->hook)
-		hook_run(output->hook, output->path, profile_info(profiles[0]));
+		hook_run(output->hook, output->path, info);
 	return true;
 }
 
@@ -156,11 +148,12 @@ bool output_write_diff(struct output *output, struct profile *before,
 {
 	struct profile *profiles[] = { before, after };
 
-	if (output->format.kind == OUTPUT_PPROF)
+	if (output->format->store)
 		return fail(
 			error,
-			"a difference is not written as pprof; choose a flame graph, "
-			"a table or collapsed, or use pprof -diff_base");
+			"a difference is not written as %s; choose a flame graph, "
+			"a table or collapsed, or use pprof -diff_base",
+			*output->format->names);
 	return write_file(output, profiles, G_N_ELEMENTS(profiles), normalize,
 			  error);
 }

@@ -283,7 +283,7 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample,
 	}
 	stack = profile_stack(reader->profile, read_origin(reader, sample),
 			      (uint32_t *)frames->data, frames->len);
-	profile_weigh(reader->profile, stack,
+	profile_count(reader->profile, stack,
 		      (double)sample->values[reader->column] /
 			      reader->per_sample);
 	return true;
@@ -308,23 +308,33 @@ static bool read_file(struct reader *reader, GError **error)
 		    "this pprof file is damaged: it refers to entries that are not there");
 }
 
-Pprof__Profile *pprof_unpack(const uint8_t *data, size_t size)
+/* Text has no NUL; in pprof, that is the length of the first string. */
+bool pprof_recognises(const char *data, size_t size)
 {
-	/* Text has no NUL; in pprof, that is the length of the first string. */
-	Pprof__Profile *file =
-		memchr(data, '\0', size) ?
-			pprof__profile__unpack(NULL, size, data) :
-			NULL;
-
-	if (!file || file->n_sample_types)
-		return file;
-	pprof__profile__free_unpacked(file, NULL);
-	return NULL;
+	return memchr(data, '\0', size);
 }
 
-bool pprof_read(struct profile *profile, const Pprof__Profile *file,
+static bool refuse(const char *data, GError **error)
+{
+	size_t line = 1;
+
+	if (!strcmp(data, "FLR"))
+		return fail(
+			error,
+			"JFR is not read; convert it with 'jfrconv -o collapsed'");
+	for (; *data; data++)
+		line += *data == '\n';
+	return fail(
+		error,
+		"line %zu has a NUL byte, so this is neither collapsed text nor a whole pprof file",
+		line);
+}
+
+bool pprof_read(struct profile *profile, const char *data, size_t size,
 		GError **error)
 {
+	Pprof__Profile *file =
+		pprof__profile__unpack(NULL, size, (const uint8_t *)data);
 	struct reader reader = {
 		.file = file,
 		.profile = profile,
@@ -334,8 +344,10 @@ bool pprof_read(struct profile *profile, const Pprof__Profile *file,
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
 					      (GDestroyNotify)g_array_unref),
 	};
-	bool ok = read_file(&reader, error);
+	bool ok = file && file->n_sample_types ? read_file(&reader, error) :
+						 refuse(data, error);
 
+	pprof__profile__free_unpacked(file, NULL);
 	g_hash_table_unref(reader.mappings);
 	g_hash_table_unref(reader.functions);
 	g_hash_table_unref(reader.locations);

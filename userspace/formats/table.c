@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The hottest methods and stacks, or those that changed most, as plain text. */
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "formats/caption.h"
 #include "formats/quality_text.h"
 #include "formats/writers.h"
+
+#define METHODS_ON_SCREEN 20
+#define METHODS_IN_FILE 200
 
 /*
  * A view keeps inlined frames apart only if they are approximate. They are then
@@ -243,19 +246,51 @@ static void print_caption(FILE *stream, const struct view *view)
 		      stream);
 }
 
-void table_write(FILE *stream, const struct view *view,
-		 const struct format *format)
+/* Reads "NAME", which sets no limit, or "NAME=ROWS". */
+static bool parse_section(const char *text, const char *name,
+			  unsigned int *rows)
+{
+	guint64 number = UINT_MAX;
+
+	if (!g_str_has_prefix(text, name))
+		return false;
+	text += strlen(name);
+	if (*text && (*text != '=' ||
+		      !g_ascii_string_to_unsigned(text + 1, 10, 1, UINT_MAX,
+						  &number, NULL)))
+		return false;
+	*rows = number;
+	return true;
+}
+
+bool table_parse_size(const char *name, struct table_size *size)
+{
+	g_auto(GStrv) sections = g_strsplit(name, ",", -1);
+	bool known = *sections;
+
+	*size = (struct table_size){ 0 };
+	for (char **section = sections; known && *section; section++)
+		known = parse_section(*section, "flat", &size->methods) ||
+			parse_section(*section, "traces", &size->traces);
+	return known;
+}
+
+void table_write(FILE *stream, const struct view *view)
 {
 	g_autofree struct method *methods = NULL;
+	struct table_size size;
 
+	if (!table_parse_size(view->options->format_name ?: "", &size))
+		size.methods = view->options->file ? METHODS_IN_FILE :
+						     METHODS_ON_SCREEN;
 	print_caption(stream, view);
 	if (!view->rows->len)
 		return;
-	if (format->traces)
-		print_traces(stream, view, format->traces);
-	if (!format->methods)
+	if (size.traces)
+		print_traces(stream, view, size.traces);
+	if (!size.methods)
 		return;
 	methods = measure_methods(view);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
-		print_methods(stream, view, methods, measure, format->methods);
+		print_methods(stream, view, methods, measure, size.methods);
 }

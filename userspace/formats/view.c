@@ -27,79 +27,68 @@ struct pending_name {
 	uint32_t *id;
 };
 
-struct naming {
-	const struct view *view;
-	enum output_format format;
-	GArray *pending;
-};
+/* Frames that read alike are one, unless the format makes use of their kind. */
+static bool shows_kind(const struct view *view, enum symbol_kind kind)
+{
+	if (view->format->kinds == KINDS_INLINED_APART)
+		return kind == SYMBOL_INLINED && view->approximate;
+	return view->format->kinds == KINDS_BY_COLOUR;
+}
 
-static char *escape(const char *raw, enum output_format format)
+static void add_name(const struct view *view, GArray *pending, const char *raw,
+		     enum symbol_kind kind, uint32_t *id)
 {
 	g_autofree char *printable = text_for_terminal(raw);
 	GString *text = g_string_new(printable);
-
-	if (format == OUTPUT_COLLAPSED)
-		g_string_replace(text, ";", "\\x3b", 0);
-	return g_string_free(text, FALSE);
-}
-
-/* Frames that read alike are one, unless the format makes use of their kind. */
-static bool shows_kind(const struct naming *naming, enum symbol_kind kind)
-{
-	if (naming->format == OUTPUT_TABLE)
-		return kind == SYMBOL_INLINED && naming->view->approximate;
-	return naming->format == OUTPUT_FLAMEGRAPH;
-}
-
-static void add_name(struct naming *naming, const char *raw,
-		     enum symbol_kind kind, uint32_t *id)
-{
 	struct pending_name name = {
-		.text = escape(raw, naming->format),
-		.kind = shows_kind(naming, kind) ? kind : SYMBOL_NATIVE,
+		.kind = shows_kind(view, kind) ? kind : SYMBOL_NATIVE,
 		.id = id,
 	};
 
-	g_array_append_val(naming->pending, name);
+	if (view->format->joins_frames)
+		g_string_replace(text, ";", "\\x3b", 0);
+	name.text = g_string_free(text, FALSE);
+	g_array_append_val(pending, name);
 }
 
-static void name_symbol(struct naming *naming, struct symbol symbol,
-			uint32_t *id)
+static void name_symbol(const struct view *view, GArray *pending,
+			struct symbol symbol, uint32_t *id)
 {
-	const struct output_options *options = naming->view->options;
+	const struct output_options *options = view->options;
 	bool annotate = options->annotate &&
-			naming->format != OUTPUT_FLAMEGRAPH;
+			view->format->kinds != KINDS_BY_COLOUR;
 	g_autofree char *descriptor = NULL, *label = NULL, *text = NULL;
 
-	if (symbol.descriptor && naming->format == OUTPUT_COLLAPSED) {
+	if (symbol.descriptor && view->format->joins_frames) {
 		descriptor =
 			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
 		symbol.descriptor = descriptor;
 	}
 	label = label_symbol(&symbol, options);
 	text = g_strconcat(label, label_suffix(symbol.kind, annotate), NULL);
-	add_name(naming, text, symbol.kind, id);
+	add_name(view, pending, text, symbol.kind, id);
 }
 
-static void name_all(struct naming *naming, struct translation *translation)
+static void name_all(const struct view *view, GArray *pending,
+		     struct translation *translation)
 {
 	const struct profile *source = translation->source;
 	size_t n_parts = (size_t)profile_n_origins(source) * ORIGIN_PARTS;
 
 	translation->symbols = g_new(uint32_t, profile_n_symbols(source));
 	for (uint32_t id = 0; id < profile_n_symbols(source); id++)
-		name_symbol(naming, *profile_symbol_at(source, id),
+		name_symbol(view, pending, *profile_symbol_at(source, id),
 			    &translation->symbols[id]);
 
 	translation->origins = g_new(uint32_t, n_parts);
 	for (size_t i = 0; i < n_parts; i++) {
 		g_autofree char *text = label_origin(
 			profile_origin_at(source, i / ORIGIN_PARTS),
-			i % ORIGIN_PARTS, naming->view->options);
+			i % ORIGIN_PARTS, view->options);
 
 		translation->origins[i] = NO_FRAME;
 		if (text)
-			add_name(naming, text, SYMBOL_ORIGIN,
+			add_name(view, pending, text, SYMBOL_ORIGIN,
 				 &translation->origins[i]);
 	}
 }
@@ -111,16 +100,15 @@ static int alphabetically(gconstpointer left, gconstpointer right)
 	return strcmp(a->text, b->text) ?: (int)a->kind - (int)b->kind;
 }
 
-static void translate(struct view *view, enum output_format format,
-		      struct translation *translations, uint32_t *unknown)
+static void translate(struct view *view, struct translation *translations,
+		      uint32_t *unknown)
 {
 	g_autoptr(GArray) pending =
 		g_array_new(FALSE, FALSE, sizeof(struct pending_name));
-	struct naming naming = { view, format, pending };
 
-	add_name(&naming, "[unknown]", SYMBOL_MARKER, unknown);
+	add_name(view, pending, "[unknown]", SYMBOL_MARKER, unknown);
 	for (unsigned int side = 0; side < view->n_sides; side++)
-		name_all(&naming, &translations[side]);
+		name_all(view, pending, &translations[side]);
 	g_array_sort(pending, alphabetically);
 	for (guint i = 0; i < pending->len; i++) {
 		struct pending_name *name =
@@ -176,7 +164,7 @@ static void count_side(struct view *view, unsigned int index,
 		translate_stack(translation, id, unknown, frames);
 		stack = profile_stack(view->frames, index,
 				      (uint32_t *)frames->data, frames->len);
-		profile_weigh(view->frames, stack, samples);
+		profile_count(view->frames, stack, samples);
 	}
 }
 
@@ -232,7 +220,7 @@ static void make_rows(struct view *view)
 }
 
 struct view *view_new(struct profile **profiles, unsigned int n_profiles,
-		      bool normalize, enum output_format format,
+		      bool normalize, const struct format *format,
 		      const struct output_options *options)
 {
 	struct translation translations[VIEW_MAX_SIDES] = { 0 };
@@ -240,6 +228,7 @@ struct view *view_new(struct profile **profiles, unsigned int n_profiles,
 	uint32_t unknown = 0;
 
 	g_assert(n_profiles >= 1 && n_profiles <= VIEW_MAX_SIDES);
+	view->format = format;
 	view->options = options;
 	view->frames = profile_new();
 	view->rows = g_array_new(FALSE, TRUE, sizeof(struct view_row));
@@ -252,7 +241,7 @@ struct view *view_new(struct profile **profiles, unsigned int n_profiles,
 			view->sides[side].info->inlining_is_approximate;
 	}
 
-	translate(view, format, translations, &unknown);
+	translate(view, translations, &unknown);
 	for (unsigned int side = 0; side < n_profiles; side++) {
 		count_side(view, side, &translations[side], unknown);
 		g_free(translations[side].symbols);

@@ -3,7 +3,7 @@
 #ifndef KJSTACK_FORMATS_VIEW_H
 #define KJSTACK_FORMATS_VIEW_H
 
-#include "formats/output.h"
+#include "formats/format.h"
 
 #define VIEW_MAX_SIDES 2
 
@@ -23,6 +23,7 @@ struct view_row {
 };
 
 struct view {
+	const struct format *format;
 	const struct output_options *options;
 	/* Its symbols' names are final and escaped, and their ids alphabetical. */
 	struct profile *frames;
@@ -36,7 +37,7 @@ struct view {
 
 /* Borrows all it is given. Two @profiles are a before and an after. */
 struct view *view_new(struct profile **profiles, unsigned int n_profiles,
-		      bool normalize, enum output_format format,
+		      bool normalize, const struct format *format,
 		      const struct output_options *options);
 void view_free(struct view *view);
 

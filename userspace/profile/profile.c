@@ -323,12 +323,7 @@ static struct stack *stack_at(const struct profile *profile, uint32_t id)
 	return profile->stacks.records->pdata[id];
 }
 
-void profile_count(struct profile *profile, uint32_t stack, uint64_t samples)
-{
-	stack_at(profile, stack)->samples += (double)samples;
-}
-
-void profile_weigh(struct profile *profile, uint32_t stack, double samples)
+void profile_count(struct profile *profile, uint32_t stack, double samples)
 {
 	stack_at(profile, stack)->samples += samples;
 }

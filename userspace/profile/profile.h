@@ -22,6 +22,13 @@ struct origin {
 	const char *main;  /* a JVM's main class or jar */
 };
 
+/* What to draw whatever the options, as when there are several processes. */
+struct shown_frames {
+	bool processes;
+	bool threads;
+	bool suffixes; /* _[j] and the like */
+};
+
 /* The profile frees the strings. */
 struct profile_info {
 	char *event; /* "cpu", "wall", "cycles" */
@@ -30,7 +37,9 @@ struct profile_info {
 	uint64_t period;     /* what one sample stands for; 0: not known */
 	bool period_is_time; /* in nanoseconds, rather than events */
 	bool inlining_is_approximate; /* some JVM had no DebugNonSafepoints */
-	bool foreign; /* not all of it comes from kjstack's own pprof files */
+	bool foreign; /* not all of it comes from kjstack's own recordings */
+	struct shown_frames shown;
+	int32_t pid;	  /* of a launched command, or 0 */
 	int64_t start_us; /* since the epoch */
 	int64_t duration_us;
 	/* What its stacks cannot tell: losses, and stacks that a filter took. */
@@ -60,9 +69,8 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin);
 uint32_t profile_stack(struct profile *profile, uint32_t origin,
 		       const uint32_t *symbols, size_t depth);
 
-void profile_count(struct profile *profile, uint32_t stack, uint64_t samples);
-/* For files whose counts are scaled, and so need not be whole. */
-void profile_weigh(struct profile *profile, uint32_t stack, double samples);
+/* A file's counts may be scaled, and so need not be whole. */
+void profile_count(struct profile *profile, uint32_t stack, double samples);
 
 uint32_t profile_n_symbols(const struct profile *profile);
 uint32_t profile_n_origins(const struct profile *profile);

@@ -23,16 +23,15 @@ static void begin_profile(struct ledger *ledger)
 }
 
 void ledger_open(struct ledger *ledger, const struct record_options *options,
-		 enum output_format format)
+		 bool stored)
 {
 	const struct output_options *output = &options->output;
 
 	*ledger = (struct ledger){
 		.options = options,
-		.wants_threads = format == OUTPUT_PPROF || output->threads ||
+		.wants_threads = stored || output->threads ||
 				 output->group_threads,
-		.wants_positions = format == OUTPUT_PPROF || output->lines ||
-				   output->bci,
+		.wants_positions = stored || output->lines || output->bci,
 	};
 	begin_profile(ledger);
 }

@@ -21,7 +21,7 @@ struct ledger {
 };
 
 void ledger_open(struct ledger *ledger, const struct record_options *options,
-		 enum output_format format);
+		 bool stored);
 /* Returns the finished profile, and begins another. @stats are the session's. */
 struct profile *ledger_turn(struct ledger *ledger,
 			    const struct jstack_stats *stats);

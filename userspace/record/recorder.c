@@ -97,7 +97,6 @@ static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
 
 	recorder->subject_line =
 		g_strconcat("all JVMs", cgroup ? " in " : NULL, cgroup, NULL);
-	recorder->options->output.processes = TRUE;
 	recorder->scanner = jvm_scanner_new(cgroup, error);
 	if (!recorder->scanner)
 		return false;
@@ -115,7 +114,6 @@ static bool begin_with_command(struct recorder *recorder, GError **error)
 	    !launch_start(&recorder->launch, command, error))
 		return false;
 	allow_many_files(); /* only now, so that the command keeps its limit */
-	recorder->options->output.pid = recorder->launch.pid;
 	subjects_offer(recorder->subjects, recorder->launch.pid);
 	return true;
 }
@@ -129,7 +127,6 @@ static bool begin_with_pids(struct recorder *recorder, GError **error)
 				  g_array_index(pids, pid_t, i), error))
 			return false;
 	recorder->subject_line = subjects_describe(recorder->subjects);
-	recorder->options->output.processes = pids->len > 1;
 	return start_sampling(recorder, error);
 }
 
@@ -152,7 +149,11 @@ struct profile *recorder_turn(struct recorder *recorder)
 	profile_info(profile)->command = g_utf8_make_valid(
 		line, (gssize)strnlen(line, MAX_SUBJECT_LINE));
 	writer_wait(&recorder->writer);
-	recorder->options->output.processes |= recorder->ledger.several_pids;
+	profile_info(profile)->pid = recorder->launch.pid;
+	profile_info(profile)->shown.processes = recorder->options->all_jvms ||
+						 recorder->options->pids->len >
+							 1 ||
+						 recorder->ledger.several_pids;
 	return profile;
 }
 
@@ -208,10 +209,10 @@ static int finish(struct recorder *recorder, struct profile *profile,
  * Returns the last profile. It frees nothing: the process soon ends, and the
  * kernel does that for less.
  */
-static struct profile *run_session(struct recorder *recorder,
-				   enum output_format format, GError **error)
+static struct profile *run_session(struct recorder *recorder, bool stored,
+				   GError **error)
 {
-	ledger_open(&recorder->ledger, recorder->options, format);
+	ledger_open(&recorder->ledger, recorder->options, stored);
 	recorder->subjects = subjects_new(recorder->session, &recorder->ledger);
 	recorder->signal_fd = catch_signals();
 	if (!begin(recorder, error))
@@ -247,7 +248,7 @@ int recorder_run(struct record_options *options, GError **error)
 	if (!recorder.session)
 		return EXIT_FAILURE;
 	recorder.writer.output = output;
-	profile = run_session(&recorder, output_format(output), error);
+	profile = run_session(&recorder, output_format(output)->store, error);
 	return profile ? finish(&recorder, profile, error) : EXIT_FAILURE;
 }
 
@@ -259,7 +260,7 @@ struct profile *recorder_take(struct record_options *options, GError **error)
 
 	if (!recorder.session)
 		return NULL;
-	profile = run_session(&recorder, OUTPUT_TABLE, error);
+	profile = run_session(&recorder, false, error);
 	session_close(recorder.session);
 	return profile;
 }
