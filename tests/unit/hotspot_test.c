@@ -238,8 +238,10 @@ static void threads_keep_their_names(void **state)
 		*state, " Names threads", NULL);
 	struct live_jvm live;
 
-	if (!live_jvm_start(&live, arguments))
-		skip(); /* this JDK has no such option */
+	if (!live_jvm_start(&live, arguments)) {
+		assert_true(live_jvm_lacks_option(*state));
+		skip();
+	}
 	for (int collections = 0; collections < 4; collections++) {
 		assert_thread(live.jvm, "main", "RUNNABLE");
 		assert_thread(live.jvm, "a name well over fifteen bytes long",

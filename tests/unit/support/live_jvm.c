@@ -122,6 +122,19 @@ bool live_jvm_start(struct live_jvm *live, const char *arguments)
 	return true;
 }
 
+bool live_jvm_lacks_option(const char *options)
+{
+	g_autofree char *java = jdk_tool("java"), *said = NULL;
+	g_autofree char *command = g_strdup_printf(
+		"'%s' -XX:+DisplayVMOutputToStderr -XX:+UnlockExperimentalVMOptions %s -version",
+		java, options);
+
+	return g_spawn_command_line_sync(command, NULL, &said, NULL, NULL) &&
+	       g_regex_match_simple(
+		       "^(Unrecognized VM option|Option -XX:.* not supported)",
+		       said, G_REGEX_MULTILINE, 0);
+}
+
 void live_jvm_step(struct live_jvm *live)
 {
 	if (write(live->input, "\n", 1) != 1 || !live_jvm_wait(live))

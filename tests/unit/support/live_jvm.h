@@ -20,8 +20,10 @@ struct live_jvm {
 void live_jvm_spawn(struct live_jvm *live, const char *arguments);
 /* Waits until it stands at its next stop. False if it has exited. */
 bool live_jvm_wait(struct live_jvm *live);
-/* Both of those, then describes it. False if it refuses its options. */
+/* Both of those, then describes it. False if it has exited. */
 bool live_jvm_start(struct live_jvm *live, const char *arguments);
+/* Does the JDK say that it does not know, or was built without, one of these? */
+bool live_jvm_lacks_option(const char *options);
 /* Lets it run to its next stop. */
 void live_jvm_step(struct live_jvm *live);
 /* Its description stays. */
