@@ -18,7 +18,7 @@ function read_profile(file) {
 
 function read_log(file) {
 	while ((getline <file) > 0)
-		if (match($0, /[0-9]+ with an unnamed Java frame/))
+		if (match($0, /[0-9]+ with an unnamed frame/))
 			unnamed = substr($0, RSTART) + 0
 }
 
