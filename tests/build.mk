@@ -105,7 +105,8 @@ test: test-setup
 test-matrix: test-setup
 	$(Q)O=$(O) tests/run matrix $(PARTS)
 
-demo: test-setup
+demo:
+	$(Q)tests/setup demo
 	$(Q)mkdir -p $(O)/demo
 	$(Q)O=$(O) tests/vm/run --build module,kjstack --share $(O)/demo -- /src/tests/vm/demo
 	@echo "Open file://$(abspath $(O))/demo/javac.html"
