@@ -2,6 +2,10 @@
 /*
  * The A64 instructions that write an integer register, write memory or branch.
  * The groups and their names are those of the Arm ARM's encoding index.
+ *
+ * Capstone 4, which Debian 12 has, will not do. It knows no LSE atomic, retaa or
+ * SVE, says that cmp and tst write their first operand (4% of a libjvm's
+ * instructions), and takes 440 ns for an instruction where this takes 9.
  */
 #include <glib.h>
 #include <string.h>

@@ -189,12 +189,13 @@ static void find_idiom(struct finder *finder, uint64_t addr, struct code text,
 	}
 }
 
-/* Does @insn pass on a call's result as the first argument, on x86-64? */
-static bool sets_rdi(const struct insn *insn)
+/* x86-64's "mov %rax, %rdi", or the two bytes of its 32-bit form. */
+static bool passes_result(const struct insn *insn)
 {
-	return insn->kind == INSN_PLAIN &&
-	       (insn->clobbers == 1U << X86_RDI ||
-		(insn->nr_ops == 1 && insn->ops[0].reg == X86_RDI));
+	if (insn->nr_ops)
+		return insn->ops[0].kind == OP_MOVE &&
+		       insn->ops[0].reg == X86_RDI;
+	return insn->length == 2 && insn->clobbers == 1U << X86_RDI;
 }
 
 /*
@@ -220,7 +221,8 @@ static void find_musl_roots(struct finder *finder, uint64_t addr,
 			add_span(finder, addr + returned - 1, at - returned + 1,
 				 (struct jstack_rule){
 					 .kind = JSTACK_RULE_ROOT });
-		if (call || finder->machine != EM_X86_64 || !sets_rdi(&insn))
+		if (call || finder->machine != EM_X86_64 ||
+		    !passes_result(&insn))
 			returned = call && !insn.distance ? at : 0;
 	}
 }
