@@ -43,8 +43,8 @@ static bool descends_from(const struct pid *ancestor)
 	return false;
 }
 
-static void deliver(struct js_sampler *sampler,
-		    const struct js_subject *subject, u64 now)
+static void deliver(struct js_sampler *sampler, const struct js_tick *tick,
+		    u64 now)
 {
 	struct js_session *session = sampler->session;
 	struct jstack_sample *sample = js_ring_reserve(&sampler->ring);
@@ -55,7 +55,7 @@ static void deliver(struct js_sampler *sampler,
 		return;
 	}
 
-	urgent = js_sample_fill(sample, sampler, subject, now) ||
+	urgent = js_sample_fill(sample, sampler, tick, now) ||
 		 !(session->config.flags & JSTACK_START_LAZY_WAKEUP);
 	count(&sampler->stats.samples, 1);
 	count(&sampler->stats.ends[sample->end % JSTACK_END_MAX], 1);
@@ -66,7 +66,7 @@ static void deliver(struct js_sampler *sampler,
 }
 
 static void deliver_within_budget(struct js_sampler *sampler,
-				  const struct js_subject *subject,
+				  const struct js_tick *tick,
 				  struct js_breaker *breaker)
 {
 	struct jstack_stats *stats = &sampler->stats;
@@ -78,7 +78,7 @@ static void deliver_within_budget(struct js_sampler *sampler,
 		return;
 	}
 
-	deliver(sampler, subject, start);
+	deliver(sampler, tick, start);
 
 	/* This clock can step back a little in an NMI. */
 	cost = clamp_t(s64, ktime_get_mono_fast_ns() - start, 1, U32_MAX);
@@ -88,19 +88,19 @@ static void deliver_within_budget(struct js_sampler *sampler,
 }
 
 static noinline void take_sample(struct js_sampler *sampler,
-				 struct js_subject *subject)
+				 struct js_tick *tick)
 {
 	struct cpu_state *cpu = this_cpu_ptr(&cpu_state);
-	struct pt_regs *regs = subject->regs;
+	struct pt_regs *regs = tick->regs;
 
 	if (!READ_ONCE(js_enabled) || current->in_execve)
 		return;
 
 	if (user_mode(regs))
-		subject->user = regs;
+		tick->user = regs;
 	else if (js_user_regs_are_saved(regs))
-		subject->user = task_pt_regs(current);
-	if (subject->user && !js_is_64bit(subject->user))
+		tick->user = task_pt_regs(current);
+	if (tick->user && !js_is_64bit(tick->user))
 		return;
 
 	if (READ_ONCE(cpu->busy)) {
@@ -110,20 +110,19 @@ static noinline void take_sample(struct js_sampler *sampler,
 	/* An NMI that lands before this store is over before we go on. */
 	WRITE_ONCE(cpu->busy, true);
 	barrier();
-	deliver_within_budget(sampler, subject, &cpu->breaker);
+	deliver_within_budget(sampler, tick, &cpu->breaker);
 	barrier();
 	WRITE_ONCE(cpu->busy, false);
 }
 
 /* Whether the session wants the current task although it is no target. */
-static bool wants_stranger(struct js_session *session,
-			   struct js_subject *subject)
+static bool wants_non_target(struct js_session *session, struct js_tick *tick)
 {
 	u32 flags = session->config.flags;
 
-	subject->starting = (flags & JSTACK_START_DESCENDANTS) &&
-			    descends_from(session->starter);
-	if (subject->starting)
+	tick->starting = (flags & JSTACK_START_DESCENDANTS) &&
+			 descends_from(session->starter);
+	if (tick->starting)
 		return true;
 	return (flags & JSTACK_START_ALL_PROCESSES) &&
 	       pid_nr_ns(task_tgid(current), session->pid_ns);
@@ -134,12 +133,12 @@ void js_handle_overflow(struct perf_event *event, struct perf_sample_data *data,
 {
 	struct js_sampler *sampler = event->overflow_handler_context;
 	struct js_session *session = sampler->session;
-	struct js_subject subject = { .regs = regs };
+	struct js_tick tick = { .regs = regs };
 
 	if ((current->flags & JS_PF_NO_USER_STACK) || !current->mm)
 		return;
 
-	subject.target = js_current_target(&session->targets);
-	if (subject.target || wants_stranger(session, &subject))
-		take_sample(sampler, &subject);
+	tick.target = js_current_target(&session->targets);
+	if (tick.target || wants_non_target(session, &tick))
+		take_sample(sampler, &tick);
 }

@@ -5,7 +5,7 @@
 #include "arch.h"
 #include "bounds.h"
 #include "map.h"
-#include "unwind/check.h"
+#include "unwind/validate.h"
 #include "upload.h"
 
 static atomic64_t last_serial;
@@ -28,7 +28,8 @@ static int load_hotspot(struct js_map *map, const struct jstack_map *request)
 		return err;
 
 	map->walk.hotspot = &map->hotspot;
-	return js_verdict(check_hotspot(&map->hotspot, JS_ARCH, JS_USER_LIMIT));
+	return js_validation_error(
+		validate_hotspot(&map->hotspot, JS_ARCH, JS_USER_LIMIT));
 }
 
 static int append_range(struct js_map *map, struct js_tables *tables,
@@ -64,7 +65,8 @@ static int load_ranges(struct js_map *map, struct js_tables *tables,
 
 	err = js_upload(ranges, request->ranges, count * sizeof(*ranges));
 	if (!err)
-		err = js_verdict(check_ranges(ranges, count, JS_USER_LIMIT));
+		err = js_validation_error(
+			validate_ranges(ranges, count, JS_USER_LIMIT));
 	for (u32 i = 0; !err && i < count; i++)
 		err = append_range(map, tables, &ranges[i]);
 

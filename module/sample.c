@@ -31,15 +31,15 @@ static void fill_header(struct jstack_sample *sample,
 
 /* Tells the walk what is known of the target. False if nothing is, yet. */
 static bool describe(struct walk_request *request, struct jstack_sample *sample,
-		     const struct js_subject *subject)
+		     const struct js_tick *tick)
 {
-	struct js_target *target = subject->target;
+	struct js_target *target = tick->target;
 	const struct js_map *map;
 
 	request->map = NULL;
 	request->thread = NULL;
 	if (!target)
-		return !subject->starting;
+		return !tick->starting;
 
 	sample->cookie = target->cookie;
 	map = rcu_dereference_sched(target->map);
@@ -54,31 +54,29 @@ static bool describe(struct walk_request *request, struct jstack_sample *sample,
 }
 
 /* Until it first runs, a new thread has its creator's pc but an empty stack. */
-static bool is_newborn(const struct js_subject *subject)
+static bool is_newborn(const struct js_tick *tick)
 {
-	int call = syscall_get_nr(current, subject->user);
+	int call = syscall_get_nr(current, tick->user);
 
-	return subject->user != subject->regs &&
+	return tick->user != tick->regs &&
 	       (call == __NR_clone || call == __NR_clone3) &&
-	       !regs_return_value(subject->user) &&
-	       !thread_group_leader(current);
+	       !regs_return_value(tick->user) && !thread_group_leader(current);
 }
 
 static struct walk_result walk_user_stack(struct js_sampler *sampler,
 					  struct walk_request *request,
-					  const struct js_subject *subject,
-					  u64 now)
+					  const struct js_tick *tick, u64 now)
 {
 	struct walk_result result;
 
-	request->regs.pc = instruction_pointer(subject->user);
-	request->regs.known = js_dwarf_regs(request->regs.regs, subject->user);
+	request->regs.pc = instruction_pointer(tick->user);
+	request->regs.known = js_dwarf_regs(request->regs.regs, tick->user);
 	request->max_frames = sampler->session->config.max_depth;
 	request->cursors = NULL;
 	request->code_mask = JS_CODE_MASK;
 	request->host = &sampler->memory;
 
-	js_user_memory_begin(&sampler->memory, subject->regs, now);
+	js_user_memory_begin(&sampler->memory, tick->regs, now);
 	result = walk_stack(sampler->walk);
 	js_user_memory_end(&sampler->memory);
 
@@ -108,7 +106,7 @@ static void append_absent_pages(struct jstack_sample *sample,
 }
 
 bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
-		    const struct js_subject *subject, u64 now)
+		    const struct js_tick *tick, u64 now)
 {
 	struct walk_request *request = walk_request(sampler->walk);
 	struct jstack_frame *frames = (struct jstack_frame *)(sample + 1);
@@ -118,19 +116,19 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	fill_header(sample, sampler, now);
 	sampler->memory.nr_absent = 0;
 
-	if ((flags & JSTACK_START_KERNEL_FRAMES) && !user_mode(subject->regs))
+	if ((flags & JSTACK_START_KERNEL_FRAMES) && !user_mode(tick->regs))
 		sample->nr_frames = js_kernel_stack_walk(&sampler->kernel_stack,
-							 subject->regs, frames);
+							 tick->regs, frames);
 
 	request->frames = frames + sample->nr_frames;
-	if (!describe(request, sample, subject))
+	if (!describe(request, sample, tick))
 		result.end = JSTACK_END_STARTING;
-	else if (!subject->user)
+	else if (!tick->user)
 		result.end = JSTACK_END_REGISTERS;
-	else if (unlikely(is_newborn(subject)))
+	else if (unlikely(is_newborn(tick)))
 		result.end = JSTACK_END_ROOT;
 	else
-		result = walk_user_stack(sampler, request, subject, now);
+		result = walk_user_stack(sampler, request, tick, now);
 
 	sample->nr_frames += result.nr_frames;
 	sample->end = result.end;

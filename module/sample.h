@@ -6,7 +6,7 @@
 #include "sampler.h"
 #include "target.h"
 
-struct js_subject {
+struct js_tick {
 	struct pt_regs *regs;	  /* where the interrupt landed */
 	struct pt_regs *user;	  /* or NULL, if they cannot be had */
 	struct js_target *target; /* or NULL */
@@ -18,6 +18,6 @@ struct js_subject {
  * the reader should see soon.
  */
 bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
-		    const struct js_subject *subject, u64 now);
+		    const struct js_tick *tick, u64 now);
 
 #endif

@@ -5,7 +5,7 @@
 #include "arch.h"
 #include "bounds.h"
 #include "table.h"
-#include "unwind/check.h"
+#include "unwind/validate.h"
 #include "upload.h"
 
 /* The rules follow it, and the rows follow them. */
@@ -41,7 +41,8 @@ static struct js_table *load_table(struct js_quota *quota,
 	if (!err)
 		err = js_upload(rows, request->rows, rows_size);
 	if (!err)
-		err = js_verdict(check_table(&table->walk, JS_ARCH));
+		err = js_validation_error(
+			validate_table(&table->walk, JS_ARCH));
 	if (err) {
 		js_free(table);
 		return ERR_PTR(err);

@@ -6,7 +6,7 @@
 #include "arch.h"
 #include "bounds.h"
 #include "threads.h"
-#include "unwind/check.h"
+#include "unwind/validate.h"
 #include "upload.h"
 
 struct js_threads *js_threads_create(struct js_quota *quota,
@@ -29,8 +29,8 @@ struct js_threads *js_threads_create(struct js_quota *quota,
 	err = js_upload(threads->sorted, request->threads,
 			count * sizeof(*threads->sorted));
 	if (!err)
-		err = js_verdict(
-			check_threads(threads->sorted, count, JS_USER_LIMIT));
+		err = js_validation_error(validate_threads(
+			threads->sorted, count, JS_USER_LIMIT));
 	if (err) {
 		js_free(threads);
 		return ERR_PTR(err);

@@ -11,8 +11,8 @@ static inline int js_upload(void *to, u64 from, size_t size)
 	return copy_from_user(to, u64_to_user_ptr(from), size) ? -EFAULT : 0;
 }
 
-/* Turns the result of a check_*() into an error. Dynamic debug shows it. */
-static inline int js_verdict(const char *fault)
+/* Turns the result of a validate_*() into an error. Dynamic debug shows it. */
+static inline int js_validation_error(const char *fault)
 {
 	if (!fault)
 		return 0;

@@ -88,13 +88,12 @@ static __always_inline bool js_may_load(struct js_user_memory *memory, u64 addr)
 
 /* unwind/peek.h describes the rest. */
 
-static __always_inline bool walk_begin_peeks(void *host, u64 addr)
+static __always_inline void walk_begin_peeks(void)
 {
 	js_guard_open();
-	return true;
 }
 
-static __always_inline void walk_end_peeks(void *host)
+static __always_inline void walk_end_peeks(void)
 {
 	js_guard_close();
 }

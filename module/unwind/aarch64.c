@@ -1,47 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* aarch64: registers, calls and signal frames. */
+/* aarch64: registers and signal frames. */
 #include "aarch64.h"
 
-#define MAX_ADDRESS_INSNS 3 /* that a far jump needs to make its target */
-
 #define SIGNAL_REGS_OFFSET 312 /* rt_sigframe.uc.uc_mcontext.regs */
-
-static bool follows_call(struct walk *w, u64 pc, u64 *target)
-{
-	u64 call = pc - A64_INSN_BYTES;
-	u32 insn = a64_insn_at(w, call);
-
-	if ((insn & 0xfc000000) == 0x94000000) { /* BL */
-		*target = call + a64_signed(insn, 0, 26) * A64_INSN_BYTES;
-		return true;
-	}
-	if ((insn & 0xfefff000) != 0xd63f0000) /* BLR, authenticated or not */
-		return false;
-	*target = walk_aarch64_far_target(w, call, insn);
-	return true;
-}
-
-static bool leaves_frame_alone(const struct insn *insn)
-{
-	return insn->kind == INSN_PLAIN && !insn->sp_delta && !insn->flags;
-}
-
-static u64 jump_target(struct walk *w, u64 pc)
-{
-	struct insn insn;
-
-	walk_aarch64_decode(w, pc, &insn);
-	if (insn.kind == INSN_JUMP)
-		return insn.target;
-	for (int i = 0; i < MAX_ADDRESS_INSNS && leaves_frame_alone(&insn);
-	     i++) {
-		pc += A64_INSN_BYTES;
-		walk_aarch64_decode(w, pc, &insn);
-	}
-	if (insn.kind != INSN_FAR_JUMP)
-		return 0;
-	return walk_aarch64_far_target(w, pc, a64_insn_at(w, pc));
-}
 
 /* x0 to x30, sp and pc, in that order. */
 static bool restore_signal(struct walk *w)
@@ -71,8 +32,8 @@ const struct walk_arch walk_aarch64 = {
 		.fp = { .base = A64_FP },
 	},
 	.decode = walk_aarch64_decode,
-	.follows_call = follows_call,
-	.jump_target = jump_target,
+	.follows_call = walk_aarch64_follows_call,
+	.jump_target = walk_aarch64_jump_target,
 	.stub_shape = walk_aarch64_stub_shape,
 	.restore_signal = restore_signal,
 };

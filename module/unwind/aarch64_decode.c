@@ -2,60 +2,92 @@
 /* aarch64: what an instruction does to sp, fp, lr and pc. */
 #include "aarch64.h"
 
+#define MAX_ADDRESS_INSNS 3 /* that a far jump needs to make its target */
+
+static u32 bits(u32 insn, unsigned int low, unsigned int count)
+{
+	return insn >> low & ((1U << count) - 1);
+}
+
+static s64 signed_bits(u32 insn, unsigned int low, unsigned int count)
+{
+	return sign_extend64(insn >> low, count - 1);
+}
+
+/* The instruction at @pc in the code window, or 0, which is undefined. */
+static u32 insn_at(struct walk *w, u64 pc)
+{
+	const u8 *code = pc % A64_INSN_BYTES ?
+				 NULL :
+				 walk_view(w, &w->code, pc, A64_INSN_BYTES);
+	u32 insn = 0;
+
+	if (code)
+		memcpy(&insn, code, sizeof(insn));
+	return insn;
+}
+
+/* Authenticated or not. */
+static bool is_blr(u32 code)
+{
+	return (code & 0xfefff000) == 0xd63f0000;
+}
+
 static u32 rd(u32 code)
 {
-	return a64_bits(code, 0, 5);
+	return bits(code, 0, 5);
 }
 
 static u32 rn(u32 code)
 {
-	return a64_bits(code, 5, 5);
+	return bits(code, 5, 5);
 }
 
-/* HotSpot reaches far by ADRP and ADD, or by MOVZ and two MOVKs (JDK 8+). */
-u64 walk_aarch64_far_target(struct walk *w, u64 pc, u32 branch)
+/*
+ * The fixed address that the BR or BLR at @pc was just given, or 0. HotSpot
+ * reaches far by ADRP and ADD, or by MOVZ and two MOVKs (JDK 8+).
+ */
+static u64 far_target(struct walk *w, u64 pc, u32 branch)
 {
 	u32 reg = rn(branch);
-	u32 third = a64_insn_at(w, pc - 12);
-	u32 second = a64_insn_at(w, pc - 8);
-	u32 last = a64_insn_at(w, pc - 4);
+	u32 third = insn_at(w, pc - 12);
+	u32 second = insn_at(w, pc - 8);
+	u32 last = insn_at(w, pc - 4);
 
 	if ((second & 0x9f00001f) == (0x90000000 | reg) &&
 	    (last & 0xffc003ff) == (0x91000000 | reg << 5 | reg)) {
 		s64 pages =
-			a64_signed(second, 5, 19) * 4 + a64_bits(second, 29, 2);
+			signed_bits(second, 5, 19) * 4 + bits(second, 29, 2);
 
 		return ((pc - 8) & ~0xfffULL) + pages * 4096 +
-		       a64_bits(last, 10, 12);
+		       bits(last, 10, 12);
 	}
 	if ((third & 0xffe0001f) == (0xd2800000 | reg) &&
 	    (second & 0xffe0001f) == (0xf2a00000 | reg) &&
 	    (last & 0xffe0001f) == (0xf2c00000 | reg))
-		return a64_bits(third, 5, 16) |
-		       (u64)a64_bits(second, 5, 16) << 16 |
-		       (u64)a64_bits(last, 5, 16) << 32;
+		return bits(third, 5, 16) | (u64)bits(second, 5, 16) << 16 |
+		       (u64)bits(last, 5, 16) << 32;
 	return 0;
 }
 
-static void branch(struct walk *w, u64 pc, u32 code, struct insn *insn)
+static void branch(struct walk *w, u64 pc, u32 code, struct walk_insn *insn)
 {
 	if ((code & 0x7c000000) == 0x14000000) { /* B, BL */
 		insn->kind = code >> 31 ? INSN_CALL : INSN_JUMP;
-		insn->target = pc + a64_signed(code, 0, 26) * A64_INSN_BYTES;
+		insn->target = pc + signed_bits(code, 0, 26) * A64_INSN_BYTES;
 	} else if ((code & 0x7c000000) == 0x34000000 ||
 		   code >> 24 == 0x54) { /* CBZ, TBZ, B.cond */
 		insn->kind = INSN_BRANCH;
 		insn->target =
-			pc +
-			a64_signed(code, 5, a64_bits(code, 25, 1) ? 14 : 19) *
-				A64_INSN_BYTES;
-	} else if ((code & 0xfefff000) == 0xd63f0000) { /* BLR */
+			pc + signed_bits(code, 5, bits(code, 25, 1) ? 14 : 19) *
+				     A64_INSN_BYTES;
+	} else if (is_blr(code)) {
 		insn->kind = INSN_CALL;
 	} else if ((code & 0xfe9ff000) == 0xd61f0000) { /* BR, RET */
 		if (rn(code) == A64_LR ||
 		    (code & 0xfffffbff) == 0xd65f0bff) /* RETAA, RETAB */
 			insn->kind = INSN_RETURN;
-		else if (walk_aarch64_far_target(w, pc, code))
+		else if (far_target(w, pc, code))
 			insn->kind = INSN_FAR_JUMP;
 		else
 			insn->kind = INSN_COMPUTED_JUMP;
@@ -65,11 +97,11 @@ static void branch(struct walk *w, u64 pc, u32 code, struct insn *insn)
 	}
 }
 
-static void add_immediate(u32 code, struct insn *insn)
+static void add_immediate(u32 code, struct walk_insn *insn)
 {
-	s32 value = a64_bits(code, 10, 12) << (a64_bits(code, 22, 1) ? 12 : 0);
+	s32 value = bits(code, 10, 12) << (bits(code, 22, 1) ? 12 : 0);
 
-	if (a64_bits(code, 30, 1))
+	if (bits(code, 30, 1))
 		value = -value;
 	if (rd(code) == A64_SP) {
 		insn->sp_delta = value;
@@ -86,22 +118,23 @@ static void add_immediate(u32 code, struct insn *insn)
 }
 
 /* C1 calls its monitorexit stub by a jump, having set lr to where it goes on. */
-static void set_link(u64 pc, u32 code, struct insn *insn)
+static void set_link(u64 pc, u32 code, struct walk_insn *insn)
 {
 	insn->kind = INSN_JUMP;
-	insn->target = pc + a64_signed(code, 5, 19) * A64_INSN_BYTES;
+	insn->target = pc + signed_bits(code, 5, 19) * A64_INSN_BYTES;
 }
 
 /* HotSpot moves sp by 4 KiB and more through a register that it has just set. */
-static void add_register(struct walk *w, u64 pc, u32 code, struct insn *insn)
+static void add_register(struct walk *w, u64 pc, u32 code,
+			 struct walk_insn *insn)
 {
-	u32 before = a64_insn_at(w, pc - A64_INSN_BYTES);
-	s32 value = a64_bits(before, 5, 16);
+	u32 before = insn_at(w, pc - A64_INSN_BYTES);
+	s32 value = bits(before, 5, 16);
 
-	if (rn(code) == A64_SP && !a64_bits(code, 10, 3) &&
+	if (rn(code) == A64_SP && !bits(code, 10, 3) &&
 	    (before & 0x7fe0001f) ==
-		    (0x52800000 | a64_bits(code, 16, 5))) /* MOVZ */
-		insn->sp_delta = a64_bits(code, 30, 1) ? -value : value;
+		    (0x52800000 | bits(code, 16, 5))) /* MOVZ */
+		insn->sp_delta = bits(code, 30, 1) ? -value : value;
 	else
 		insn->kind = INSN_SP_LOST;
 }
@@ -116,15 +149,15 @@ static u8 moves(u32 reg, bool load)
 }
 
 /* LDP and STP. Mode 1 is post-indexed and 3 pre-indexed. */
-static void pair(u32 code, struct insn *insn)
+static void pair(u32 code, struct walk_insn *insn)
 {
-	bool vector = a64_bits(code, 26, 1), load = a64_bits(code, 22, 1);
-	u32 size = a64_bits(code, 30, 2), mode = a64_bits(code, 23, 2);
-	s32 offset = a64_signed(code, 15, 7) * (vector	  ? 4 << size :
-						size == 2 ? 8 :
-							    4);
+	bool vector = bits(code, 26, 1), load = bits(code, 22, 1);
+	u32 size = bits(code, 30, 2), mode = bits(code, 23, 2);
+	s32 offset = signed_bits(code, 15, 7) * (vector	   ? 4 << size :
+						 size == 2 ? 8 :
+							     4);
 	u8 first = moves(rd(code), load),
-	   second = moves(a64_bits(code, 10, 5), load);
+	   second = moves(bits(code, 10, 5), load);
 
 	insn->sp_delta = mode & 1 ? offset : 0;
 	insn->slot = mode == 1 ? 0 : offset;
@@ -138,40 +171,40 @@ static void pair(u32 code, struct insn *insn)
 	}
 }
 
-static void single(u32 code, struct insn *insn)
+static void single(u32 code, struct walk_insn *insn)
 {
-	bool scaled = a64_bits(code, 24, 1);
-	u32 mode = a64_bits(code, 10, 2);
-	s32 offset = scaled ? (s32)a64_bits(code, 10, 12) * WORD :
-			      a64_signed(code, 12, 9);
+	bool scaled = bits(code, 24, 1);
+	u32 mode = bits(code, 10, 2);
+	s32 offset = scaled ? (s32)bits(code, 10, 12) * WORD :
+			      signed_bits(code, 12, 9);
 
-	if (!scaled && a64_bits(code, 21, 1)) /* by register, or atomic */
+	if (!scaled && bits(code, 21, 1)) /* by register, or atomic */
 		return;
 	insn->sp_delta = !scaled && mode & 1 ? offset : 0;
 	insn->slot = !scaled && mode == 1 ? 0 : offset;
 	if ((code & 0xfe800000) == 0xf8000000) /* a whole integer register */
-		insn->flags = moves(rd(code), a64_bits(code, 22, 1));
+		insn->flags = moves(rd(code), bits(code, 22, 1));
 }
 
 /* LD1 and ST1 of whole registers, post-indexed by their size or by a register. */
-static void structures(u32 code, struct insn *insn)
+static void structures(u32 code, struct walk_insn *insn)
 {
 	static const u8 registers[16] = {
 		[0] = 4, [2] = 4, [4] = 3, [6] = 3, [7] = 1, [8] = 2, [10] = 2
 	};
 
-	if (a64_bits(code, 16, 5) == 31)
-		insn->sp_delta = registers[a64_bits(code, 12, 4)] *
-				 (8 << a64_bits(code, 30, 1));
+	if (bits(code, 16, 5) == 31)
+		insn->sp_delta =
+			registers[bits(code, 12, 4)] * (8 << bits(code, 30, 1));
 	else
 		insn->kind = INSN_SP_LOST;
 }
 
-void walk_aarch64_decode(struct walk *w, u64 pc, struct insn *insn)
+void walk_aarch64_decode(struct walk *w, u64 pc, struct walk_insn *insn)
 {
-	u32 code = a64_insn_at(w, pc);
+	u32 code = insn_at(w, pc);
 
-	*insn = (struct insn){ .size = A64_INSN_BYTES };
+	*insn = (struct walk_insn){ .size = A64_INSN_BYTES };
 	insn->uses_slot = (code & 0x0a0003e0) == 0x080003e0;
 	if (!(code >> 16))
 		insn->kind = INSN_STOP;
@@ -194,4 +227,41 @@ void walk_aarch64_decode(struct walk *w, u64 pc, struct insn *insn)
 		single(code, insn);
 	else if ((code & 0xbfa00000) == 0x0c800000)
 		structures(code, insn);
+}
+
+bool walk_aarch64_follows_call(struct walk *w, u64 pc, u64 *target)
+{
+	u64 call = pc - A64_INSN_BYTES;
+	u32 insn = insn_at(w, call);
+
+	if ((insn & 0xfc000000) == 0x94000000) { /* BL */
+		*target = call + signed_bits(insn, 0, 26) * A64_INSN_BYTES;
+		return true;
+	}
+	if (!is_blr(insn))
+		return false;
+	*target = far_target(w, call, insn);
+	return true;
+}
+
+static bool leaves_frame_alone(const struct walk_insn *insn)
+{
+	return insn->kind == INSN_PLAIN && !insn->sp_delta && !insn->flags;
+}
+
+u64 walk_aarch64_jump_target(struct walk *w, u64 pc)
+{
+	struct walk_insn insn;
+
+	walk_aarch64_decode(w, pc, &insn);
+	if (insn.kind == INSN_JUMP)
+		return insn.target;
+	for (int i = 0; i < MAX_ADDRESS_INSNS && leaves_frame_alone(&insn);
+	     i++) {
+		pc += A64_INSN_BYTES;
+		walk_aarch64_decode(w, pc, &insn);
+	}
+	if (insn.kind != INSN_FAR_JUMP)
+		return 0;
+	return far_target(w, pc, insn_at(w, pc));
 }

@@ -12,14 +12,15 @@
 
 static bool sets_up_fp(struct walk *w, u64 pc)
 {
-	struct insn insn;
+	struct walk_insn insn;
 
 	walk_aarch64_decode(w, pc, &insn);
 	return insn.kind == INSN_FP_FROM_SP && !insn.slot;
 }
 
 /* The cursor is past @push, the stub's first instruction that moves sp. */
-static bool shape_after_push(struct walk *w, u64 pc, const struct insn *push,
+static bool shape_after_push(struct walk *w, u64 pc,
+			     const struct walk_insn *push,
 			     struct walk_shape *shape)
 {
 	u64 next = pc + A64_INSN_BYTES;
@@ -40,7 +41,7 @@ static bool shape_after_push(struct walk *w, u64 pc, const struct insn *push,
 bool walk_aarch64_stub_shape(struct walk *w, u64 entry, bool leaf,
 			     struct walk_shape *shape)
 {
-	struct insn insn;
+	struct walk_insn insn;
 	u64 pc = entry;
 
 	*shape = w->arch->frameless;

@@ -6,6 +6,11 @@
 #include "memory.h"
 #include "steps.h"
 
+/* The wrapper is a local of JavaCalls::call_helper, the stub's caller (JDK 8+). */
+#define MAX_WRAPPER_DISTANCE 4096
+/* The stub's own frame, and 255 arguments twice: an adapter may copy them. */
+#define MAX_ENTRY_FRAME 8192
+
 /* Either source may be stale, so the thread must own the stack we are on. */
 u64 walk_java_thread(struct walk *w)
 {
@@ -51,4 +56,19 @@ bool walk_find_anchor(struct walk *w, u64 sp, struct walk_cursor *frame)
 		return false;
 	frame->pc &= w->request.code_mask;
 	return walk_find_heap(w, frame->pc);
+}
+
+u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame)
+{
+	u64 wrapper;
+
+	if (frame->fp - frame->sp > MAX_ENTRY_FRAME ||
+	    !walk_stack_word(w,
+			     frame->fp + (s64)w->vm->slot_call_wrapper * WORD,
+			     &wrapper))
+		return 0;
+	return walk_within(wrapper, frame->fp,
+			   frame->fp + MAX_WRAPPER_DISTANCE) ?
+		       wrapper :
+		       0;
 }

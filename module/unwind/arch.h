@@ -29,7 +29,7 @@ enum insn_kind {
 #define INSN_PUSHES_REG (1 << 4)
 
 /* An instruction, as far as it matters to the frame. */
-struct insn {
+struct walk_insn {
 	u64 target;
 	/* Wider than any operand, so that no sum or negation overflows. */
 	s64 sp_delta;
@@ -57,7 +57,7 @@ struct walk_arch {
 	struct walk_shape frameless;
 
 	/* These three read through the code window. */
-	void (*decode)(struct walk *w, u64 pc, struct insn *insn);
+	void (*decode)(struct walk *w, u64 pc, struct walk_insn *insn);
 	/* Does @pc follow a call? *@target is 0 if the code does not tell it. */
 	bool (*follows_call)(struct walk *w, u64 pc, u64 *target);
 	/* Where the jump leads that @pc is part of; 0 if it is no fixed jump. */
@@ -72,8 +72,12 @@ struct walk_arch {
 extern const struct walk_arch walk_x86_64;
 extern const struct walk_arch walk_aarch64;
 
-void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn);
-void walk_aarch64_decode(struct walk *w, u64 pc, struct insn *insn);
+void walk_x86_64_decode(struct walk *w, u64 pc, struct walk_insn *insn);
+bool walk_x86_64_follows_call(struct walk *w, u64 pc, u64 *target);
+u64 walk_x86_64_jump_target(struct walk *w, u64 pc);
+void walk_aarch64_decode(struct walk *w, u64 pc, struct walk_insn *insn);
+bool walk_aarch64_follows_call(struct walk *w, u64 pc, u64 *target);
+u64 walk_aarch64_jump_target(struct walk *w, u64 pc);
 bool walk_aarch64_stub_shape(struct walk *w, u64 entry, bool leaf,
 			     struct walk_shape *shape);
 

@@ -6,7 +6,7 @@
  */
 #include "arch.h"
 #include "memory.h"
-#include "proof.h"
+#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "site.h"
@@ -16,47 +16,13 @@
 #define MAX_RUN WALK_WINDOW_WORDS
 #define READS_PER_RUN 4
 
-static enum walk_scan_result
-scan_nmethod(struct walk *w, const struct walk_blob *blob, u64 pc,
-	     enum walk_arrival arrival, s32 patience, struct walk_shape *shape)
+/* fp is an ordinary register here, but an interpreted caller needs it. */
+static __always_inline u64 peek_saved_fp(void *host, u64 caller_sp)
 {
-	const struct walk_scan scan = {
-		.pc = pc,
-		.start = blob->code_start,
-		.end = blob->stubs,
-		.patience = pc < blob->frame_complete ? SCAN_LONG : patience,
-		.after_call = arrival != ARRIVED_INTERRUPTED,
-		.frame_bytes = blob->frame_bytes,
-		.frame_complete = blob->frame_complete,
-	};
+	u64 fp;
 
-	return walk_scan(w, &scan, shape);
-}
-
-void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
-			    enum walk_arrival arrival, struct walk_site *site)
-{
-	u64 pc = site->frame.addr;
-
-	site->kind = SITE_COMPILED;
-	site->shape = walk_record_shape(w->arch->sp, blob->frame_bytes);
-
-	if (blob->frame_bytes < FRAME_RECORD) {
-		/* A method handle intrinsic only jumps on, but for GC barriers. */
-		if (arrival == ARRIVED_FROM_JAVA ||
-		    !scan_nmethod(w, blob, pc, arrival, SCAN_LONG,
-				  &site->shape))
-			site->kind = SITE_UNKNOWN;
-	} else if (pc == blob->deopt_handler || pc == blob->deopt_mh_handler) {
-		site->kind = SITE_DEOPTIMIZED;
-	} else if (arrival == ARRIVED_FROM_JAVA) {
-		site->kind = SITE_JAVA_CALL;
-	} else if (pc >= blob->stubs) {
-		site->flags = SITE_IN_STUB_SECTION;
-	} else if (scan_nmethod(w, blob, pc, arrival, SCAN_SHORT,
-				&site->shape) != SCAN_CERTAIN) {
-		site->flags = SITE_SHAPE_ASSUMED;
-	}
+	return likely(walk_peek(host, &fp, caller_sp - FRAME_RECORD, 1)) ? fp :
+									   0;
 }
 
 /*
@@ -70,11 +36,13 @@ peek_java_calls(struct walk *w, const struct walk_site *site)
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
 	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
 	const u64 mask = w->request.code_mask, high = w->stack.high;
-	u64 pc, sp = w->at.sp, fp;
+	u64 pc = w->at.pc, sp = w->at.sp, fp = w->at.fp;
 	void *host = w->request.host;
 	struct walk_site *next;
 
 	for (;; site = next) {
+		walk_report_cursor(w, frame,
+				   (struct walk_cursor){ pc, sp, fp });
 		*frame++ = site->frame;
 		sp += site->shape.sp.offset;
 		if (unlikely(sp > high ||
@@ -88,13 +56,11 @@ peek_java_calls(struct walk *w, const struct walk_site *site)
 		if (next->kind != SITE_JAVA_CALL || frame == limit ||
 		    !walk_peek_site(w, next, pc))
 			break;
+		if (WALK_REPORTS_CURSORS && w->request.cursors)
+			fp = peek_saved_fp(host, sp);
 	}
 	w->nr_frames = frame - w->request.frames;
-
-	/* fp is an ordinary register here, but an interpreted caller needs it. */
-	if (unlikely(!walk_peek(host, &fp, sp - FRAME_RECORD, 1)))
-		fp = 0;
-	w->at = (struct walk_cursor){ pc, sp, fp };
+	w->at = (struct walk_cursor){ pc, sp, peek_saved_fp(host, sp) };
 	return WALK_ON;
 }
 
@@ -103,47 +69,46 @@ enum jstack_end walk_step_java_calls(struct walk *w,
 {
 	enum jstack_end end;
 
-	walk_note_cursor(w);
 	if (!walk_within(w->at.sp, w->stack.low, w->stack.high) ||
-	    !walk_charge(w, READS_PER_RUN) ||
-	    !walk_begin_peeks(w->request.host, w->at.sp)) {
+	    !walk_charge(w, READS_PER_RUN)) {
 		walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc, site->frame.id);
 		return walk_stack_failure(w, w->at.sp);
 	}
+	walk_begin_peeks();
 	end = peek_java_calls(w, site);
-	walk_end_peeks(w->request.host);
+	walk_end_peeks();
 	return end;
 }
 
-static enum walk_proof try_shape(struct walk *w, const struct walk_site *site,
-				 struct walk_cursor *caller)
+static enum walk_verdict try_shape(struct walk *w, const struct walk_site *site,
+				   struct walk_cursor *caller)
 {
 	/* Adapters and OSR entries align sp, as compiled callers do. */
 	if (!walk_follow(w, &site->shape, caller) || caller->sp % FRAME_RECORD)
-		return PROOF_REFUTED;
-	return walk_prove(w, caller, site->block,
-			  site->block + site->code_bytes);
+		return CALLER_REFUTED;
+	return walk_verify_caller(w, caller, site->block,
+				  site->block + site->code_bytes);
 }
 
-/* The remembered shape has led to a caller with no better than @proof. */
-static enum walk_proof think_again(struct walk *w, struct walk_site *site,
-				   enum walk_proof proof,
-				   struct walk_cursor *caller)
+/* The remembered shape has led to a caller with no better than @verdict. */
+static enum walk_verdict think_again(struct walk *w, struct walk_site *site,
+				     enum walk_verdict verdict,
+				     struct walk_cursor *caller)
 {
 	bool assumed = site->flags & SITE_SHAPE_ASSUMED;
 	struct walk_blob blob;
 
-	if ((!assumed && proof != PROOF_REFUTED) ||
+	if ((!assumed && verdict != CALLER_REFUTED) ||
 	    !walk_find_blob(w, site->frame.addr, &blob))
-		return proof;
+		return verdict;
 	if (assumed) {
-		scan_nmethod(w, &blob, site->frame.addr, w->arrival, SCAN_LONG,
-			     &site->shape);
+		walk_scan_nmethod(w, &blob, site->frame.addr, w->arrival,
+				  SCAN_LONG, &site->shape);
 		return try_shape(w, site, caller);
 	}
 	/* What looked like a way out may be a jump with lr set to come back. */
 	if (!walk_within(caller->pc, blob.code_start, blob.stubs))
-		return proof;
+		return verdict;
 	site->shape = walk_record_shape(w->arch->sp, blob.frame_bytes);
 	return try_shape(w, site, caller);
 }
@@ -151,12 +116,14 @@ static enum walk_proof think_again(struct walk *w, struct walk_site *site,
 enum jstack_end walk_step_compiled(struct walk *w,
 				   const struct walk_site *cached)
 {
-	struct walk_site site = *cached; /* a proof looks up other sites */
+	struct walk_site site = *cached; /* verifying looks up other sites */
 	u32 index = w->nr_frames;
 	struct walk_cursor caller = { 0 };
-	enum walk_proof proof;
+	enum walk_verdict verdict;
 
 	walk_emit(w, JSTACK_FRAME_COMPILED, site.frame.addr, site.frame.id);
+	if (!walk_interrupted(w))
+		walk_report_cursor(w, &w->request.frames[index], w->at);
 	/*
 	 * Call stubs and handlers run on the whole frame. On x86-64 a return
 	 * address may lie below it, which shows in the alignment of sp.
@@ -164,13 +131,13 @@ enum jstack_end walk_step_compiled(struct walk *w,
 	if (site.flags & SITE_IN_STUB_SECTION)
 		site.shape.sp.offset += w->at.sp % FRAME_RECORD;
 
-	proof = try_shape(w, &site, &caller);
-	if (proof < PROOF_ADJOINS)
-		proof = think_again(w, &site, proof, &caller);
+	verdict = try_shape(w, &site, &caller);
+	if (verdict < CALLER_ADJOINS)
+		verdict = think_again(w, &site, verdict, &caller);
 	/* The code vouches for the slot, so a call site patched since will do. */
-	if (proof == PROOF_REFUTED)
+	if (verdict == CALLER_REFUTED)
 		return JSTACK_END_COMPILED;
 	walk_guess(w, index, &caller, ARRIVED_FROM_JAVA);
-	w->doubt.weak |= proof == PROOF_DOUBTFUL;
+	w->doubt.weak |= verdict == CALLER_DOUBTFUL;
 	return WALK_ON;
 }

@@ -5,26 +5,7 @@
 #include "rule.h"
 #include "steps.h"
 
-/* The wrapper is a local of JavaCalls::call_helper, the stub's caller (JDK 8+). */
-#define MAX_WRAPPER_DISTANCE 4096
-/* The stub's own frame, and 255 arguments twice: an adapter may copy them. */
-#define MAX_ENTRY_FRAME 8192
 #define MAX_NESTED_CONTINUATIONS 16
-
-u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame)
-{
-	u64 wrapper;
-
-	if (frame->fp - frame->sp > MAX_ENTRY_FRAME ||
-	    !walk_stack_word(w,
-			     frame->fp + (s64)w->vm->slot_call_wrapper * WORD,
-			     &wrapper))
-		return 0;
-	return walk_within(wrapper, frame->fp,
-			   frame->fp + MAX_WRAPPER_DISTANCE) ?
-		       wrapper :
-		       0;
-}
 
 /* *@outer_sp is that of the Java frames further out, or 0 if there are none. */
 static u64 read_wrapper_anchor(struct walk *w, u64 *outer_sp)
@@ -66,7 +47,8 @@ enum jstack_end walk_step_entry(struct walk *w)
 	w->doubt.pending = false;
 	w->thread_anchor_spent = true;
 	w->anchor = anchor;
-	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
+	walk_report_cursor(w, walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0),
+			   w->at);
 	if (!walk_follow(w, &shape, &caller))
 		return JSTACK_END_ENTRY;
 	return walk_move(w, &caller, ARRIVED_FROM_LEAF);

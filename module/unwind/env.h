@@ -10,6 +10,8 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
+#define WALK_REPORTS_CURSORS false
+
 #else
 
 #include <linux/types.h>
@@ -26,6 +28,7 @@ typedef __s16 s16;
 typedef __s32 s32;
 typedef __s64 s64;
 
+#define WALK_REPORTS_CURSORS true
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define array_index_nospec(index, size) (index)
 #define noinline __attribute__((__noinline__))

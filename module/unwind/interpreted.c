@@ -5,20 +5,13 @@
 #include "method.h"
 #include "rule.h"
 #include "site.h"
+#include "slots.h"
 #include "steps.h"
 
-/* In words from fp, on both architectures, JDK 8 to 27. The rest vary. */
-#define SLOT_RETURN_PC 1
-#define SLOT_CALLER_FP 0
-#define SLOT_SENDER_SP (-1)
-#define SLOT_LAST_SP (-2)
-#define SLOT_METHOD (-3)
 #define FIXED_SLOTS (SLOT_RETURN_PC + 1 - SLOT_METHOD)
 
 /* Words below the locals: a native call's result slots, and alignment. */
 #define MAX_LOCALS_PADDING 6
-/* Operands past max_stack: a method handle's appendix, a result, an exception. */
-#define EXTRA_OPERANDS 4
 /* Below the operands: a return address, alignment and a runtime call's pushes. */
 #define CALL_WORDS 16
 /* So many frames' words would fit in a window, and their methods' in another. */
@@ -32,12 +25,6 @@ struct interpreted_frame {
 	u64 bcp;
 	u64 last_sp; /* 0 unless it is calling a Java method */
 };
-
-/* From JDK 21 on, more and more slots hold a distance from fp, in words. */
-static u64 slot_address(u64 fp, u64 slot)
-{
-	return slot && slot + (1 << 20) < (1 << 21) ? fp + slot * WORD : slot;
-}
 
 static bool read_pointer(struct walk *w, u64 fp, s8 slot, u64 *addr)
 {
@@ -93,14 +80,14 @@ static bool read_frame(struct walk *w, const struct walk_cursor *at,
 		       struct interpreted_frame *frame)
 {
 	u64 slot_bytes = slot_bytes_at(w, at);
-	void *host = w->request.host;
 	bool ok;
 
 	if (!slot_bytes || !has_room(at, slot_bytes, w->stack.high) ||
-	    !walk_charge(w, 1) || !walk_begin_peeks(host, at->fp))
+	    !walk_charge(w, 1))
 		return false;
-	ok = peek_frame(w, host, at->fp, frame);
-	walk_end_peeks(host);
+	walk_begin_peeks();
+	ok = peek_frame(w, w->request.host, at->fp, frame);
+	walk_end_peeks();
 	frame->method = ok ? walk_method(w, frame->method_addr) : NULL;
 	return frame->method;
 }
@@ -165,10 +152,12 @@ static __always_inline u16 bci_of(const struct walk_method *method, u64 bcp)
 
 static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
 {
-	walk_note_cursor(w);
-	walk_emit(w, JSTACK_FRAME_INTERPRETED, frame->method_addr,
-		  frame->method->id)
-		->bci = bci_of(frame->method, frame->bcp);
+	struct jstack_frame *emitted = walk_emit(w, JSTACK_FRAME_INTERPRETED,
+						 frame->method_addr,
+						 frame->method->id);
+
+	emitted->bci = bci_of(frame->method, frame->bcp);
+	walk_report_cursor(w, emitted, w->at);
 }
 
 /* The bcp slot is refreshed only at calls; a running frame has it in a register. */
@@ -191,7 +180,7 @@ static __always_inline bool is_known_return(struct walk *w, u64 pc)
 
 /*
  * Reads the four words that a run needs of a frame, and moves @at past it.
- * check_slots() has seen to it that all lie within what is reached here.
+ * validate_slots() has seen to it that all lie within what is reached here.
  */
 static __always_inline bool peek_past(void *host, struct walk_cursor *at,
 				      u64 slot_bytes, s64 bcp_offset,
@@ -245,7 +234,7 @@ static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
 			unread = method;
 			break;
 		}
-		walk_report_cursor(w, next, &at);
+		walk_report_cursor(w, next, at);
 		walk_set_frame(next, JSTACK_FRAME_INTERPRETED, method,
 			       slot->id);
 		next++->bci = bci_of(slot, bcp);
@@ -271,12 +260,12 @@ static noinline void step_callers(struct walk *w)
 	u32 first;
 
 	do {
-		if (!slot_bytes || !walk_charge(w, READS_PER_RUN) ||
-		    !walk_begin_peeks(w->request.host, w->at.fp))
+		if (!slot_bytes || !walk_charge(w, READS_PER_RUN))
 			return;
 		first = w->nr_frames;
+		walk_begin_peeks();
 		unread = peek_callers(w, slot_bytes);
-		walk_end_peeks(w->request.host);
+		walk_end_peeks();
 	} while (unread ? !!walk_method(w, unread) :
 			  w->nr_frames - first == MAX_RUN);
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "memory.h"
 
+#include "arch.h"
 #include "peek.h"
+
+/* How far above sp a stack of unknown bounds may reach. */
+#define MAX_STACK_BYTES (64 << 20)
 
 static u32 words_to_page_end(u64 addr, u32 at_most)
 {
@@ -10,16 +14,16 @@ static u32 words_to_page_end(u64 addr, u32 at_most)
 	return words < at_most ? words : at_most;
 }
 
-bool walk_next_instalment(struct walk *w)
+bool walk_next_batch(struct walk *w)
 {
-	if (w->fetches_unpaid < WALK_INSTALMENT ||
+	if (w->fetches_in_reserve < WALK_READ_BATCH ||
 	    walk_is_overdue(w->request.host)) {
-		w->fetches_unpaid = 0;
+		w->fetches_in_reserve = 0;
 		w->fetches_left = -1;
 		return false;
 	}
-	w->fetches_unpaid -= WALK_INSTALMENT;
-	w->fetches_left += WALK_INSTALMENT;
+	w->fetches_in_reserve -= WALK_READ_BATCH;
+	w->fetches_left += WALK_READ_BATCH;
 	return true;
 }
 
@@ -90,4 +94,14 @@ bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes)
 	window->start = start;
 	window->bytes = (u64)words * WORD;
 	return true;
+}
+
+void walk_enter_stack(struct walk *w)
+{
+	const struct jstack_thread *thread = w->request.thread;
+	u64 sp = w->at.sp, high = sp + MAX_STACK_BYTES;
+
+	if (thread && walk_within(sp, thread->stack_low, thread->stack_high))
+		high = thread->stack_high;
+	walk_open_window(&w->stack, sp - w->arch->red_zone, high);
 }

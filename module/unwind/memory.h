@@ -6,11 +6,13 @@
 #include "state.h"
 
 /* Reads are granted so many at a time, with a look at the clock in between. */
-#define WALK_INSTALMENT 48
+#define WALK_READ_BATCH 48
 
 /* Whole words from any aligned address, charged to the walk's budget. */
 bool walk_read(struct walk *w, u64 *to, u64 addr, u32 words);
 bool walk_fill(struct walk *w, struct walk_window *window, u64 addr, u32 bytes);
+/* Confines stack reads to the stack that holds the cursor. */
+void walk_enter_stack(struct walk *w);
 
 static inline void walk_open_window(struct walk_window *window, u64 low,
 				    u64 high)
@@ -76,12 +78,12 @@ static __always_inline u64 walk_field_value(u64 word, u64 object,
 	return field.flags & JSTACK_FIELD_RELATIVE ? object + value : value;
 }
 
-bool walk_next_instalment(struct walk *w);
+bool walk_next_batch(struct walk *w);
 
 static inline bool walk_charge(struct walk *w, s32 fetches)
 {
 	w->fetches_left -= fetches;
-	return likely(w->fetches_left >= 0) || walk_next_instalment(w);
+	return likely(w->fetches_left >= 0) || walk_next_batch(w);
 }
 
 bool walk_read_field(struct walk *w, u64 object, struct jstack_field field,

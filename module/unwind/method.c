@@ -21,7 +21,10 @@ static noinline bool learn_method(struct walk *w, struct walk_method *method,
 	if (!vm->const_idnum.width ||
 	    !walk_read_field(w, constant, vm->const_code_size, &code_size))
 		return false;
-	/* The name's reference count is in the fingerprint too, and is no news. */
+	/*
+	 * The fingerprint includes the Symbol's reference count. A change in that
+	 * alone is no reason to wake the reader.
+	 */
 	if (method->addr != addr || method->id != id ||
 	    method->bytecodes != bytecodes)
 		w->novel = true;
@@ -41,11 +44,11 @@ bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
 	struct walk_identity identity;
 	bool ok;
 
-	if (!addr || addr % WORD || !walk_charge(w, 1) ||
-	    !walk_begin_peeks(w->request.host, addr))
+	if (!addr || addr % WORD || !walk_charge(w, 1))
 		return false;
+	walk_begin_peeks();
 	ok = walk_peek_identity(w, addr, &identity);
-	walk_end_peeks(w->request.host);
+	walk_end_peeks();
 	if (!ok)
 		return false;
 

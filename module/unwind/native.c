@@ -3,7 +3,7 @@
 #include "arch.h"
 #include "blob.h"
 #include "memory.h"
-#include "proof.h"
+#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "site.h"
@@ -25,13 +25,14 @@ enum jstack_end walk_step_native(struct walk *w, const struct walk_site *site)
 	return walk_move(w, &caller, ARRIVED_FROM_LEAF);
 }
 
-static enum walk_proof try_shape(struct walk *w, const struct walk_shape *shape,
-				 struct walk_cursor *caller)
+static enum walk_verdict try_shape(struct walk *w,
+				   const struct walk_shape *shape,
+				   struct walk_cursor *caller)
 {
 	if (!walk_follow(w, shape, caller))
-		return PROOF_REFUTED;
-	return walk_prove(w, caller, w->at.pc - MAX_FUNCTION_BYTES,
-			  w->at.pc + 1);
+		return CALLER_REFUTED;
+	return walk_verify_caller(w, caller, w->at.pc - MAX_FUNCTION_BYTES,
+				  w->at.pc + 1);
 }
 
 static bool scan_to_caller(struct walk *w, struct walk_cursor *caller)
@@ -54,8 +55,8 @@ static bool scan_to_caller(struct walk *w, struct walk_cursor *caller)
 	/* A computed jump may be within the function, so that asks for more proof. */
 	return result != SCAN_FAILED &&
 	       try_shape(w, &shape, caller) >= (result == SCAN_CERTAIN ?
-							PROOF_PLAUSIBLE :
-							PROOF_CALLED);
+							CALLER_PLAUSIBLE :
+							CALLER_DIRECT);
 }
 
 /*
@@ -105,7 +106,7 @@ enum jstack_end walk_step_bare_native(struct walk *w)
 		walk_record_shape(w->arch->fp, FRAME_RECORD);
 	u32 index = w->nr_frames;
 	struct walk_cursor caller;
-	enum walk_proof proof;
+	enum walk_verdict verdict;
 
 	if (pass_trampoline(w))
 		return WALK_ON;
@@ -115,10 +116,10 @@ enum jstack_end walk_step_bare_native(struct walk *w)
 	if (walk_find_anchor(w, w->at.sp, &caller))
 		return JSTACK_END_NATIVE;
 
-	proof = try_shape(w, &by_fp, &caller);
-	if (proof != PROOF_CALLED) {
+	verdict = try_shape(w, &by_fp, &caller);
+	if (verdict != CALLER_DIRECT) {
 		/* A gap may hide native frames, but never Java ones. */
-		if (proof != PROOF_PLAUSIBLE || walk_find_heap(w, caller.pc))
+		if (verdict != CALLER_PLAUSIBLE || walk_find_heap(w, caller.pc))
 			return JSTACK_END_NATIVE;
 		if (!walk_emit_gap(w, JSTACK_GAP_NATIVE))
 			return JSTACK_END_TRUNCATED;

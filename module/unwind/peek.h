@@ -3,14 +3,14 @@
  * Most reads are of a word or a few, and a call costs more than such a read. So
  * the module does them inline, and opens user memory once for a run of them.
  *
- * walk_begin_peeks()  starts a run, which will read near @addr first
+ * walk_begin_peeks()  starts a run
  * walk_peek()         reads a small, constant number of words, from the one that
  *                     holds @addr; which may be any number at all
  * walk_reach()        admits at most a page's worth of words, and makes @addr
  *                     that of the first
  * walk_load()         reads one word that was so admitted. These two may fail
  *                     where walk_peek() would not
- * walk_end_peeks()    ends a run that has begun
+ * walk_end_peeks()    ends the run
  *
  * Within a run, call only what is __always_inline: objtool insists on it. Nor
  * index an array or load a bool there, since UBSAN would add a call. The caller
@@ -27,9 +27,8 @@
 
 #else
 
-static inline bool walk_begin_peeks(void *host, u64 addr)
+static inline void walk_begin_peeks(void)
 {
-	return true;
 }
 
 static inline bool walk_reach(void *host, u64 *addr, u64 words)
@@ -51,7 +50,7 @@ static inline bool walk_peek(void *host, u64 *to, u64 addr, u32 words)
 	return true;
 }
 
-static inline void walk_end_peeks(void *host)
+static inline void walk_end_peeks(void)
 {
 }
 
@@ -61,13 +60,11 @@ static inline void walk_end_peeks(void *host)
 static __always_inline bool walk_peek_once(struct walk *w, u64 *to, u64 addr,
 					   u32 words)
 {
-	void *host = w->request.host;
 	bool ok;
 
-	if (!walk_begin_peeks(host, addr))
-		return false;
-	ok = walk_peek(host, to, addr, words);
-	walk_end_peeks(host);
+	walk_begin_peeks();
+	ok = walk_peek(w->request.host, to, addr, words);
+	walk_end_peeks();
 	return ok;
 }
 

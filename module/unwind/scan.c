@@ -96,7 +96,7 @@ static void transfer(struct saved_register *reg, struct jstack_value slot,
 		reg->value = same(reg->slot, slot) ? original : word_at(slot);
 }
 
-static void follow_sp_copy(struct machine *m, const struct insn *insn)
+static void follow_sp_copy(struct machine *m, const struct walk_insn *insn)
 {
 	bool of_copy = insn->reg == m->sp_copy_number;
 
@@ -118,7 +118,7 @@ static void follow_sp_copy(struct machine *m, const struct insn *insn)
 	}
 }
 
-static void execute(struct machine *m, const struct insn *insn)
+static void execute(struct machine *m, const struct walk_insn *insn)
 {
 	bool with_fp = insn->flags & (INSN_LOADS_FP | INSN_STORES_FP);
 
@@ -178,7 +178,7 @@ static void shape_in_body(const struct walk *w, const struct walk_scan *scan,
  * exactly the frame, with or without the record, before anything else.
  */
 static bool starts_frame(const struct walk *w, const struct walk_scan *scan,
-			 const struct machine *m, const struct insn *insn)
+			 const struct machine *m, const struct walk_insn *insn)
 {
 	s32 return_address = walk_calls_push(w) ? WORD : 0;
 
@@ -193,7 +193,7 @@ static bool starts_frame(const struct walk *w, const struct walk_scan *scan,
  * be a loop, so after every other jump back, take the branches that lead on.
  */
 static u64 next_pc(const struct walk_scan *scan, u64 pc,
-		   const struct insn *insn, bool *branching)
+		   const struct walk_insn *insn, bool *branching)
 {
 	if (insn->kind == INSN_JUMP) {
 		*branching ^= insn->target <= pc;
@@ -211,7 +211,7 @@ static u8 run(struct walk *w, const struct walk_scan *scan, struct machine *m)
 	bool branching = false;
 	s32 quiet = 0;
 	u64 pc = scan->pc;
-	struct insn insn;
+	struct walk_insn insn;
 
 	walk_open_window(&w->code, scan->start, scan->end);
 	for (u32 count = 0; count < MAX_SCAN && quiet < scan->patience;
@@ -316,4 +316,22 @@ enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 	if (ending == INSN_STOP || !shape_at_exit(w, &m, shape))
 		return SCAN_FAILED;
 	return ending == INSN_COMPUTED_JUMP ? SCAN_ASSUMED : SCAN_CERTAIN;
+}
+
+enum walk_scan_result walk_scan_nmethod(struct walk *w,
+					const struct walk_blob *blob, u64 pc,
+					enum walk_arrival arrival, s32 patience,
+					struct walk_shape *shape)
+{
+	const struct walk_scan scan = {
+		.pc = pc,
+		.start = blob->code_start,
+		.end = blob->stubs,
+		.patience = pc < blob->frame_complete ? SCAN_LONG : patience,
+		.after_call = arrival != ARRIVED_INTERRUPTED,
+		.frame_bytes = blob->frame_bytes,
+		.frame_complete = blob->frame_complete,
+	};
+
+	return walk_scan(w, &scan, shape);
 }

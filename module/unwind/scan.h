@@ -6,7 +6,7 @@
 #ifndef JSTACK_UNWIND_SCAN_H
 #define JSTACK_UNWIND_SCAN_H
 
-#include "state.h"
+#include "blob.h"
 
 #define SCAN_SHORT 8
 #define SCAN_LONG 256
@@ -31,5 +31,9 @@ enum walk_scan_result {
 
 enum walk_scan_result walk_scan(struct walk *w, const struct walk_scan *scan,
 				struct walk_shape *shape);
+enum walk_scan_result walk_scan_nmethod(struct walk *w,
+					const struct walk_blob *blob, u64 pc,
+					enum walk_arrival arrival, s32 patience,
+					struct walk_shape *shape);
 
 #endif

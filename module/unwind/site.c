@@ -6,10 +6,10 @@
  */
 #include "site.h"
 
-#include "blob.h"
+#include "arch.h"
 #include "memory.h"
 #include "rule.h"
-#include "steps.h"
+#include "scan.h"
 
 static u8 native_kind(u32 rule)
 {
@@ -70,10 +70,11 @@ static __always_inline u32 read_fingerprint(struct walk *w, u64 block)
 {
 	u32 fingerprint;
 
-	if (!walk_charge(w, 1) || !walk_begin_peeks(w->request.host, block))
+	if (!walk_charge(w, 1))
 		return 0;
+	walk_begin_peeks();
 	fingerprint = walk_peek_fingerprint(w, block);
-	walk_end_peeks(w->request.host);
+	walk_end_peeks();
 	return fingerprint;
 }
 
@@ -95,6 +96,32 @@ static bool is_unchanged(struct walk *w, const struct walk_blob *blob)
 	       (u32)id == blob->compile_id;
 }
 
+static void describe_nmethod(struct walk *w, const struct walk_blob *blob,
+			     enum walk_arrival arrival, struct walk_site *site)
+{
+	u64 pc = site->frame.addr;
+
+	site->kind = SITE_COMPILED;
+	site->shape = walk_record_shape(w->arch->sp, blob->frame_bytes);
+
+	if (blob->frame_bytes < FRAME_RECORD) {
+		/* A method handle intrinsic only jumps on, but for GC barriers. */
+		if (arrival == ARRIVED_FROM_JAVA ||
+		    !walk_scan_nmethod(w, blob, pc, arrival, SCAN_LONG,
+				       &site->shape))
+			site->kind = SITE_UNKNOWN;
+	} else if (pc == blob->deopt_handler || pc == blob->deopt_mh_handler) {
+		site->kind = SITE_DEOPTIMIZED;
+	} else if (arrival == ARRIVED_FROM_JAVA) {
+		site->kind = SITE_JAVA_CALL;
+	} else if (pc >= blob->stubs) {
+		site->flags = SITE_IN_STUB_SECTION;
+	} else if (walk_scan_nmethod(w, blob, pc, arrival, SCAN_SHORT,
+				     &site->shape) != SCAN_CERTAIN) {
+		site->flags = SITE_SHAPE_ASSUMED;
+	}
+}
+
 static bool describe_blob(struct walk *w, struct walk_site *site,
 			  enum walk_arrival arrival)
 {
@@ -111,7 +138,7 @@ static bool describe_blob(struct walk *w, struct walk_site *site,
 	site->fingerprint = read_fingerprint(w, blob.block);
 	site->frame.id = blob.compile_id;
 	site->code_bytes = blob.code_end - blob.block;
-	walk_describe_compiled(w, &blob, arrival, site);
+	describe_nmethod(w, &blob, arrival, site);
 	return site->fingerprint && fingerprint_sees_header(w->vm) &&
 	       is_unchanged(w, &blob);
 }

@@ -111,8 +111,8 @@ struct walk {
 	u32 nr_frames;
 	u32 id; /* counts walks; never 0 */
 	u64 map_serial;
-	s32 fetches_left; /* of this instalment; negative once all are spent */
-	s32 fetches_unpaid;
+	s32 fetches_left; /* of this batch; negative once all are spent */
+	s32 fetches_in_reserve;
 	s32 decodes_left;
 	bool novel;
 	u64 anchor_sp; /* of the frame that an anchor last led to */
@@ -181,32 +181,25 @@ static __always_inline void walk_set_frame(struct jstack_frame *frame,
 	frame->flags = 0;
 }
 
+/* Nothing in a walk may depend on this, or hosts would take different paths. */
+static __always_inline void walk_report_cursor(struct walk *w,
+					       const struct jstack_frame *frame,
+					       struct walk_cursor at)
+{
+	if (WALK_REPORTS_CURSORS && w->request.cursors)
+		w->request.cursors[frame - w->request.frames] = at;
+}
+
 static inline struct jstack_frame *
 walk_emit(struct walk *w, enum jstack_frame_kind kind, u64 addr, u32 id)
 {
 	struct jstack_frame *frame = &w->request.frames[w->nr_frames++];
 
 	walk_set_frame(frame, kind, addr, id);
+	walk_report_cursor(w, frame, (struct walk_cursor){ 0 });
 	if (walk_interrupted(w))
 		frame->flags = JSTACK_FRAME_INTERRUPTED;
 	return frame;
-}
-
-/* Nothing in a walk may depend on this, or hosts would take different paths. */
-static __always_inline void walk_report_cursor(struct walk *w,
-					       const struct jstack_frame *frame,
-					       const struct walk_cursor *at)
-{
-#ifndef __KERNEL__
-	if (w->request.cursors)
-		w->request.cursors[frame - w->request.frames] = *at;
-#endif
-}
-
-/* For the frame that is about to be emitted. */
-static inline void walk_note_cursor(struct walk *w)
-{
-	walk_report_cursor(w, &w->request.frames[w->nr_frames], &w->at);
 }
 
 /* Stands for frames that cannot be shown. Fails if there is no room for it. */

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One step for each kind of frame; state.h says what a step does. */
+/*
+ * One step for each kind of frame; state.h says what a step does. Of the files
+ * named here, each calls only those before it.
+ */
 #ifndef JSTACK_UNWIND_STEPS_H
 #define JSTACK_UNWIND_STEPS_H
 
 #include "blob.h"
 
-/* compiled.c */
-void walk_describe_compiled(struct walk *w, const struct walk_blob *blob,
-			    enum walk_arrival arrival, struct walk_site *site);
-enum jstack_end walk_step_java_calls(struct walk *w,
-				     const struct walk_site *site);
-enum jstack_end walk_step_compiled(struct walk *w,
-				   const struct walk_site *cached);
+/* anchor.c */
+u64 walk_java_thread(struct walk *w);
+/* The last Java frame, if Java has called out from at or above @sp. */
+bool walk_find_anchor(struct walk *w, u64 sp, struct walk_cursor *frame);
+/* The JavaCallWrapper of the entry frame @frame, or 0 if it is none. */
+u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame);
 
 /* deopt.c */
 enum jstack_end walk_step_deoptimized(struct walk *w);
@@ -26,32 +28,28 @@ enum jstack_end walk_step_method_entry(struct walk *w,
 /* Is @frame a sound interpreted frame, with nothing between it and its sp? */
 bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *frame);
 
-/* stub.c */
-enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site);
-
 /* entry.c */
 enum jstack_end walk_step_entry(struct walk *w);
-/* The JavaCallWrapper of the entry frame @frame, or 0 if it is none. */
-u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame);
 /* Is the cursor on the entry frame below a thread's first Java frame? */
 bool walk_is_root(struct walk *w);
 enum jstack_end walk_step_thaw_barrier(struct walk *w);
 enum jstack_end walk_step_thaw_stub(struct walk *w);
 
-/* anchor.c */
-u64 walk_java_thread(struct walk *w);
-/* The last Java frame, if Java has called out from at or above @sp. */
-bool walk_find_anchor(struct walk *w, u64 sp, struct walk_cursor *frame);
+/* compiled.c */
+enum jstack_end walk_step_java_calls(struct walk *w,
+				     const struct walk_site *site);
+enum jstack_end walk_step_compiled(struct walk *w,
+				   const struct walk_site *cached);
+
+/* stub.c */
+enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site);
 
 /* native.c */
 enum jstack_end walk_step_native(struct walk *w, const struct walk_site *site);
 enum jstack_end walk_step_bare_native(struct walk *w);
 enum jstack_end walk_step_signal(struct walk *w);
 
-/* unchecked.c: a whole walk, for a process that has no map. */
+/* frame_pointers.c: a whole walk, for a process that has no map. */
 enum jstack_end walk_frame_pointers(struct walk *w);
-
-/* walk.c: confines stack reads to the stack that holds the cursor. */
-void walk_enter_stack(struct walk *w);
 
 #endif

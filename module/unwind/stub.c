@@ -2,7 +2,7 @@
 /* Generated code that is no Java method: stubs, adapters and runtime blobs. */
 #include "aarch64.h"
 #include "memory.h"
-#include "proof.h"
+#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "steps.h"
@@ -12,12 +12,13 @@ struct bare_stub {
 	struct walk_cursor caller;
 };
 
-static bool proves(struct walk *w, struct bare_stub *stub,
-		   const struct walk_shape *shape, enum walk_proof needed)
+static bool leads_to_caller(struct walk *w, struct bare_stub *stub,
+			    const struct walk_shape *shape,
+			    enum walk_verdict needed)
 {
 	return walk_follow(w, shape, &stub->caller) &&
-	       walk_prove(w, &stub->caller, stub->blob.code_start,
-			  stub->blob.code_end) >= needed;
+	       walk_verify_caller(w, &stub->caller, stub->blob.code_start,
+				  stub->blob.code_end) >= needed;
 }
 
 static bool is_hint(const struct jstack_rule *rule)
@@ -74,26 +75,27 @@ static bool guess_caller(struct walk *w, struct bare_stub *stub)
 	enum walk_scan_result result = walk_scan(w, &scan, &scanned);
 
 	if (result == SCAN_CERTAIN &&
-	    proves(w, stub, &scanned, PROOF_PLAUSIBLE))
+	    leads_to_caller(w, stub, &scanned, CALLER_PLAUSIBLE))
 		return true;
 	/* x86-64's c2i moves the return address, and puts an argument in its place. */
 	if (scan.is_adapter && result == SCAN_CERTAIN && walk_calls_push(w)) {
 		scanned.pc = (struct jstack_value){ .base = w->arch->sp,
 						    .deref = 1 };
-		return proves(w, stub, &scanned, PROOF_PLAUSIBLE);
+		return leads_to_caller(w, stub, &scanned, CALLER_PLAUSIBLE);
 	}
-	if (hinted_shape(w, &shape) && proves(w, stub, &shape, PROOF_PLAUSIBLE))
+	if (hinted_shape(w, &shape) &&
+	    leads_to_caller(w, stub, &shape, CALLER_PLAUSIBLE))
 		return true;
 	shape = walk_record_shape(w->arch->sp, stub->blob.frame_bytes);
 	if (stub->blob.frame_bytes && !walk_interrupted(w) &&
-	    proves(w, stub, &shape, PROOF_PLAUSIBLE))
+	    leads_to_caller(w, stub, &shape, CALLER_PLAUSIBLE))
 		return true;
 	/* fp may as well be that of some frame further out. */
 	shape = walk_record_shape(w->arch->fp, FRAME_RECORD);
-	if (proves(w, stub, &shape, PROOF_CALLED))
+	if (leads_to_caller(w, stub, &shape, CALLER_DIRECT))
 		return true;
 	return result == SCAN_ASSUMED &&
-	       proves(w, stub, &scanned, PROOF_PLAUSIBLE);
+	       leads_to_caller(w, stub, &scanned, CALLER_PLAUSIBLE);
 }
 
 static enum jstack_end step_bare(struct walk *w, u32 index)
@@ -125,7 +127,7 @@ static bool is_java_return(struct walk *w, struct walk_cursor *caller, u64 pc)
 {
 	caller->pc = pc & w->request.code_mask;
 	return walk_find_heap(w, caller->pc) &&
-	       walk_prove(w, caller, 0, 0) >= PROOF_PLAUSIBLE;
+	       walk_verify_caller(w, caller, 0, 0) >= CALLER_PLAUSIBLE;
 }
 
 /*

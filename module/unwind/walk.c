@@ -5,9 +5,6 @@
 #include "site.h"
 #include "steps.h"
 
-/* How far above sp a stack of unknown bounds may reach. */
-#define MAX_STACK_BYTES (64 << 20)
-
 /* The bounds on a walk's work, whatever the target holds. */
 #define STEPS_PER_FRAME 2
 #define FETCHES_PER_FRAME 4
@@ -32,16 +29,6 @@ struct walk_request *walk_request(struct walk *w)
 	return &w->request;
 }
 
-void walk_enter_stack(struct walk *w)
-{
-	const struct jstack_thread *thread = w->request.thread;
-	u64 sp = w->at.sp, high = sp + MAX_STACK_BYTES;
-
-	if (thread && walk_within(sp, thread->stack_low, thread->stack_high))
-		high = thread->stack_high;
-	walk_open_window(&w->stack, sp - w->arch->red_zone, high);
-}
-
 /* Once the ids wrap round, an old entry could pass for one of this walk's. */
 static void forget_all(struct walk *w)
 {
@@ -63,9 +50,9 @@ static void start(struct walk *w)
 	w->nr_frames = 0;
 	if (unlikely(!++w->id))
 		forget_all(w);
-	w->fetches_left = WALK_INSTALMENT;
-	w->fetches_unpaid = request->max_frames * FETCHES_PER_FRAME +
-			    SPARE_FETCHES - WALK_INSTALMENT;
+	w->fetches_left = WALK_READ_BATCH;
+	w->fetches_in_reserve = request->max_frames * FETCHES_PER_FRAME +
+				SPARE_FETCHES - WALK_READ_BATCH;
 	w->decodes_left = MAX_DECODES;
 	w->novel = false;
 	w->anchor_sp = 0;

@@ -13,7 +13,7 @@
 /* The smallest page of either architecture. */
 #define WALK_PAGE_SIZE 4096
 
-/* Tables, ranges and layouts have passed the checks in check.h. */
+/* Tables, ranges and layouts have passed validate.h. */
 struct walk_table {
 	const struct jstack_row *rows;
 	const struct jstack_rule *rules;
@@ -58,9 +58,9 @@ struct walk_request {
 	struct jstack_frame *frames;
 	u32 max_frames;
 	/*
-	 * Optional, and ignored in the kernel: gets the registers of each interpreted
-	 * frame, and of the first of each run of compiled callers, at its index. The
-	 * rest is left alone. An interpreted frame's sp is only a lower bound.
+	 * Optional, and ignored in the kernel: gets the registers of each frame, if it
+	 * is an entry frame, a whole interpreted one, or a compiled one that stands at
+	 * a call; else zeros. Only a compiled frame's sp is more than a lower bound.
 	 */
 	struct walk_cursor *cursors;
 	/* Clears tag and signature bits from a code address. */
@@ -93,7 +93,7 @@ struct walk_result walk_stack(struct walk *w);
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words);
 
 #ifdef __KERNEL__
-/* Asked after each instalment of reads, as they can be slow: of a device, say. */
+/* Asked after each batch of reads, as they can be slow: of a device, say. */
 bool walk_is_overdue(void *host);
 #else
 static inline bool walk_is_overdue(void *host)

@@ -5,6 +5,9 @@
 
 #define MAX_INSN_BYTES 15
 #define MAX_PREFIXES 6
+/* The longest that we look for: movabs $target, %r10; call *%r10 */
+#define FAR_CALL_BYTES 13
+#define MOVABS_BYTES 10
 #define REX_W 8
 #define REX_R 4
 #define REX_X 2
@@ -167,7 +170,7 @@ static u8 dwarf_number(u8 reg)
 	return reg < 8 ? legacy[reg] : reg;
 }
 
-static void push(struct insn *insn, u8 reg)
+static void push(struct walk_insn *insn, u8 reg)
 {
 	insn->sp_delta = -WORD;
 	insn->slot = -WORD;
@@ -176,7 +179,7 @@ static void push(struct insn *insn, u8 reg)
 		      (reg == NO_BASE ? 0 : INSN_PUSHES_REG);
 }
 
-static void pop(struct insn *insn, u8 reg)
+static void pop(struct walk_insn *insn, u8 reg)
 {
 	if (reg == RSP)
 		insn->kind = INSN_POP_SP;
@@ -186,7 +189,7 @@ static void pop(struct insn *insn, u8 reg)
 }
 
 /* MOV and LEA: @to = @from + @offset. */
-static void copy(struct insn *insn, u8 to, u8 from, s32 offset)
+static void copy(struct walk_insn *insn, u8 to, u8 from, s32 offset)
 {
 	if (to == RSP) {
 		insn->kind = from == RSP ? INSN_PLAIN :
@@ -204,7 +207,7 @@ static void copy(struct insn *insn, u8 to, u8 from, s32 offset)
 	}
 }
 
-static void move(const struct parts *p, struct insn *insn)
+static void move(const struct parts *p, struct walk_insn *insn)
 {
 	bool load = p->opcode == 0x8b;
 
@@ -219,7 +222,7 @@ static void move(const struct parts *p, struct insn *insn)
 }
 
 /* ADD, OR, ADC, SBB, AND, SUB, XOR and CMP, numbered in that order. */
-static void arithmetic(const struct parts *p, struct insn *insn)
+static void arithmetic(const struct parts *p, struct walk_insn *insn)
 {
 	bool immediate = p->opcode >= 0x80;
 	u8 operation = immediate ? p->reg & 7 : p->opcode >> 3;
@@ -234,7 +237,7 @@ static void arithmetic(const struct parts *p, struct insn *insn)
 		insn->kind = INSN_SP_LOST;
 }
 
-static void group_ff(const struct parts *p, struct insn *insn)
+static void group_ff(const struct parts *p, struct walk_insn *insn)
 {
 	u8 operation = p->reg & 7;
 
@@ -246,13 +249,14 @@ static void group_ff(const struct parts *p, struct insn *insn)
 		push(insn, NO_BASE);
 }
 
-static void jump(const struct parts *p, u8 kind, u64 next_pc, struct insn *insn)
+static void jump(const struct parts *p, u8 kind, u64 next_pc,
+		 struct walk_insn *insn)
 {
 	insn->kind = kind;
 	insn->target = next_pc + p->immediate;
 }
 
-static void classify(const struct parts *p, u64 next_pc, struct insn *insn)
+static void classify(const struct parts *p, u64 next_pc, struct walk_insn *insn)
 {
 	u8 reg = (p->opcode & 7) | (p->rex & REX_B ? 8 : 0);
 
@@ -301,14 +305,14 @@ static void classify(const struct parts *p, u64 next_pc, struct insn *insn)
 	}
 }
 
-void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn)
+void walk_x86_64_decode(struct walk *w, u64 pc, struct walk_insn *insn)
 {
 	u64 left = w->code.high - pc;
 	const u8 *code = walk_view(
 		w, &w->code, pc, left < MAX_INSN_BYTES ? left : MAX_INSN_BYTES);
 	struct parts p = { .next = code };
 
-	*insn = (struct insn){ .kind = INSN_STOP };
+	*insn = (struct walk_insn){ .kind = INSN_STOP };
 	if (!code || !take_operands(&p, take_opcode(&p)))
 		return;
 	insn->size = p.next - code;
@@ -321,4 +325,67 @@ void walk_x86_64_decode(struct walk *w, u64 pc, struct insn *insn)
 		classify(&p, pc + insn->size, insn);
 	else if (p.map == 1 && (p.opcode & 0xf0) == 0x80)
 		jump(&p, INSN_BRANCH, pc + insn->size, insn);
+}
+
+/* The length of "call *r/m" that begins at @code, less any prefix; or 0. */
+static unsigned int indirect_call_size(const u8 *code)
+{
+	unsigned int mod = code[1] >> 6, rm = code[1] & 7;
+
+	if (code[0] != 0xff || (code[1] >> 3 & 7) != 2)
+		return 0;
+	if (mod == 3)
+		return 2;
+	if (mod == 0)
+		return rm == 5 ? 6 : rm == 4 ? ((code[2] & 7) == 5 ? 7 : 3) : 2;
+	return (mod == 1 ? 3 : 6) + (rm == 4);
+}
+
+bool walk_x86_64_follows_call(struct walk *w, u64 pc, u64 *target)
+{
+	const u8 *code =
+		walk_view(w, &w->code, pc - FAR_CALL_BYTES, FAR_CALL_BYTES);
+	const u8 *end;
+	s32 distance;
+
+	if (!code)
+		return false;
+	end = code + FAR_CALL_BYTES;
+	if (!memcmp(code, "\x49\xba", 2) &&
+	    !memcmp(end - 3, "\x41\xff\xd2", 3)) {
+		memcpy(target, code + 2, sizeof(*target));
+		return true;
+	}
+	if (end[-5] == 0xe8) {
+		memcpy(&distance, end - 4, sizeof(distance));
+		*target = pc + distance;
+		return true;
+	}
+	for (unsigned int size = 2; size <= 7; size++)
+		if (indirect_call_size(end - size) == size)
+			return true;
+	return false;
+}
+
+static u64 far_jump_target(struct walk *w, u64 start)
+{
+	const u8 *code = walk_view(w, &w->code, start, FAR_CALL_BYTES);
+	u64 target = 0;
+
+	if (code && !memcmp(code, "\x49\xba", 2) &&
+	    !memcmp(code + MOVABS_BYTES, "\x41\xff\xe2", 3))
+		memcpy(&target, code + 2, sizeof(target));
+	return target;
+}
+
+u64 walk_x86_64_jump_target(struct walk *w, u64 pc)
+{
+	struct walk_insn insn;
+
+	walk_x86_64_decode(w, pc, &insn);
+	if (insn.kind == INSN_JUMP)
+		return insn.target;
+	if (insn.kind == INSN_COMPUTED_JUMP)
+		return far_jump_target(w, pc - MOVABS_BYTES);
+	return far_jump_target(w, pc);
 }

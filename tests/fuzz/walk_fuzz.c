@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "module/unwind/check.h"
+#include "module/unwind/validate.h"
 #include "tests/unit/support/fake_jvm.h"
 
 #define USER_LIMIT (1ULL << 47)
@@ -83,10 +83,10 @@ static void apply(const struct change *change)
 
 static bool module_accepts(void)
 {
-	return !check_hotspot(&jvm.layout, jvm.arch, USER_LIMIT) &&
-	       !check_table(&jvm.tables[0], jvm.arch) &&
-	       !check_table(&jvm.tables[1], jvm.arch) &&
-	       !check_threads(&jvm.thread, 1, USER_LIMIT);
+	return !validate_hotspot(&jvm.layout, jvm.arch, USER_LIMIT) &&
+	       !validate_table(&jvm.tables[0], jvm.arch) &&
+	       !validate_table(&jvm.tables[1], jvm.arch) &&
+	       !validate_threads(&jvm.thread, 1, USER_LIMIT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -179,7 +179,7 @@ TEST_F(session, order)
 	EXPECT_EQ(0, set_map(self->fd, 1, NULL, 0, NULL));
 }
 
-/* tests/unit/check_test.c has every way in which an upload can be wrong. */
+/* tests/unit/validate_test.c has every way in which an upload can be wrong. */
 TEST_F(session, tables)
 {
 	struct jstack_row rows[] = { { 0, 0 }, { 8, 0 } };

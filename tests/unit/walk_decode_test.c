@@ -38,9 +38,9 @@ static void make_code(GRand *random)
 		code[i] = i < strlen(start) ? (u8)start[i] : g_rand_int(random);
 }
 
-static struct insn decode_code(struct walk *w)
+static struct walk_insn decode_code(struct walk *w)
 {
-	struct insn insn;
+	struct walk_insn insn;
 
 	w->fetches_left = 1;
 	walk_open_window(&w->code, PC, PC + 16);
@@ -59,7 +59,7 @@ static void lengths_agree_with_zydis(void **state)
 			 ZYDIS_STACK_WIDTH_64);
 	for (int round = 0; round < 300000; round++) {
 		ZydisDecodedInstruction theirs;
-		struct insn ours;
+		struct walk_insn ours;
 
 		make_code(random);
 		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(
@@ -81,7 +81,7 @@ static void lengths_agree_with_zydis(void **state)
 	assert_true(decoded > valid * 0.85);
 }
 
-static struct insn decode(const char *bytes, size_t size)
+static struct walk_insn decode(const char *bytes, size_t size)
 {
 	g_autofree struct walk *w = g_new0(struct walk, 1);
 
@@ -91,9 +91,9 @@ static struct insn decode(const char *bytes, size_t size)
 
 static void extreme_operands_leave_room_for_arithmetic(void **state)
 {
-	struct insn lea = decode("\x48\x8d\xa4\x24\x00\x00\x00\x80", 8);
-	struct insn sub = decode("\x48\x81\xec\x00\x00\x00\x80", 7);
-	struct insn mov = decode("\x48\x89\xac\x24\xff\xff\xff\x7f", 8);
+	struct walk_insn lea = decode("\x48\x8d\xa4\x24\x00\x00\x00\x80", 8);
+	struct walk_insn sub = decode("\x48\x81\xec\x00\x00\x00\x80", 7);
+	struct walk_insn mov = decode("\x48\x89\xac\x24\xff\xff\xff\x7f", 8);
 
 	assert_int_equal(-lea.sp_delta, 0x80000000LL);
 	assert_int_equal(sub.sp_delta, 0x80000000LL);
@@ -118,7 +118,7 @@ static s32 scan_body(const u8 *end, s32 patience)
 	struct walk_shape shape;
 
 	walk_init(w, JSTACK_ARCH_X86_64);
-	w->fetches_left = WALK_INSTALMENT;
+	w->fetches_left = WALK_READ_BATCH;
 	w->decodes_left = sizeof(code);
 	assert_int_not_equal(walk_scan(w, &scan, &shape), SCAN_FAILED);
 	return shape.sp.offset;

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "module/unwind/check.h"
+#include "module/unwind/validate.h"
 
 enum {
 	SEGMENTS = sizeof(Elf64_Ehdr),
@@ -186,6 +186,7 @@ const char *rules_fault(const struct rule_set *set, uint16_t machine)
 		.nr_rules = set->rules->len,
 	};
 
-	return check_table(&table, machine == EM_AARCH64 ? JSTACK_ARCH_AARCH64 :
-							   JSTACK_ARCH_X86_64);
+	return validate_table(&table, machine == EM_AARCH64 ?
+					      JSTACK_ARCH_AARCH64 :
+					      JSTACK_ARCH_X86_64);
 }

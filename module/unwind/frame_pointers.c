@@ -8,7 +8,7 @@
 #include "rule.h"
 #include "steps.h"
 
-static void emit_unchecked(struct walk *w, u64 pc)
+static void emit_caller(struct walk *w, u64 pc)
 {
 	walk_emit(w, JSTACK_FRAME_NATIVE, pc, 0)->flags =
 		JSTACK_FRAME_UNCHECKED;
@@ -22,7 +22,7 @@ static void emit_link_register(struct walk *w)
 
 	if (!walk_full(w) && walk_register(w, w->arch->lr, &lr) && lr &&
 	    (!record || (record[1] & mask) != (lr & mask)))
-		emit_unchecked(w, lr & mask);
+		emit_caller(w, lr & mask);
 }
 
 enum jstack_end walk_frame_pointers(struct walk *w)
@@ -46,7 +46,7 @@ enum jstack_end walk_frame_pointers(struct walk *w)
 		if (walk_full(w))
 			return JSTACK_END_TRUNCATED;
 		if (record[1])
-			emit_unchecked(w, record[1] & w->request.code_mask);
+			emit_caller(w, record[1] & w->request.code_mask);
 		floor = fp + FRAME_RECORD;
 		fp = record[0];
 	}

@@ -12,7 +12,7 @@
 #include "uapi/jstack.h"
 #pragma GCC diagnostic pop
 
-#include "module/unwind/check.h"
+#include "module/unwind/validate.h"
 
 #define LIMIT (1ULL << 47)
 #define X86 JSTACK_ARCH_X86_64
@@ -40,7 +40,7 @@ static const char *check_one_rule(const struct jstack_rule *rule,
 	const struct jstack_rule rules[] = { frame, *rule };
 	const struct jstack_row row = {};
 
-	return check_table(&(struct walk_table){ &row, rules, 1, 2 }, arch);
+	return validate_table(&(struct walk_table){ &row, rules, 1, 2 }, arch);
 }
 
 #define RULE(arch, change) VERDICT(frame, change, check_one_rule(&it, arch))
@@ -84,7 +84,7 @@ static const char *check_rows(struct jstack_row first, struct jstack_row second)
 {
 	const struct jstack_row rows[] = { first, second };
 
-	return check_table(&(struct walk_table){ rows, &frame, 2, 1 }, X86);
+	return validate_table(&(struct walk_table){ rows, &frame, 2, 1 }, X86);
 }
 
 #define ROW(start, rule) ((struct jstack_row){ start, rule })
@@ -96,7 +96,7 @@ static void rows(void **state)
 	assert_non_null(check_rows(ROW(4, 0), ROW(3, 0)));
 	assert_non_null(check_rows(ROW(0, 1), ROW(4, 0)));
 	assert_non_null(check_rows(ROW(0, 0), ROW(4, UINT32_MAX)));
-	assert_non_null(check_table(&(struct walk_table){}, X86));
+	assert_non_null(validate_table(&(struct walk_table){}, X86));
 }
 
 struct two_ranges {
@@ -108,8 +108,8 @@ static void ranges(void **state)
 	struct two_ranges two = { { { .start = 16, .end = 32 },
 				    { .start = 32, .end = 48 } } };
 
-#define RANGES(change) VERDICT(two, change, check_ranges(it.at, 2, LIMIT))
-	assert_null(check_ranges(NULL, 0, LIMIT));
+#define RANGES(change) VERDICT(two, change, validate_ranges(it.at, 2, LIMIT))
+	assert_null(validate_ranges(NULL, 0, LIMIT));
 	assert_null(RANGES(it.at[1].end = LIMIT));
 	assert_null(RANGES(it.at[1].flags = JSTACK_RANGE_GENERATED |
 					    JSTACK_RANGE_DEOPT));
@@ -130,7 +130,7 @@ static void threads(void **state)
 	struct two_threads two = { { { .own_tid = 5 },
 				     { 6, 0, 0x1000, 0x2000, 0x3000 } } };
 
-#define THREADS(change) VERDICT(two, change, check_threads(it.at, 2, LIMIT))
+#define THREADS(change) VERDICT(two, change, validate_threads(it.at, 2, LIMIT))
 	assert_null(THREADS(it.at[1].stack_high = LIMIT));
 	assert_non_null(THREADS(it.at[1].stack_high = LIMIT + 1));
 	assert_non_null(THREADS(it.at[1].stack_low = 0x3001));
@@ -149,11 +149,12 @@ static struct jstack_hotspot layout(void)
 	};
 }
 
-#define LAYOUT(change) VERDICT(layout(), change, check_hotspot(&it, X86, LIMIT))
+#define LAYOUT(change) \
+	VERDICT(layout(), change, validate_hotspot(&it, X86, LIMIT))
 
 static void heaps_and_addresses(void **state)
 {
-	assert_null(check_hotspot(&(struct jstack_hotspot){}, X86, LIMIT));
+	assert_null(validate_hotspot(&(struct jstack_hotspot){}, X86, LIMIT));
 	for (u32 shift = 0; shift < 70; shift++)
 		assert_int_equal(!LAYOUT(it.heaps[0].segment_shift = shift),
 				 shift >= 4 && shift <= 16);

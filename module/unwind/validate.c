@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "check.h"
+#include "validate.h"
 
 #define MIN_SEGMENT_SHIFT 4
 #define MAX_SEGMENT_SHIFT 16
@@ -33,8 +33,8 @@ static bool is_lost(const struct jstack_value *value)
 	       !value->addend && !value->deref;
 }
 
-static const char *check_rule(const struct jstack_rule *rule,
-			      enum jstack_arch arch)
+static const char *validate_rule(const struct jstack_rule *rule,
+				 enum jstack_arch arch)
 {
 	if (rule->kind > JSTACK_RULE_LEAF_STUB)
 		return "a rule is of an unknown kind";
@@ -58,7 +58,8 @@ static const char *check_rule(const struct jstack_rule *rule,
 	return NULL;
 }
 
-const char *check_table(const struct walk_table *table, enum jstack_arch arch)
+const char *validate_table(const struct walk_table *table,
+			   enum jstack_arch arch)
 {
 	const struct jstack_row *rows = table->rows;
 
@@ -66,7 +67,7 @@ const char *check_table(const struct walk_table *table, enum jstack_arch arch)
 		return "a table is empty";
 
 	for (u32 i = 0; i < table->nr_rules; i++) {
-		const char *fault = check_rule(&table->rules[i], arch);
+		const char *fault = validate_rule(&table->rules[i], arch);
 
 		if (fault)
 			return fault;
@@ -81,8 +82,8 @@ const char *check_table(const struct walk_table *table, enum jstack_arch arch)
 	return NULL;
 }
 
-const char *check_ranges(const struct jstack_range *ranges, u32 count,
-			 u64 limit)
+const char *validate_ranges(const struct jstack_range *ranges, u32 count,
+			    u64 limit)
 {
 	for (u32 i = 0; i < count; i++) {
 		const struct jstack_range *range = &ranges[i];
@@ -100,7 +101,7 @@ const char *check_ranges(const struct jstack_range *ranges, u32 count,
 	return NULL;
 }
 
-static const char *check_heap(const struct jstack_code_heap *heap, u64 limit)
+static const char *validate_heap(const struct jstack_code_heap *heap, u64 limit)
 {
 	if (heap->reserved)
 		return "a code heap's reserved field is set";
@@ -115,7 +116,7 @@ static const char *check_heap(const struct jstack_code_heap *heap, u64 limit)
 }
 
 /* The field must end within @room bytes of its object's start. */
-static const char *check_field(const struct jstack_field *field, u32 room)
+static const char *validate_field(const struct jstack_field *field, u32 room)
 {
 	u32 width = field->width;
 
@@ -133,7 +134,7 @@ static const char *check_field(const struct jstack_field *field, u32 room)
 }
 
 /* The fields stand in one run: the block's, the blob's, then all others. */
-static const char *check_fields(const struct jstack_hotspot *hotspot)
+static const char *validate_fields(const struct jstack_hotspot *hotspot)
 {
 	for (size_t at = FIELD_AT(block_length); at < FIELD_AT(thread_anchor);
 	     at += sizeof(struct jstack_field)) {
@@ -147,14 +148,15 @@ static const char *check_fields(const struct jstack_hotspot *hotspot)
 			room = JSTACK_MAX_BLOB_HEADER -
 			       hotspot->block_header_size;
 
-		fault = check_field(field, room);
+		fault = validate_field(field, room);
 		if (fault)
 			return fault;
 	}
 	return NULL;
 }
 
-static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
+static const char *validate_code(const struct jstack_hotspot *hotspot,
+				 u64 limit)
 {
 	static const struct jstack_code_heap unused;
 
@@ -169,7 +171,7 @@ static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
 		return "there are too many code heaps";
 
 	for (u32 i = 0; i < hotspot->nr_heaps; i++) {
-		const char *fault = check_heap(&hotspot->heaps[i], limit);
+		const char *fault = validate_heap(&hotspot->heaps[i], limit);
 
 		if (fault)
 			return fault;
@@ -181,7 +183,7 @@ static const char *check_code(const struct jstack_hotspot *hotspot, u64 limit)
 }
 
 /* The walk checks a frame's bounds once, from its monitor slot up. */
-static const char *check_slots(const struct jstack_hotspot *hotspot)
+static const char *validate_slots(const struct jstack_hotspot *hotspot)
 {
 	s8 lowest = hotspot->slot_monitor_top;
 
@@ -194,8 +196,8 @@ static const char *check_slots(const struct jstack_hotspot *hotspot)
 	return NULL;
 }
 
-const char *check_hotspot(const struct jstack_hotspot *hotspot,
-			  enum jstack_arch arch, u64 limit)
+const char *validate_hotspot(const struct jstack_hotspot *hotspot,
+			     enum jstack_arch arch, u64 limit)
 {
 	for (size_t i = 0; i < sizeof(hotspot->reserved); i++)
 		if (hotspot->reserved[i])
@@ -209,13 +211,13 @@ const char *check_hotspot(const struct jstack_hotspot *hotspot,
 	if (!is_register(hotspot->sender_sp_register, arch))
 		return "the sender's sp is in no register";
 
-	return check_code(hotspot, limit)   ?:
-		       check_slots(hotspot) ?:
-					      check_fields(hotspot);
+	return validate_code(hotspot, limit)   ?:
+		       validate_slots(hotspot) ?:
+						 validate_fields(hotspot);
 }
 
-const char *check_threads(const struct jstack_thread *threads, u32 count,
-			  u64 limit)
+const char *validate_threads(const struct jstack_thread *threads, u32 count,
+			     u64 limit)
 {
 	for (u32 i = 0; i < count; i++) {
 		const struct jstack_thread *thread = &threads[i];

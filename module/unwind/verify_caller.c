@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "proof.h"
+#include "verify_caller.h"
 
 #include "arch.h"
 #include "memory.h"
@@ -13,7 +13,7 @@
 /* They hold the longest call, wherever in the last of them it ends. */
 #define CALL_WORDS 3
 
-/* Every sample proves a call, and a peek costs half as much as a refill. */
+/* Every sample verifies a call, and a peek costs half as much as a refill. */
 static void preload_call(struct walk *w, u64 pc)
 {
 	u64 start = ((pc - 1) & -WORD) - (u64)(CALL_WORDS - 1) * WORD;
@@ -50,42 +50,44 @@ static bool is_other_method(struct walk *w, u64 target, u64 pc)
 }
 
 /* x86-64 pushes the address of a return entry that follows no call. */
-static enum walk_proof prove_interpreted(struct walk *w,
-					 const struct walk_cursor *caller,
-					 u64 start, u64 end)
+static enum walk_verdict verify_interpreted(struct walk *w,
+					    const struct walk_cursor *caller,
+					    u64 start, u64 end)
 {
 	u64 target;
 
 	if (follows_call(w, caller->pc, &target) &&
 	    walk_within(target, start, end))
-		return PROOF_CALLED;
-	return walk_interpreted_fits(w, caller) ? PROOF_ADJOINS : PROOF_REFUTED;
+		return CALLER_DIRECT;
+	return walk_interpreted_fits(w, caller) ? CALLER_ADJOINS :
+						  CALLER_REFUTED;
 }
 
-enum walk_proof walk_prove(struct walk *w, const struct walk_cursor *caller,
-			   u64 start, u64 end)
+enum walk_verdict walk_verify_caller(struct walk *w,
+				     const struct walk_cursor *caller,
+				     u64 start, u64 end)
 {
 	const struct jstack_hotspot *vm = w->vm;
 	u64 target, pc = caller->pc;
 	u8 kind;
 
 	if (walk_in_interpreter(w, pc))
-		return prove_interpreted(w, caller, start, end);
+		return verify_interpreted(w, caller, start, end);
 	if (vm && pc && pc == vm->call_stub_return)
-		return walk_call_wrapper(w, caller) ? PROOF_ADJOINS :
-						      PROOF_REFUTED;
+		return walk_call_wrapper(w, caller) ? CALLER_ADJOINS :
+						      CALLER_REFUTED;
 	if (vm && pc && pc == vm->continuation_barrier)
-		return PROOF_PLAUSIBLE;
+		return CALLER_PLAUSIBLE;
 
 	if (!follows_call(w, pc, &target)) {
 		kind = walk_site(w, pc, ARRIVED_FROM_LEAF)->kind;
 		if (kind == SITE_DEOPTIMIZED &&
 		    caller->sp % CALL_ALIGNMENT == 0)
-			return PROOF_PLAUSIBLE;
-		return kind == SITE_SIGNAL ? PROOF_PLAUSIBLE : PROOF_REFUTED;
+			return CALLER_PLAUSIBLE;
+		return kind == SITE_SIGNAL ? CALLER_PLAUSIBLE : CALLER_REFUTED;
 	}
 	if (walk_within(target, start, end))
-		return PROOF_CALLED;
-	return is_other_method(w, target, pc) ? PROOF_DOUBTFUL :
-						PROOF_PLAUSIBLE;
+		return CALLER_DIRECT;
+	return is_other_method(w, target, pc) ? CALLER_DOUBTFUL :
+						CALLER_PLAUSIBLE;
 }
