@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
+#include <linux/perf_event.h>
 
 #include "bounds.h"
 #include "config.h"
-#include "events.h"
-#include "sampler.h"
 #include "upload.h"
 
 #define KNOWN_FLAGS                                                \
@@ -13,6 +12,33 @@
 	 JSTACK_START_ABSENT_PAGES)
 
 #define DEFAULT_RING_BYTES SZ_512K
+
+/* Other kinds fire where a walk is not safe, as under the runqueue lock. */
+static bool is_supported(const struct jstack_config *config)
+{
+	switch (config->event_type) {
+	case PERF_TYPE_SOFTWARE:
+		return config->event_config == PERF_COUNT_SW_CPU_CLOCK;
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+	case PERF_TYPE_RAW:
+		return true;
+	default:
+		return false;
+	}
+}
+
+u32 js_max_record(const struct jstack_config *config)
+{
+	u32 frames = config->max_depth, size = sizeof(struct jstack_sample);
+
+	if (config->flags & JSTACK_START_KERNEL_FRAMES)
+		frames += JSTACK_MAX_KERNEL_DEPTH;
+	if (config->flags & JSTACK_START_ABSENT_PAGES)
+		size += sizeof(struct jstack_absent_pages) +
+			JSTACK_MAX_ABSENT_PAGES * sizeof(u64);
+	return size + frames * sizeof(struct jstack_frame);
+}
 
 /* With room for two records, the reader is woken before any is dropped. */
 static int resolve_ring(struct jstack_config *config)
@@ -56,7 +82,7 @@ int js_config_resolve(struct jstack_config *config, struct cpumask *cpus)
 		return -EPROTONOSUPPORT;
 	if (config->flags & ~KNOWN_FLAGS)
 		return -EINVAL;
-	if (!js_event_is_supported(config))
+	if (!is_supported(config))
 		return -EOPNOTSUPP;
 	if (config->period < JS_MIN_PERIOD || config->period > JS_MAX_PERIOD ||
 	    config->max_depth > JSTACK_MAX_DEPTH)

@@ -9,5 +9,7 @@
 
 /* Checks @config, fills in its defaults, and fetches its CPUs. */
 int js_config_resolve(struct jstack_config *config, struct cpumask *cpus);
+/* The largest record that a session with this configuration can make. */
+u32 js_max_record(const struct jstack_config *config);
 
 #endif

@@ -35,12 +35,15 @@ static ssize_t device_read(struct file *file, char __user *to, size_t size,
 	err = js_session_start_default(session);
 	if (err)
 		return err;
-	return js_stream_read(session, to, size, !(file->f_flags & O_NONBLOCK));
+	return js_stream_read(&session->stream, to, size,
+			      !(file->f_flags & O_NONBLOCK));
 }
 
 static __poll_t device_poll(struct file *file, poll_table *wait)
 {
-	return js_stream_poll(file->private_data, file, wait);
+	struct js_session *session = file->private_data;
+
+	return js_stream_poll(&session->stream, file, wait);
 }
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

@@ -8,13 +8,12 @@
 #include <linux/cpuhotplug.h>
 #include <linux/cred.h>
 #include <linux/ktime.h>
+#include <linux/moduleparam.h>
 #include <linux/workqueue.h>
 
 #include "events.h"
 #include "handler.h"
 #include "params.h"
-#include "sampler.h"
-#include "session.h"
 
 /* Covers the list, and each listed session's samplers[] and their events. */
 static DEFINE_MUTEX(events_lock);
@@ -23,24 +22,9 @@ static LIST_HEAD(running_sessions);
 static struct cpumask returned_cpus;
 static int hotplug_state;
 
-/* Other kinds fire where a walk is not safe, as under the runqueue lock. */
-bool js_event_is_supported(const struct jstack_config *config)
-{
-	switch (config->event_type) {
-	case PERF_TYPE_SOFTWARE:
-		return config->event_config == PERF_COUNT_SW_CPU_CLOCK;
-	case PERF_TYPE_HARDWARE:
-	case PERF_TYPE_HW_CACHE:
-	case PERF_TYPE_RAW:
-		return true;
-	default:
-		return false;
-	}
-}
-
 static int open_event(struct js_sampler *sampler)
 {
-	const struct jstack_config *config = &sampler->session->config;
+	const struct jstack_config *config = &sampler->sampling->config;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = config->event_type,
@@ -54,7 +38,7 @@ static int open_event(struct js_sampler *sampler)
 	struct perf_event *event;
 
 	/* perf checks the current task, which may be anyone: ask as the opener. */
-	caller = override_creds(sampler->session->opener);
+	caller = override_creds(sampler->sampling->opener);
 	event = perf_event_create_kernel_counter(&attr, sampler->cpu, NULL,
 						 js_handle_overflow, sampler);
 	revert_creds(caller);
@@ -77,26 +61,26 @@ static void close_event(struct js_sampler *sampler)
 	sampler->event = NULL;
 }
 
-static void close_events(struct js_session *session)
+static void close_events(struct js_sampling *sampling)
 {
 	unsigned int cpu;
 
-	for_each_cpu(cpu, &session->cpus)
-		close_event(session->samplers[cpu]);
+	for_each_cpu(cpu, &sampling->cpus)
+		close_event(sampling->samplers[cpu]);
 }
 
 /* An offline CPU gets its memory now, while the caller's cgroup pays. */
-static int equip_cpu(struct js_session *session, unsigned int cpu)
+static int equip_cpu(struct js_sampling *sampling, unsigned int cpu)
 {
-	struct js_sampler *sampler = session->samplers[cpu];
+	struct js_sampler *sampler = sampling->samplers[cpu];
 	int err;
 
 	if (!sampler) {
-		sampler = js_sampler_create(session, cpu);
+		sampler = js_sampler_create(sampling, cpu);
 		if (IS_ERR(sampler))
 			return PTR_ERR(sampler);
-		/* Pairs with js_session_sampler(). */
-		smp_store_release(&session->samplers[cpu], sampler);
+		/* Pairs with js_sampler_of(). */
+		smp_store_release(&sampling->samplers[cpu], sampler);
 	}
 	if (sampler->event || !READ_ONCE(js_enabled) || !cpu_online(cpu))
 		return 0;
@@ -110,46 +94,46 @@ static int equip_cpu(struct js_session *session, unsigned int cpu)
 }
 
 /* A hybrid processor's small cores may lack an event that its large ones have. */
-static int equip_cpus(struct js_session *session)
+static int equip_cpus(struct js_sampling *sampling)
 {
 	bool has_event = false;
 	unsigned int cpu;
 	int lacking = 0;
 
-	for_each_cpu_and(cpu, &session->cpus, cpu_present_mask) {
-		int err = equip_cpu(session, cpu);
+	for_each_cpu_and(cpu, &sampling->cpus, cpu_present_mask) {
+		int err = equip_cpu(sampling, cpu);
 
 		if (err == -ENOENT || err == -EINVAL || err == -EOPNOTSUPP)
 			lacking = err;
 		else if (err)
 			return err;
-		else if (session->samplers[cpu]->event)
+		else if (sampling->samplers[cpu]->event)
 			has_event = true;
 	}
 	return has_event ? 0 : lacking;
 }
 
 /* Brings the session's time with sampling switched off up to now. */
-static void count_disabled_time(struct js_session *session)
+static void count_disabled_time(struct js_sampling *sampling)
 {
 	u64 now = ktime_get_ns();
 
-	if (session->disabled_since)
-		session->disabled_ns += now - session->disabled_since;
-	session->disabled_since = READ_ONCE(js_enabled) ? 0 : now;
+	if (sampling->disabled_since)
+		sampling->disabled_ns += now - sampling->disabled_since;
+	sampling->disabled_since = READ_ONCE(js_enabled) ? 0 : now;
 }
 
-int js_events_start(struct js_session *session)
+int js_events_start(struct js_sampling *sampling)
 {
 	int err;
 
 	mutex_lock(&events_lock);
-	err = equip_cpus(session);
+	err = equip_cpus(sampling);
 	if (err) {
-		close_events(session);
+		close_events(sampling);
 	} else {
-		list_add(&session->running, &running_sessions);
-		count_disabled_time(session);
+		list_add(&sampling->running, &running_sessions);
+		count_disabled_time(sampling);
 	}
 	mutex_unlock(&events_lock);
 
@@ -157,25 +141,26 @@ int js_events_start(struct js_session *session)
 	return err == -ENOENT ? -EOPNOTSUPP : err;
 }
 
-void js_events_stop(struct js_session *session)
+void js_events_stop(struct js_sampling *sampling)
 {
 	mutex_lock(&events_lock);
-	list_del(&session->running);
-	close_events(session);
-	count_disabled_time(session);
+	list_del_init(&sampling->running);
+	close_events(sampling);
+	count_disabled_time(sampling);
 	mutex_unlock(&events_lock);
 }
 
-void js_events_add_stats(struct js_session *session, struct jstack_stats *stats)
+void js_events_add_stats(struct js_sampling *sampling,
+			 struct jstack_stats *stats)
 {
 	unsigned int cpu;
 
 	mutex_lock(&events_lock);
-	if (session->state == JS_RUNNING)
-		count_disabled_time(session);
-	stats->disabled_ns += session->disabled_ns;
-	for_each_cpu_and(cpu, &session->cpus, cpu_online_mask)
-		if (session->samplers[cpu] && session->samplers[cpu]->refused)
+	if (!list_empty(&sampling->running))
+		count_disabled_time(sampling);
+	stats->disabled_ns += sampling->disabled_ns;
+	for_each_cpu_and(cpu, &sampling->cpus, cpu_online_mask)
+		if (sampling->samplers[cpu] && sampling->samplers[cpu]->refused)
 			stats->unsampled_cpus++;
 	mutex_unlock(&events_lock);
 }
@@ -183,17 +168,17 @@ void js_events_add_stats(struct js_session *session, struct jstack_stats *stats)
 static void refresh_cpu(unsigned int cpu)
 {
 	bool stale = cpumask_test_and_clear_cpu(cpu, &returned_cpus);
-	struct js_session *session;
+	struct js_sampling *sampling;
 
-	list_for_each_entry(session, &running_sessions, running) {
+	list_for_each_entry(sampling, &running_sessions, running) {
 		int err;
 
-		if (!cpumask_test_cpu(cpu, &session->cpus))
+		if (!cpumask_test_cpu(cpu, &sampling->cpus))
 			continue;
 		if (stale || !READ_ONCE(js_enabled))
-			close_event(session->samplers[cpu]);
+			close_event(sampling->samplers[cpu]);
 
-		err = equip_cpu(session, cpu);
+		err = equip_cpu(sampling, cpu);
 		if (err)
 			pr_notice_ratelimited(
 				"jstack: cannot sample CPU %u: error %d\n", cpu,
@@ -201,22 +186,41 @@ static void refresh_cpu(unsigned int cpu)
 	}
 }
 
-void js_events_refresh(void)
+/* Brings every session in line with js_enabled and with the online CPUs. */
+static void refresh_events(void)
 {
-	struct js_session *session;
+	struct js_sampling *sampling;
 	unsigned int cpu;
 
 	mutex_lock(&events_lock);
-	list_for_each_entry(session, &running_sessions, running)
-		count_disabled_time(session);
+	list_for_each_entry(sampling, &running_sessions, running)
+		count_disabled_time(sampling);
 	for_each_present_cpu(cpu)
 		refresh_cpu(cpu);
 	mutex_unlock(&events_lock);
 }
 
+/* When the write returns, no timer or counter of ours is left running. */
+static int set_enabled(const char *text, const struct kernel_param *param)
+{
+	int err = param_set_bool(text, param);
+
+	if (!err)
+		refresh_events();
+	return err;
+}
+
+static const struct kernel_param_ops enabled_ops = {
+	.set = set_enabled,
+	.get = param_get_bool,
+};
+
+module_param_cb(enabled, &enabled_ops, &js_enabled, 0644);
+MODULE_PARM_DESC(enabled, "Take samples; N pauses every session (default Y)");
+
 static void refresh_after_hotplug(struct work_struct *work)
 {
-	js_events_refresh();
+	refresh_events();
 }
 
 static DECLARE_WORK(hotplug_work, refresh_after_hotplug);

@@ -14,7 +14,6 @@
 #include "handler.h"
 #include "registers.h"
 #include "sample.h"
-#include "session.h"
 
 #define MAX_ANCESTORS 64
 
@@ -46,7 +45,7 @@ static bool descends_from(const struct pid *ancestor)
 static void deliver(struct js_sampler *sampler, const struct js_tick *tick,
 		    u64 now)
 {
-	struct js_session *session = sampler->session;
+	struct js_sampling *sampling = sampler->sampling;
 	struct jstack_sample *sample = js_ring_reserve(&sampler->ring);
 	bool urgent;
 
@@ -56,12 +55,12 @@ static void deliver(struct js_sampler *sampler, const struct js_tick *tick,
 	}
 
 	urgent = js_sample_fill(sample, sampler, tick, now) ||
-		 !(session->config.flags & JSTACK_START_LAZY_WAKEUP);
+		 !(sampling->config.flags & JSTACK_START_LAZY_WAKEUP);
 	count(&sampler->stats.samples, 1);
 	count(&sampler->stats.ends[sample->end % JSTACK_END_MAX], 1);
 
 	if (js_ring_commit(&sampler->ring, sample->record.size, urgent) &&
-	    wq_has_sleeper(&session->stream.readers))
+	    wq_has_sleeper(&sampling->readers))
 		irq_work_queue(&sampler->wakeup);
 }
 
@@ -116,29 +115,29 @@ static noinline void take_sample(struct js_sampler *sampler,
 }
 
 /* Whether the session wants the current task although it is no target. */
-static bool wants_non_target(struct js_session *session, struct js_tick *tick)
+static bool wants_non_target(struct js_sampling *sampling, struct js_tick *tick)
 {
-	u32 flags = session->config.flags;
+	u32 flags = sampling->config.flags;
 
 	tick->starting = (flags & JSTACK_START_DESCENDANTS) &&
-			 descends_from(session->starter);
+			 descends_from(sampling->starter);
 	if (tick->starting)
 		return true;
 	return (flags & JSTACK_START_ALL_PROCESSES) &&
-	       pid_nr_ns(task_tgid(current), session->pid_ns);
+	       pid_nr_ns(task_tgid(current), sampling->pid_ns);
 }
 
 void js_handle_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
 	struct js_sampler *sampler = event->overflow_handler_context;
-	struct js_session *session = sampler->session;
+	struct js_sampling *sampling = sampler->sampling;
 	struct js_tick tick = { .regs = regs };
 
 	if ((current->flags & JS_PF_NO_USER_STACK) || !current->mm)
 		return;
 
-	tick.target = js_current_target(&session->targets);
-	if (tick.target || wants_non_target(session, &tick))
+	tick.target = js_current_target(&sampling->targets);
+	if (tick.target || wants_non_target(sampling, &tick))
 		take_sample(sampler, &tick);
 }

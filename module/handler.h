@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Where a perf interrupt enters the module. */
 #ifndef JSTACK_HANDLER_H
 #define JSTACK_HANDLER_H
 

@@ -68,7 +68,8 @@ static int get_stats(struct js_session *session, union argument *arg)
 
 static int add_table(struct js_session *session, union argument *arg)
 {
-	return js_table_add(&session->tables, &session->quota, &arg->table);
+	return js_table_add(&session->tables, &session->sampling.quota,
+			    &arg->table);
 }
 
 static int remove_table(struct js_session *session, union argument *arg)
@@ -78,29 +79,31 @@ static int remove_table(struct js_session *session, union argument *arg)
 
 static int add_target(struct js_session *session, union argument *arg)
 {
-	return js_target_add(&session->targets, &session->quota, &arg->target);
+	return js_target_add(&session->sampling.targets,
+			     &session->sampling.quota, &arg->target);
 }
 
 static int remove_target(struct js_session *session, union argument *arg)
 {
 	struct js_target *target =
-		js_target_named(&session->targets, arg->cookie);
+		js_target_named(&session->sampling.targets, arg->cookie);
 
 	if (!target)
 		return -ENOENT;
-	js_target_remove(&session->targets, target);
+	js_target_remove(&session->sampling.targets, target);
 	return 0;
 }
 
 static int set_map(struct js_session *session, union argument *arg)
 {
 	struct js_target *target =
-		js_target_named(&session->targets, arg->map.cookie);
+		js_target_named(&session->sampling.targets, arg->map.cookie);
 	struct js_map *map;
 
 	if (!target)
 		return -ENOENT;
-	map = js_map_create(&session->tables, &session->quota, &arg->map);
+	map = js_map_create(&session->tables, &session->sampling.quota,
+			    &arg->map);
 	if (IS_ERR(map))
 		return PTR_ERR(map);
 	js_target_set_map(target, map);
@@ -109,13 +112,13 @@ static int set_map(struct js_session *session, union argument *arg)
 
 static int set_threads(struct js_session *session, union argument *arg)
 {
-	struct js_target *target =
-		js_target_named(&session->targets, arg->threads.cookie);
+	struct js_target *target = js_target_named(&session->sampling.targets,
+						   arg->threads.cookie);
 	struct js_threads *threads;
 
 	if (!target)
 		return -ENOENT;
-	threads = js_threads_create(&session->quota, &arg->threads);
+	threads = js_threads_create(&session->sampling.quota, &arg->threads);
 	if (IS_ERR(threads))
 		return PTR_ERR(threads);
 	js_target_set_threads(target, threads);
@@ -124,8 +127,8 @@ static int set_threads(struct js_session *session, union argument *arg)
 
 static int get_registers(struct js_session *session, union argument *arg)
 {
-	struct js_target *target =
-		js_target_named(&session->targets, arg->registers.cookie);
+	struct js_target *target = js_target_named(&session->sampling.targets,
+						   arg->registers.cookie);
 
 	return target ? js_registers_get(target, &arg->registers) : -ENOENT;
 }

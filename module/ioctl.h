@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The ioctls of /dev/jstack. */
 #ifndef JSTACK_IOCTL_H
 #define JSTACK_IOCTL_H
 

@@ -4,22 +4,11 @@
 #include <linux/kernel.h>
 #include <linux/moduleparam.h>
 
-#include "events.h"
 #include "params.h"
 
-bool js_enabled __read_mostly = true;
+bool js_enabled __read_mostly = true; /* events.c sets it */
 unsigned int js_duty_cycle_percent __read_mostly = 2;
 unsigned int js_max_memory_mb = 1024;
-
-/* When the write returns, no timer or counter of ours is left running. */
-static int set_enabled(const char *text, const struct kernel_param *param)
-{
-	int err = param_set_bool(text, param);
-
-	if (!err)
-		js_events_refresh();
-	return err;
-}
 
 static int set_duty_cycle(const char *text, const struct kernel_param *param)
 {
@@ -34,18 +23,10 @@ static int set_duty_cycle(const char *text, const struct kernel_param *param)
 	return 0;
 }
 
-static const struct kernel_param_ops enabled_ops = {
-	.set = set_enabled,
-	.get = param_get_bool,
-};
-
 static const struct kernel_param_ops duty_cycle_ops = {
 	.set = set_duty_cycle,
 	.get = param_get_uint,
 };
-
-module_param_cb(enabled, &enabled_ops, &js_enabled, 0644);
-MODULE_PARM_DESC(enabled, "Take samples; N pauses every session (default Y)");
 
 module_param_cb(duty_cycle_percent, &duty_cycle_ops, &js_duty_cycle_percent,
 		0644);

@@ -5,12 +5,11 @@
 #include <asm/syscall.h>
 
 #include "sample.h"
-#include "session.h"
 
 static void fill_header(struct jstack_sample *sample,
 			const struct js_sampler *sampler, u64 now)
 {
-	struct pid_namespace *ns = sampler->session->pid_ns;
+	struct pid_namespace *ns = sampler->sampling->pid_ns;
 	struct pid *tid = task_pid(current);
 
 	sample->record.type = JSTACK_RECORD_SAMPLE;
@@ -71,7 +70,7 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 
 	request->regs.pc = instruction_pointer(tick->user);
 	request->regs.known = js_dwarf_regs(request->regs.regs, tick->user);
-	request->max_frames = sampler->session->config.max_depth;
+	request->max_frames = sampler->sampling->config.max_depth;
 	request->cursors = NULL;
 	request->code_mask = JS_CODE_MASK;
 	request->host = &sampler->memory;
@@ -111,7 +110,7 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	struct walk_request *request = walk_request(sampler->walk);
 	struct jstack_frame *frames = (struct jstack_frame *)(sample + 1);
 	struct walk_result result = {};
-	u32 flags = sampler->session->config.flags;
+	u32 flags = sampler->sampling->config.flags;
 
 	fill_header(sample, sampler, now);
 	sampler->memory.nr_absent = 0;

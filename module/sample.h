@@ -6,6 +6,7 @@
 #include "sampler.h"
 #include "target.h"
 
+/* One interrupt, and the task that it has landed in. */
 struct js_tick {
 	struct pt_regs *regs;	  /* where the interrupt landed */
 	struct pt_regs *user;	  /* or NULL, if they cannot be had */

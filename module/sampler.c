@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/err.h>
 
+#include "config.h"
 #include "sampler.h"
-#include "session.h"
 
 /* Small enough to come from kmalloc(), as struct js_user_memory must. */
 static_assert(sizeof(struct js_sampler) < PAGE_SIZE * 7 / 8);
-
-u32 js_max_record(const struct jstack_config *config)
-{
-	u32 frames = config->max_depth, size = sizeof(struct jstack_sample);
-
-	if (config->flags & JSTACK_START_KERNEL_FRAMES)
-		frames += JSTACK_MAX_KERNEL_DEPTH;
-	if (config->flags & JSTACK_START_ABSENT_PAGES)
-		size += sizeof(struct jstack_absent_pages) +
-			JSTACK_MAX_ABSENT_PAGES * sizeof(u64);
-	return size + frames * sizeof(struct jstack_frame);
-}
 
 /* On PREEMPT_RT this runs in a thread, where a wait queue's lock may sleep. */
 static void wake_readers(struct irq_work *work)
@@ -25,10 +13,10 @@ static void wake_readers(struct irq_work *work)
 	struct js_sampler *sampler =
 		container_of(work, struct js_sampler, wakeup);
 
-	js_stream_wake(&sampler->session->stream);
+	js_wake_readers(sampler->sampling);
 }
 
-struct js_sampler *js_sampler_create(struct js_session *session, u32 cpu)
+struct js_sampler *js_sampler_create(struct js_sampling *sampling, u32 cpu)
 {
 	struct js_sampler *sampler;
 	int node = cpu_to_node(cpu), err;
@@ -37,22 +25,22 @@ struct js_sampler *js_sampler_create(struct js_session *session, u32 cpu)
 	if (node != NUMA_NO_NODE && !node_online(node))
 		node = NUMA_NO_NODE;
 
-	sampler = js_zalloc_node(&session->quota, sizeof(*sampler), node);
+	sampler = js_zalloc_node(&sampling->quota, sizeof(*sampler), node);
 	if (IS_ERR(sampler))
 		return sampler;
 
-	sampler->walk = js_zalloc_node(&session->quota, walk_size(), node);
+	sampler->walk = js_zalloc_node(&sampling->quota, walk_size(), node);
 	err = PTR_ERR_OR_ZERO(sampler->walk);
 	if (err)
 		goto err_free_sampler;
 
-	err = js_ring_init(&sampler->ring, &session->quota,
-			   session->config.ring_bytes,
-			   js_max_record(&session->config), node);
+	err = js_ring_init(&sampler->ring, &sampling->quota,
+			   sampling->config.ring_bytes,
+			   js_max_record(&sampling->config), node);
 	if (err)
 		goto err_free_walk;
 
-	sampler->session = session;
+	sampler->sampling = sampling;
 	sampler->cpu = cpu;
 	walk_init(sampler->walk, JS_ARCH);
 	js_vmas_init(&sampler->memory.vmas);

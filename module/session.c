@@ -10,7 +10,6 @@
 #include "bounds.h"
 #include "config.h"
 #include "events.h"
-#include "sampler.h"
 #include "session.h"
 
 #define DEFAULT_HZ 99
@@ -52,27 +51,24 @@ struct js_session *js_session_create(void)
 	}
 
 	mutex_init(&session->lock);
-	session->opener = get_current_cred();
+	session->sampling.opener = get_current_cred();
 	session->opener_has_syslog =
 		ns_capable_noaudit(&init_user_ns, CAP_SYSLOG);
-	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	atomic_long_set(&session->quota.used, size);
-	js_stream_init(&session->stream);
+	session->sampling.pid_ns = get_pid_ns(task_active_pid_ns(current));
+	atomic_long_set(&session->sampling.quota.used, size);
+	init_waitqueue_head(&session->sampling.readers);
+	INIT_LIST_HEAD(&session->sampling.running);
+	session->sampling.samplers = session->samplers;
+	js_stream_init(&session->stream, &session->sampling);
 	js_tables_init(&session->tables);
-	js_targets_init(&session->targets);
+	js_targets_init(&session->sampling.targets);
 	return session;
-}
-
-static void set_state(struct js_session *session, enum js_state state)
-{
-	smp_store_release(&session->state, state); /* see js_session_state() */
-	js_stream_wake(&session->stream);
 }
 
 void js_session_touch(struct js_session *session)
 {
-	if (session->state == JS_UNTOUCHED)
-		set_state(session, JS_PREPARING);
+	if (session->stream.state == JS_UNTOUCHED)
+		js_stream_set_state(&session->stream, JS_PREPARING);
 }
 
 /* Undoes a start, whole or failed, whose events have gone. */
@@ -81,12 +77,12 @@ static void free_samplers(struct js_session *session)
 	unsigned int cpu;
 
 	synchronize_rcu();
-	for_each_cpu(cpu, &session->cpus) {
+	for_each_cpu(cpu, &session->sampling.cpus) {
 		if (session->samplers[cpu])
 			js_sampler_destroy(session->samplers[cpu]);
 		session->samplers[cpu] = NULL;
 	}
-	put_pid(session->starter);
+	put_pid(session->sampling.starter);
 }
 
 int js_session_start(struct js_session *session,
@@ -94,25 +90,25 @@ int js_session_start(struct js_session *session,
 {
 	int err;
 
-	if (session->state >= JS_RUNNING)
+	if (session->stream.state >= JS_RUNNING)
 		return -EBUSY;
 
-	session->config = *config;
-	err = js_config_resolve(&session->config, &session->cpus);
+	session->sampling.config = *config;
+	err = js_config_resolve(&session->sampling.config,
+				&session->sampling.cpus);
 	if (err)
 		return err;
 	if ((config->flags & JSTACK_START_KERNEL_FRAMES) &&
 	    !js_session_may_see_kernel(session))
 		return -EPERM;
 
-	session->starter = get_pid(task_tgid(current));
-	err = js_events_start(session);
+	session->sampling.starter = get_pid(task_tgid(current));
+	err = js_events_start(&session->sampling);
 	if (err) {
 		free_samplers(session);
 		return err;
 	}
-	js_stream_begin(&session->stream, &session->config);
-	set_state(session, JS_RUNNING);
+	js_stream_set_state(&session->stream, JS_RUNNING);
 	return 0;
 }
 
@@ -135,12 +131,12 @@ int js_session_start_default(struct js_session *session)
 {
 	int err = 0;
 
-	if (js_session_state(session) != JS_UNTOUCHED)
+	if (js_stream_state(&session->stream) != JS_UNTOUCHED)
 		return 0;
 
 	if (mutex_lock_interruptible(&session->lock))
 		return -ERESTARTSYS;
-	if (session->state == JS_UNTOUCHED)
+	if (session->stream.state == JS_UNTOUCHED)
 		err = start_default(session);
 	mutex_unlock(&session->lock);
 	return err;
@@ -148,11 +144,11 @@ int js_session_start_default(struct js_session *session)
 
 int js_session_stop(struct js_session *session)
 {
-	if (session->state < JS_RUNNING)
+	if (session->stream.state < JS_RUNNING)
 		return -EINVAL;
-	if (session->state == JS_RUNNING) {
-		js_events_stop(session);
-		set_state(session, JS_STOPPED);
+	if (session->stream.state == JS_RUNNING) {
+		js_events_stop(&session->sampling);
+		js_stream_set_state(&session->stream, JS_STOPPED);
 	}
 	return 0;
 }
@@ -162,10 +158,11 @@ void js_session_add_stats(struct js_session *session,
 {
 	unsigned int cpu;
 
-	stats->memory += atomic_long_read(&session->quota.used);
-	js_events_add_stats(session, stats);
+	stats->memory += atomic_long_read(&session->sampling.quota.used);
+	js_events_add_stats(&session->sampling, stats);
 	for_each_possible_cpu(cpu) {
-		struct js_sampler *sampler = js_session_sampler(session, cpu);
+		struct js_sampler *sampler =
+			js_sampler_of(&session->sampling, cpu);
 
 		if (sampler)
 			js_sampler_add_stats(sampler, stats);
@@ -174,17 +171,17 @@ void js_session_add_stats(struct js_session *session,
 
 void js_session_destroy(struct js_session *session)
 {
-	if (session->state >= JS_RUNNING) {
+	if (session->stream.state >= JS_RUNNING) {
 		js_session_stop(session);
 		free_samplers(session);
 	}
-	js_targets_destroy(&session->targets);
+	js_targets_destroy(&session->sampling.targets);
 	js_tables_destroy(&session->tables);
 
 	/* Deferred frees refer to the quota, and to this module's code. */
 	rcu_barrier();
-	put_pid_ns(session->pid_ns);
-	put_cred(session->opener);
+	put_pid_ns(session->sampling.pid_ns);
+	put_cred(session->sampling.opener);
 	kvfree(session);
 	atomic_dec(&nr_sessions);
 }

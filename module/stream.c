@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/uaccess.h>
 
-#include "sampler.h"
-#include "session.h"
 #include "stream.h"
 
-void js_stream_init(struct js_stream *stream)
+void js_stream_init(struct js_stream *stream, struct js_sampling *sampling)
 {
-	init_waitqueue_head(&stream->readers);
+	stream->sampling = sampling;
 	mutex_init(&stream->lock);
 }
 
@@ -20,8 +18,8 @@ static void set_batch(struct js_stream *stream, const void *batch, size_t size,
 	WRITE_ONCE(stream->size, size);
 }
 
-void js_stream_begin(struct js_stream *stream,
-		     const struct jstack_config *config)
+static void take_header(struct js_stream *stream,
+			const struct jstack_config *config)
 {
 	stream->made.header = (struct jstack_stream){
 		.record.size = sizeof(struct jstack_stream),
@@ -35,6 +33,14 @@ void js_stream_begin(struct js_stream *stream,
 		.period = config->period,
 	};
 	set_batch(stream, &stream->made, sizeof(struct jstack_stream), NULL);
+}
+
+void js_stream_set_state(struct js_stream *stream, enum js_state state)
+{
+	if (state == JS_RUNNING)
+		take_header(stream, &stream->sampling->config);
+	smp_store_release(&stream->state, state); /* see js_stream_state() */
+	js_wake_readers(stream->sampling);
 }
 
 /* Losses are told from the counters, since a full ring has no room for them. */
@@ -70,9 +76,8 @@ static void take_samples(struct js_stream *stream, struct js_sampler *sampler,
 }
 
 /* Each CPU has two turns a round: one for its samples, one for its losses. */
-static bool find_batch(struct js_session *session, size_t wanted)
+static bool find_batch(struct js_stream *stream, size_t wanted)
 {
-	struct js_stream *stream = &session->stream;
 	unsigned int turns = 2 * nr_cpu_ids;
 
 	for (unsigned int i = 0; !stream->size && i < turns; i++) {
@@ -80,7 +85,7 @@ static bool find_batch(struct js_session *session, size_t wanted)
 		struct js_sampler *sampler;
 
 		stream->turn = turn + 1 < turns ? turn + 1 : 0;
-		sampler = js_session_sampler(session, turn / 2);
+		sampler = js_sampler_of(stream->sampling, turn / 2);
 		if (!sampler)
 			continue;
 		if (turn % 2)
@@ -92,12 +97,11 @@ static bool find_batch(struct js_session *session, size_t wanted)
 }
 
 /* Returns 0 if there is nothing. What cannot be copied stays for next time. */
-static ssize_t drain(struct js_session *session, char __user *to, size_t size)
+static ssize_t drain(struct js_stream *stream, char __user *to, size_t size)
 {
-	struct js_stream *stream = &session->stream;
 	size_t done = 0;
 
-	while (done < size && find_batch(session, size - done)) {
+	while (done < size && find_batch(stream, size - done)) {
 		size_t part = min(size - done, stream->size - stream->copied);
 
 		if (copy_to_user(to + done, stream->batch + stream->copied,
@@ -116,18 +120,19 @@ static ssize_t drain(struct js_session *session, char __user *to, size_t size)
 	return done;
 }
 
-static bool is_ready(struct js_session *session)
+static bool is_ready(struct js_stream *stream)
 {
-	enum js_state state = js_session_state(session);
+	enum js_state state = js_stream_state(stream);
 	unsigned int cpu;
 
 	if (state != JS_RUNNING)
 		return state != JS_PREPARING;
-	if (READ_ONCE(session->stream.size))
+	if (READ_ONCE(stream->size))
 		return true;
 
-	for_each_cpu(cpu, &session->cpus) {
-		struct js_sampler *sampler = js_session_sampler(session, cpu);
+	for_each_cpu(cpu, &stream->sampling->cpus) {
+		struct js_sampler *sampler =
+			js_sampler_of(stream->sampling, cpu);
 
 		if (sampler && js_ring_is_urgent(&sampler->ring))
 			return true;
@@ -135,41 +140,40 @@ static bool is_ready(struct js_session *session)
 	return false;
 }
 
-static ssize_t read_now(struct js_session *session, char __user *to,
-			size_t size)
+static ssize_t read_now(struct js_stream *stream, char __user *to, size_t size)
 {
 	/* Read first: once it says stopped, the rings get nothing more. */
-	enum js_state state = js_session_state(session);
+	enum js_state state = js_stream_state(stream);
 	ssize_t done;
 
 	if (state < JS_RUNNING)
 		return -EAGAIN;
-	if (mutex_lock_interruptible(&session->stream.lock))
+	if (mutex_lock_interruptible(&stream->lock))
 		return -ERESTARTSYS;
-	done = drain(session, to, size);
-	mutex_unlock(&session->stream.lock);
+	done = drain(stream, to, size);
+	mutex_unlock(&stream->lock);
 
 	return done || state == JS_STOPPED ? done : -EAGAIN;
 }
 
-ssize_t js_stream_read(struct js_session *session, char __user *to, size_t size,
+ssize_t js_stream_read(struct js_stream *stream, char __user *to, size_t size,
 		       bool block)
 {
 	ssize_t done;
 
 	do {
-		if (block && wait_event_interruptible(session->stream.readers,
-						      is_ready(session)))
+		if (block && wait_event_interruptible(stream->sampling->readers,
+						      is_ready(stream)))
 			return -ERESTARTSYS;
-		done = read_now(session, to, size);
+		done = read_now(stream, to, size);
 	} while (block && done == -EAGAIN);
 	return done;
 }
 
-__poll_t js_stream_poll(struct js_session *session, struct file *file,
+__poll_t js_stream_poll(struct js_stream *stream, struct file *file,
 			poll_table *wait)
 {
-	poll_wait(file, &session->stream.readers, wait);
+	poll_wait(file, &stream->sampling->readers, wait);
 	smp_mb(); /* pairs with wq_has_sleeper() in the handler */
-	return is_ready(session) ? EPOLLIN | EPOLLRDNORM : 0;
+	return is_ready(stream) ? EPOLLIN | EPOLLRDNORM : 0;
 }

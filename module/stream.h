@@ -5,17 +5,21 @@
 
 #include <linux/fs.h>
 #include <linux/mutex.h>
-#include <linux/poll.h>
-#include <linux/wait.h>
 
-#include "ring.h"
-#include "uapi/jstack.h"
+#include "sampler.h"
 
-struct js_session;
+/* A session only moves down this list. */
+enum js_state {
+	JS_UNTOUCHED, /* a read() starts the default session */
+	JS_PREPARING,
+	JS_RUNNING,
+	JS_STOPPED,
+};
 
 struct js_stream {
-	wait_queue_head_t readers;
-	struct mutex lock; /* covers the rest; not held while waiting */
+	struct js_sampling *sampling;
+	enum js_state state; /* written under the session's lock */
+	struct mutex lock;   /* covers the rest; not held while waiting */
 
 	/* Whole records that are being copied out, perhaps over many calls. */
 	const void *batch;
@@ -30,19 +34,17 @@ struct js_stream {
 	unsigned int turn; /* whose batch is next */
 };
 
-void js_stream_init(struct js_stream *stream);
-/* Call it once, before readers can see that the session has started. */
-void js_stream_begin(struct js_stream *stream,
-		     const struct jstack_config *config);
+void js_stream_init(struct js_stream *stream, struct js_sampling *sampling);
+void js_stream_set_state(struct js_stream *stream, enum js_state state);
 
-static inline void js_stream_wake(struct js_stream *stream)
+static inline enum js_state js_stream_state(struct js_stream *stream)
 {
-	wake_up_interruptible_poll(&stream->readers, EPOLLIN | EPOLLRDNORM);
+	return smp_load_acquire(&stream->state); /* see js_stream_set_state() */
 }
 
-ssize_t js_stream_read(struct js_session *session, char __user *to, size_t size,
+ssize_t js_stream_read(struct js_stream *stream, char __user *to, size_t size,
 		       bool block);
-__poll_t js_stream_poll(struct js_session *session, struct file *file,
+__poll_t js_stream_poll(struct js_stream *stream, struct file *file,
 			poll_table *wait);
 
 #endif
