@@ -49,9 +49,13 @@ static int standard_stream(const struct stat *status)
 static int open_draft(struct file *file, mode_t mode)
 {
 	g_autofree char *directory = g_path_get_dirname(file->path);
+	int fd;
 
 	file->draft = g_build_filename(directory, ".kjstack-XXXXXX", NULL);
-	return g_mkstemp_full(file->draft, O_WRONLY | O_CLOEXEC, (int)mode);
+	fd = g_mkstemp_full(file->draft, O_WRONLY | O_CLOEXEC, (int)mode);
+	if (fd < 0)
+		g_clear_pointer(&file->draft, g_free);
+	return fd;
 }
 
 /* Keeps a symbolic link, and opens the new file to nobody new. */
@@ -83,8 +87,13 @@ static int open_destination(struct file *file)
 	return open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 }
 
+/* Deletes the draft, if there still is one. */
 static void release(struct file *file)
 {
+	if (file->stream)
+		fclose(g_steal_pointer(&file->stream));
+	if (file->draft)
+		unlink(file->draft);
 	g_clear_pointer(&file->buffer, g_free);
 	g_clear_pointer(&file->path, g_free);
 	g_clear_pointer(&file->draft, g_free);
@@ -107,8 +116,6 @@ bool file_begin(struct file *file, const char *path, GError **error)
 	cannot_write(path, error);
 	if (fd >= 0)
 		close(fd);
-	if (fd >= 0 && file->draft)
-		unlink(file->draft);
 	release(file);
 	return false;
 }
@@ -124,9 +131,6 @@ bool file_check(const char *path, GError **error)
 		return !access(path, W_OK) || cannot_write(path, error);
 	if (!file_begin(&file, path, error))
 		return false;
-	fclose(file.stream);
-	if (file.draft)
-		unlink(file.draft);
 	release(&file);
 	return true;
 }
@@ -138,12 +142,10 @@ bool file_commit(struct file *file, GError **error)
 	if (ok && file->draft)
 		ok = !fsync(fileno(file->stream)) &&
 		     !rename(file->draft, file->path);
-	if (!ok) {
+	if (ok)
+		g_clear_pointer(&file->draft, g_free);
+	else
 		cannot_write(file->path, error);
-		if (file->draft)
-			unlink(file->draft);
-	}
-	fclose(file->stream);
 	release(file);
 	return ok;
 }

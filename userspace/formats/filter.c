@@ -32,11 +32,10 @@ static uint8_t text_traits(const char *text,
 static uint8_t symbol_traits(const struct symbol *symbol,
 			     const struct output_options *options)
 {
-	g_autofree char *label = NULL, *suffixed = NULL;
-
-	label = label_symbol(symbol, options);
-	suffixed = g_strconcat(
+	g_autofree char *label = label_symbol(symbol, options);
+	g_autofree char *suffixed = g_strconcat(
 		label, label_suffix(symbol->kind, options->annotate), NULL);
+
 	return text_traits(symbol->name, options) |
 	       text_traits(label, options) | text_traits(suffixed, options);
 }

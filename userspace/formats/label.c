@@ -42,20 +42,13 @@ char *label_symbol(const struct symbol *symbol,
 
 const char *label_suffix(enum symbol_kind kind, bool annotate)
 {
-	switch (kind) {
-	case SYMBOL_KERNEL:
-		return "_[k]";
-	case SYMBOL_INTERPRETED:
-		return annotate ? "_[0]" : "";
-	case SYMBOL_C1:
-		return annotate ? "_[1]" : "";
-	case SYMBOL_COMPILED:
-		return annotate ? "_[j]" : "";
-	case SYMBOL_INLINED:
-		return annotate ? "_[i]" : "";
-	default:
-		return "";
-	}
+	static const char *const suffixes[SYMBOL_KINDS] = {
+		[SYMBOL_KERNEL] = "_[k]",  [SYMBOL_INTERPRETED] = "_[0]",
+		[SYMBOL_C1] = "_[1]",	   [SYMBOL_COMPILED] = "_[j]",
+		[SYMBOL_INLINED] = "_[i]",
+	};
+
+	return annotate || kind == SYMBOL_KERNEL ? suffixes[kind] ?: "" : "";
 }
 
 static char *numbered(const char *name, const char *key, uint32_t number)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Protobuf messages that follow each other read as one. So each sample,
- * location and string goes out, when first met, as a Profile that holds nothing
- * else, and the file is never in memory.
+ * Writes gzipped pprof. Protobuf messages that follow each other read as one. So
+ * each sample, location and string goes out, when first met, as a Profile that
+ * holds nothing else, and the file is never in memory.
  */
 #include "formats/pprof.h"
 
@@ -31,8 +31,7 @@ struct writer {
 	struct output_options style;
 	/* Profiles serve as sets that number their members. */
 	struct profile *functions; /* its symbols */
-	struct profile
-		*locations; /* its symbols are lines, its stacks locations */
+	struct profile *locations; /* its stacks, whose symbols are lines */
 	GHashTable *strings;
 	GHashTable *mappings;
 
@@ -149,6 +148,7 @@ static void emit_location(struct writer *writer, uint64_t id,
 {
 	const struct symbol *host =
 		profile_symbol_at(writer->locations, ids[n_lines - 1]);
+	const char *mapping = pprof_mapping_names[host->kind] ?: host->file;
 	g_autofree Pprof__Line **pointers = g_new(Pprof__Line *, n_lines);
 	g_autofree Pprof__Line *lines = g_new(Pprof__Line, n_lines);
 	Pprof__Location location = PPROF__LOCATION__INIT;
@@ -163,10 +163,7 @@ static void emit_location(struct writer *writer, uint64_t id,
 		pointers[i] = &lines[i];
 	}
 	location.id = id;
-	location.mapping_id =
-		mapping_id(writer, pprof_mapping_names[host->kind] ?:
-					   host->file		   ?:
-								     "");
+	location.mapping_id = mapping_id(writer, mapping ?: "");
 	location.n_lines = n_lines;
 	location.lines = pointers;
 	EMIT(writer, locations, &location);

@@ -24,7 +24,7 @@ static const char *cpus(uint32_t count)
 	return count == 1 ? "CPU" : "CPUs";
 }
 
-/* Where no stack is marked, a stranger's file may just not mark them. */
+/* Where no stack is marked, another profiler's file may just not mark them. */
 static bool knows_whole(const struct quality *quality)
 {
 	return !quality->losses_unknown ||
@@ -96,7 +96,7 @@ static void warn_of_stacks(GPtrArray *warnings, const struct quality *quality)
 		WARN(warnings, "%.2f%% of stacks are marked %s: %s. Remedy: %s",
 		     percent(quality->flawed[flaw], quality->samples),
 		     flaws[flaw].marker, flaws[flaw].cause, flaws[flaw].remedy);
-	/* In a stranger's file, [unknown] has other causes. */
+	/* In another profiler's file, [unknown] has other causes. */
 	if (unnamed > 100 - GOOD_PERCENT && knows_whole(quality))
 		WARN(warnings,
 		     "%.2f%% of stacks have an [unknown] frame: its code is in no file, or had "

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The options make some frames equal that were not. So the stacks are counted
- * again, into a second profile whose symbols are the printed names and whose
- * origins are the sides.
+ * Applies the options to a profile. They make some frames equal that were not, so
+ * the stacks are counted again, into a second profile whose symbols are the
+ * printed names and whose origins are the sides.
  */
 #include "formats/view.h"
 

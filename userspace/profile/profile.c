@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deep stacks differ mostly near their leaves. So a stack is cut, from its
- * root on, into segments that point at their callers, and equal segments are
- * stored once. That shares nearly as much as a call tree would, for an eighth
- * of its look-ups.
+ * Stores each distinct frame and stack once. Deep stacks differ mostly near their
+ * leaves, so a stack is cut, from its root on, into segments that point at their
+ * callers. That shares nearly as much as a call tree would, for an eighth of its
+ * look-ups.
  */
 #include "profile/profile.h"
 

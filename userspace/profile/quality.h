@@ -20,9 +20,9 @@ struct quality {
 	double unnamed;	      /* of those, whole or not */
 
 	/* What was never seen. */
-	double dropped;
-	double skipped;
-	double missed; /* wall-clock ticks of one thread */
+	double dropped; /* from a full ring */
+	double skipped; /* by the module, to keep to its share of a CPU */
+	double missed;	/* wall-clock ticks of one thread */
 	double disabled_ns;
 	uint32_t unsampled_cpus;
 
