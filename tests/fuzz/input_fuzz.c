@@ -8,7 +8,7 @@
 static void draw(struct profile *profile, const struct format *format,
 		 const struct output_options *options)
 {
-	struct view *view = view_new(&profile, 1, false, format, options);
+	struct view *view = view_new(NULL, profile, format, options);
 	char *text = NULL;
 	size_t size = 0, lines = 0;
 	FILE *stream = open_memstream(&text, &size);

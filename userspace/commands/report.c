@@ -12,7 +12,6 @@ struct request {
 	struct output_options options;
 	struct output *output;
 	char **paths;
-	gboolean normalize;
 };
 
 static void request_clear(struct request *request)
@@ -113,10 +112,11 @@ int command_report(int argc, char **argv, GError **error)
 
 static struct profile *read_side(char *path, GError **error)
 {
-	g_autoptr(profile_t) profile =
-		read_files((char *[]){ path, NULL }, error);
+	struct profile *profile = read_files((char *[]){ path, NULL }, error);
 
-	return profile ? merge_without_ids(profile) : NULL;
+	if (profile)
+		profile_info(profile)->shown = (struct shown_frames){ 0 };
+	return profile;
 }
 
 static void print_warnings(struct profile *profile, const char *path)
@@ -143,11 +143,10 @@ static bool diff(struct request *request, GError **error)
 	if (!after ||
 	    !merge_check(profile_info(before), profile_info(after), error))
 		return false;
-	if (!request->normalize &&
+	if (!request->options.normalize &&
 	    !profile_info(before)->period != !profile_info(after)->period)
 		notice("only one file gives its interval, so samples are compared, not times");
-	if (!output_write_diff(request->output, before, after,
-			       request->normalize, error))
+	if (!output_write_diff(request->output, before, after, error))
 		return false;
 	if (!output_format(request->output)->shows_quality) {
 		print_warnings(before, paths[0]);
@@ -162,10 +161,11 @@ int command_diff(int argc, char **argv, GError **error)
 		g_option_context_new("BEFORE AFTER");
 	auto_request request = { 0 };
 	const GOptionEntry entries[] = {
-		{ "normalize", 'n', 0, G_OPTION_ARG_NONE, &request.normalize,
+		{ "normalize", 'n', 0, G_OPTION_ARG_NONE,
+		  &request.options.normalize,
 		  "Compare shares: scale BEFORE to the total of AFTER", NULL },
 		{ "normalise", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
-		  &request.normalize, NULL, NULL },
+		  &request.options.normalize, NULL, NULL },
 		G_OPTION_ENTRY_NULL,
 	};
 

@@ -44,8 +44,9 @@ char *caption_title(const struct view *view)
 	if (view->options->title)
 		return text_for_terminal(view->options->title);
 	if (view->n_sides > 1)
-		return g_strdup(view->normalized ? "Difference, normalised" :
-						   "Difference");
+		return g_strdup(view->options->normalize ?
+					"Difference, normalised" :
+					"Difference");
 	if (!event)
 		return g_strdup("Profile");
 	if (!strcmp(event, "cpu"))

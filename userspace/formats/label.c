@@ -90,18 +90,21 @@ const char *label_process(const struct origin *origin,
 char *label_origin(const struct origin *origin, enum origin_part part,
 		   const struct output_options *options)
 {
+	uint32_t pid = options->without_ids ? 0 : origin->pid;
+	uint32_t tid = options->without_ids ? 0 : origin->tid;
+
 	if (part == PART_PROCESS && options->group_processes)
 		return numbered(label_process(origin, options), NULL, 0);
 	if (part == PART_PROCESS && options->processes)
-		return numbered(origin->process, "pid", origin->pid);
+		return numbered(origin->process, "pid", pid);
 	if (part == PART_CONTAINER && options->containers && origin->container)
 		return g_strdup_printf("[container=%s]", origin->container);
 	if (part == PART_THREAD && options->group_threads)
-		return origin->thread || origin->tid ?
+		return origin->thread || tid ?
 			       pool_of(origin->thread ?: "unnamed") :
 			       NULL;
 	if (part == PART_THREAD && options->threads)
-		return numbered(origin->thread, "tid", origin->tid);
+		return numbered(origin->thread, "tid", tid);
 	if (part == PART_STATE && options->states)
 		return numbered(origin->state, NULL, 0);
 	return NULL;

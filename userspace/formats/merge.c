@@ -17,8 +17,7 @@ bool merge_check(const struct profile_info *a, const struct profile_info *b,
 	return true;
 }
 
-static void add_samples(struct profile *sum, struct profile *part, double scale,
-			bool ids)
+static void add_samples(struct profile *sum, struct profile *part, double scale)
 {
 	g_autofree uint32_t *symbols = g_new(uint32_t, profile_n_symbols(part));
 	g_autofree uint32_t *origins = g_new(uint32_t, profile_n_origins(part));
@@ -28,13 +27,8 @@ static void add_samples(struct profile *sum, struct profile *part, double scale,
 		    scale);
 	for (uint32_t id = 0; id < profile_n_symbols(part); id++)
 		symbols[id] = profile_symbol(sum, profile_symbol_at(part, id));
-	for (uint32_t id = 0; id < profile_n_origins(part); id++) {
-		struct origin origin = *profile_origin_at(part, id);
-
-		if (!ids)
-			origin.pid = origin.tid = 0;
-		origins[id] = profile_origin(sum, &origin);
-	}
+	for (uint32_t id = 0; id < profile_n_origins(part); id++)
+		origins[id] = profile_origin(sum, profile_origin_at(part, id));
 	for (uint32_t id = 0; id < profile_n_stacks(part); id++) {
 		uint32_t *frame = profile_symbols_of(part, id, frames), stack;
 
@@ -86,7 +80,7 @@ static bool add_profile(struct profile *sum, struct profile *part,
 	info->shown.threads |= profile_info(part)->shown.threads;
 	info->shown.suffixes |= profile_info(part)->shown.suffixes;
 	add_samples(sum, part,
-		    period ? (double)period / (double)info->period : 1, true);
+		    period ? (double)period / (double)info->period : 1);
 	return !profile_is_full(sum) ||
 	       fail(error,
 		    "the sum is past the limit of %d GiB; give fewer files",
@@ -118,13 +112,4 @@ struct profile *merge_files(char *const *paths, GError **error)
 	if (unknown && profile_info(sum)->period)
 		notice("some files give no interval; they are taken to share that of the others");
 	return g_steal_pointer(&sum);
-}
-
-struct profile *merge_without_ids(struct profile *profile)
-{
-	struct profile *copy = profile_new();
-
-	add_info(profile_info(copy), profile_info(profile));
-	add_samples(copy, profile, 1, false);
-	return copy;
 }

@@ -15,7 +15,4 @@ bool merge_check(const struct profile_info *a, const struct profile_info *b,
  */
 struct profile *merge_files(char *const *paths, GError **error);
 
-/* A copy without the pids and tids, which never match between two runs. */
-struct profile *merge_without_ids(struct profile *profile);
-
 #endif

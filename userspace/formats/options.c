@@ -2,22 +2,16 @@
 /* The output flags, spelt as async-profiler spells them. */
 #include "formats/options.h"
 
-#define FLAG(name, letter, field, help)                                    \
-	{                                                                  \
-		name, letter, 0, G_OPTION_ARG_NONE, &options->field, help, \
-			NULL                                               \
+#define OPTION(type, name, letter, field, what, help)                        \
+	{                                                                    \
+		name, letter, 0, G_OPTION_ARG_##type, &options->field, help, \
+			what                                                 \
 	}
+#define FLAG(name, letter, field, help) \
+	OPTION(NONE, name, letter, field, NULL, help)
 /* A "file name" is the one sort of argument that no locale converts. */
-#define TEXT(name, letter, field, what, help)                                  \
-	{                                                                      \
-		name, letter, 0, G_OPTION_ARG_FILENAME, &options->field, help, \
-			what                                                   \
-	}
-#define LIST(name, letter, field, what, help)                                  \
-	{                                                                      \
-		name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->field, \
-			help, what                                             \
-	}
+#define TEXT(...) OPTION(FILENAME, __VA_ARGS__)
+#define LIST(...) OPTION(FILENAME_ARRAY, __VA_ARGS__)
 
 void output_add_format_options(GOptionContext *context,
 			       struct output_options *options)
@@ -63,8 +57,8 @@ void output_add_format_options(GOptionContext *context,
 void output_add_options(GOptionContext *context, struct output_options *options)
 {
 	const GOptionEntry entries[] = {
-		{ "keep", 0, 0, G_OPTION_ARG_INT, &options->keep,
-		  "Delete all but the newest N files", "N" },
+		OPTION(INT, "keep", 0, keep, "N",
+		       "Delete all but the newest N files"),
 		TEXT("on-rotate", 0, on_rotate, "PROGRAM",
 		     "Run this on each finished file"),
 		G_OPTION_ENTRY_NULL,

@@ -25,6 +25,8 @@ struct output_options {
 	gboolean libraries;	  /* libz.so.1`deflate */
 	gboolean reverse;
 	gboolean inverted;
+	gboolean normalize; /* a diff scales its before to the total of its after */
+	gboolean without_ids; /* pids and tids, which never match between two runs */
 	char **include;
 	char **exclude;
 	unsigned int keep; /* 0: all */

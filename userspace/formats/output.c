@@ -90,31 +90,31 @@ const char *output_path(const struct output *output)
 }
 
 static void render(FILE *stream, const struct output *output,
-		   struct profile **profiles, unsigned int n_profiles,
-		   bool normalize)
+		   struct profile *before, struct profile *profile)
 {
-	const struct shown_frames *shown = &profile_info(profiles[0])->shown;
+	const struct shown_frames *shown = &profile_info(profile)->shown;
 	const struct format *format = output->format;
 	struct output_options options = output->options;
 	struct view *view;
 
+	options.without_ids = before != NULL;
 	/* What a collapsed file showed stays, though a table ranks whole methods. */
 	options.processes |= shown->processes;
 	options.threads |= shown->threads;
 	options.annotate |= shown->suffixes && format->joins_frames;
 	if (format->store) {
-		format->store(stream, profiles[0], &options);
+		format->store(stream, profile, &options);
 		return;
 	}
-	view = view_new(profiles, n_profiles, normalize, format, &options);
+	view = view_new(before, profile, format, &options);
 	format->draw(stream, view);
 	view_free(view);
 }
 
-static bool write_file(struct output *output, struct profile **profiles,
-		       unsigned int n_profiles, bool normalize, GError **error)
+static bool write_file(struct output *output, struct profile *before,
+		       struct profile *profile, GError **error)
 {
-	const struct profile_info *info = profile_info(profiles[0]);
+	const struct profile_info *info = profile_info(profile);
 	g_autofree char *path = NULL;
 	struct file file;
 
@@ -122,7 +122,7 @@ static bool write_file(struct output *output, struct profile **profiles,
 	path = next_path(output, info->start_us);
 	if (!file_begin(&file, path, error))
 		return false;
-	render(file.stream, output, profiles, n_profiles, normalize);
+	render(file.stream, output, before, profile);
 	if (!file_commit(&file, error))
 		return false;
 
@@ -140,22 +140,19 @@ static bool write_file(struct output *output, struct profile **profiles,
 bool output_write(struct output *output, struct profile *profile,
 		  GError **error)
 {
-	return write_file(output, &profile, 1, false, error);
+	return write_file(output, NULL, profile, error);
 }
 
 bool output_write_diff(struct output *output, struct profile *before,
-		       struct profile *after, bool normalize, GError **error)
+		       struct profile *after, GError **error)
 {
-	struct profile *profiles[] = { before, after };
-
 	if (output->format->store)
 		return fail(
 			error,
 			"a difference is not written as %s; choose a flame graph, "
 			"a table or collapsed, or use pprof -diff_base",
 			*output->format->names);
-	return write_file(output, profiles, G_N_ELEMENTS(profiles), normalize,
-			  error);
+	return write_file(output, before, after, error);
 }
 
 void output_close(struct output *output)

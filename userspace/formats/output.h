@@ -24,9 +24,8 @@ bool output_spares(const struct output *output, char *const *inputs,
  */
 bool output_write(struct output *output, struct profile *profile,
 		  GError **error);
-/* With @normalize, @before is scaled to the total of @after. */
 bool output_write_diff(struct output *output, struct profile *before,
-		       struct profile *after, bool normalize, GError **error);
+		       struct profile *after, GError **error);
 /* The file last written, or NULL for standard output. */
 const char *output_path(const struct output *output);
 

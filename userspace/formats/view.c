@@ -177,7 +177,7 @@ static void choose_scales(struct view *view)
 				  last->info->period_is_time;
 
 	first->scale = last->scale = 1;
-	if (view->normalized && first->samples && last->samples)
+	if (view->options->normalize && first->samples && last->samples)
 		first->scale = last->samples / first->samples;
 	else if (comparable)
 		first->scale = (double)first->info->period /
@@ -219,30 +219,29 @@ static void make_rows(struct view *view)
 	g_array_set_size(view->rows, n_rows);
 }
 
-struct view *view_new(struct profile **profiles, unsigned int n_profiles,
-		      bool normalize, const struct format *format,
+struct view *view_new(struct profile *before, struct profile *profile,
+		      const struct format *format,
 		      const struct output_options *options)
 {
-	struct translation translations[VIEW_MAX_SIDES] = { 0 };
+	struct translation translations[] = { { before ?: profile },
+					      { profile } };
 	struct view *view = g_new0(struct view, 1);
 	uint32_t unknown = 0;
 
-	g_assert(n_profiles >= 1 && n_profiles <= VIEW_MAX_SIDES);
 	view->format = format;
 	view->options = options;
 	view->frames = profile_new();
 	view->rows = g_array_new(FALSE, TRUE, sizeof(struct view_row));
-	view->n_sides = n_profiles;
-	view->normalized = normalize;
-	for (unsigned int side = 0; side < n_profiles; side++) {
-		translations[side].source = profiles[side];
-		view->sides[side].info = profile_info(profiles[side]);
+	view->n_sides = before ? 2 : 1;
+	for (unsigned int side = 0; side < view->n_sides; side++) {
+		view->sides[side].info =
+			profile_info(translations[side].source);
 		view->approximate |=
 			view->sides[side].info->inlining_is_approximate;
 	}
 
 	translate(view, translations, &unknown);
-	for (unsigned int side = 0; side < n_profiles; side++) {
+	for (unsigned int side = 0; side < view->n_sides; side++) {
 		count_side(view, side, &translations[side], unknown);
 		g_free(translations[side].symbols);
 		g_free(translations[side].origins);

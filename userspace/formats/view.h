@@ -31,13 +31,12 @@ struct view {
 	struct view_side sides[VIEW_MAX_SIDES];
 	unsigned int n_sides;
 	uint64_t sample_ns; /* what a scaled sample stands for; 0: not a known time */
-	bool normalized;
 	bool approximate; /* its inlining */
 };
 
-/* Borrows all it is given. Two @profiles are a before and an after. */
-struct view *view_new(struct profile **profiles, unsigned int n_profiles,
-		      bool normalize, const struct format *format,
+/* Borrows all it is given. @before is NULL, except in a diff. */
+struct view *view_new(struct profile *before, struct profile *profile,
+		      const struct format *format,
 		      const struct output_options *options);
 void view_free(struct view *view);
 

@@ -231,13 +231,11 @@ uint32_t profile_symbol(struct profile *profile, const struct symbol *symbol)
 	struct symbol *copy;
 	uint32_t id;
 
+	if (profile_is_full(profile) &&
+	    !table_find(&profile->symbols, symbol, &id))
+		symbol = &overflow_symbol;
 	if (table_find(&profile->symbols, symbol, &id))
 		return id;
-	if (profile_is_full(profile)) {
-		symbol = &overflow_symbol;
-		if (table_find(&profile->symbols, symbol, &id))
-			return id;
-	}
 	copy = store(profile, symbol, sizeof(*symbol));
 	copy->name = store_text(profile, symbol->name);
 	copy->file = store_text(profile, symbol->file);
@@ -251,13 +249,11 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin)
 	struct origin *copy;
 	uint32_t id;
 
+	if (profile_is_full(profile) &&
+	    !table_find(&profile->origins, origin, &id))
+		origin = &nobody;
 	if (table_find(&profile->origins, origin, &id))
 		return id;
-	if (profile_is_full(profile)) {
-		origin = &nobody;
-		if (table_find(&profile->origins, origin, &id))
-			return id;
-	}
 	copy = store(profile, origin, sizeof(*origin));
 	copy->process = store_text(profile, origin->process);
 	copy->thread = store_text(profile, origin->thread);
