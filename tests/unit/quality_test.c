@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording's account of its quality, from the ledger to a file and back. */
+/* A recording's account of its quality, from the aggregator to a file and back. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -15,34 +15,34 @@
 #include "formats/input.h"
 #include "formats/quality_text.h"
 #include "profile/ends.h"
-#include "record/ledger.h"
+#include "record/aggregator.h"
 #include "tests/unit/support/scratch_dir.h"
 
-static struct ledger open_ledger(void)
+static struct aggregator open_aggregator(void)
 {
 	static struct record_options options = { .period = 1000000 };
-	struct ledger ledger;
+	struct aggregator aggregator;
 
 	options.event = event_named("cpu", NULL);
-	ledger_open(&ledger, &options, true);
-	return ledger;
+	aggregator_open(&aggregator, &options, true);
+	return aggregator;
 }
 
 /* Counts stacks of one frame named @leaf, whose walks ended in @end. */
-static void count(struct ledger *ledger, const char *leaf, uint32_t end,
+static void count(struct aggregator *aggregator, const char *leaf, uint32_t end,
 		  uint64_t samples)
 {
 	struct symbol symbol = { .name = leaf,
 				 .kind = *leaf == '[' ? SYMBOL_MARKER :
 							SYMBOL_NATIVE };
-	struct profile *profile = ledger->profile;
+	struct profile *profile = aggregator->profile;
 	uint32_t ids[] = { profile_symbol(profile, &symbol),
 			   stacks_end_marker(profile, end) };
 	uint32_t origin = profile_origin(profile, &(struct origin){ 0 });
 	struct named_stack stack = { profile_stack(
 		profile, origin, ids, end == JSTACK_END_ROOT ? 1 : 2) };
 
-	ledger_count(ledger, 1, stack, end, samples);
+	aggregator_count(aggregator, 1, stack, end, samples);
 }
 
 static void assert_line(struct profile *profile, const char *expected)
@@ -72,12 +72,12 @@ static void assert_warns(struct profile *profile, const char *words)
 static void each_end_and_gap_has_a_remedy(void **state)
 {
 	for (uint32_t end = JSTACK_END_ROOT + 1; end < JSTACK_END_MAX; end++) {
-		struct ledger ledger = open_ledger();
-		g_autoptr(profile_t) profile = ledger.profile;
+		struct aggregator aggregator = open_aggregator();
+		g_autoptr(profile_t) profile = aggregator.profile;
 		g_autofree char *marker =
 			g_strconcat(end_name(end), "]: ", NULL);
 
-		count(&ledger, "work", end, 1);
+		count(&aggregator, "work", end, 1);
 		assert_warns(profile, marker);
 		assert_warns(profile, ". Remedy: ");
 	}
@@ -100,21 +100,22 @@ static void a_file_says_what_its_recording_did(void **state)
 	g_autoptr(output_t) output = output_open(&options, NULL);
 	g_autoptr(profile_t) recorded = NULL, stored = NULL;
 	g_autofree char *before = NULL, *after = NULL;
-	struct ledger ledger = open_ledger();
+	struct aggregator aggregator = open_aggregator();
 
-	count(&ledger, "work", JSTACK_END_ROOT, 70);
-	count(&ledger, "[unknown]", JSTACK_END_ROOT, 6);
-	count(&ledger, "[gap:frozen]", JSTACK_END_ROOT, 9);
-	count(&ledger, "[gap:native]", JSTACK_END_MEMORY, 8);
-	count(&ledger, "work", JSTACK_END_STARTING, 4);
-	count(&ledger, "work", JSTACK_END_TRUNCATED, 3);
-	ledger_count_lost(&ledger, &(struct jstack_lost){ .dropped = 7,
-							  .skipped = 774 });
-	ledger_count_missed(&ledger, 30);
-	recorded = ledger_turn(
-		&ledger, &(struct jstack_stats){ .disabled_ns = 5000000000,
-						 .unsampled_cpus = 8 });
-	profile_free(ledger.profile);
+	count(&aggregator, "work", JSTACK_END_ROOT, 70);
+	count(&aggregator, "[unknown]", JSTACK_END_ROOT, 6);
+	count(&aggregator, "[gap:frozen]", JSTACK_END_ROOT, 9);
+	count(&aggregator, "[gap:native]", JSTACK_END_MEMORY, 8);
+	count(&aggregator, "work", JSTACK_END_STARTING, 4);
+	count(&aggregator, "work", JSTACK_END_TRUNCATED, 3);
+	aggregator_count_lost(&aggregator,
+			      &(struct jstack_lost){ .dropped = 7,
+						     .skipped = 774 });
+	aggregator_count_missed(&aggregator, 30);
+	recorded = aggregator_rotate(
+		&aggregator, &(struct jstack_stats){ .disabled_ns = 5000000000,
+						     .unsampled_cpus = 8 });
+	profile_free(aggregator.profile);
 	assert_line(recorded, expected);
 	assert_warns(recorded, "9.00% of stacks are marked [gap:frozen]");
 	assert_warns(recorded, "6.00% of stacks have an [unknown] frame");
@@ -132,16 +133,16 @@ static void a_file_says_what_its_recording_did(void **state)
 static void each_profile_of_a_loop_has_its_own_losses(void **state)
 {
 	struct jstack_stats stats = { .disabled_ns = 2000000000 };
-	struct ledger ledger = open_ledger();
+	struct aggregator aggregator = open_aggregator();
 	g_autoptr(profile_t) second = NULL, third = NULL;
 
-	ledger_count_missed(&ledger, 1);
-	profile_free(ledger_turn(&ledger, &stats));
+	aggregator_count_missed(&aggregator, 1);
+	profile_free(aggregator_rotate(&aggregator, &stats));
 	stats.disabled_ns += 500000000;
-	second = ledger_turn(&ledger, &stats);
-	count(&ledger, "work", JSTACK_END_ROOT, 2);
-	third = ledger_turn(&ledger, &stats);
-	profile_free(ledger.profile);
+	second = aggregator_rotate(&aggregator, &stats);
+	count(&aggregator, "work", JSTACK_END_ROOT, 2);
+	third = aggregator_rotate(&aggregator, &stats);
+	profile_free(aggregator.profile);
 	assert_line(
 		second,
 		"0 samples, 0.00% whole, 0 dropped, switched off for 500 ms");
@@ -152,12 +153,12 @@ static void assert_verdict(uint32_t end, uint64_t percent, const char *start)
 {
 	g_autoptr(GString) report = g_string_new(NULL);
 	struct checkup checkup = { .report = report };
-	struct ledger ledger = open_ledger();
-	g_autoptr(profile_t) profile = ledger.profile;
+	struct aggregator aggregator = open_aggregator();
+	g_autoptr(profile_t) profile = aggregator.profile;
 	struct quality quality;
 
-	count(&ledger, "work", JSTACK_END_ROOT, 100 - percent);
-	count(&ledger, "work", end, percent);
+	count(&aggregator, "work", JSTACK_END_ROOT, 100 - percent);
+	count(&aggregator, "work", end, percent);
 	quality = quality_of(profile);
 	check_quality(&checkup, "profile", &quality);
 	assert_true(g_str_has_prefix(report->str, start));

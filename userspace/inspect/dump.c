@@ -177,14 +177,14 @@ static bool await_sleep(struct dump *dump, struct task_status *task)
 static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
 		       struct task_status *task, struct local_stack *frames)
 {
-	struct still_thread still = { .tid = task->tid, .java = thread };
+	struct off_cpu_thread still = { .tid = task->tid, .java = thread };
 
 	if (!dump->walk)
 		dump->walk = local_walk_new(dump->attachment->description,
 					    JSTACK_MAX_DEPTH);
 	if (!await_sleep(dump, task) ||
-	    still_walk(dump->walk, dump->attachment->description,
-		       dump->attachment->target, &still) != THREAD_STILL)
+	    off_cpu_walk(dump->walk, dump->attachment->description,
+			 dump->attachment->target, &still) != THREAD_OFF_CPU)
 		return false;
 	*frames = still.stack;
 	return true;

@@ -98,7 +98,7 @@ bool launch_start(struct launch *launch, char **command, GError **error)
 	/* What a start script leaves behind stays our descendant. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	/* A shell may have left us some, as for "2> >(tee log)". They wait for us. */
-	launch->strangers = own_children();
+	launch->inherited = own_children();
 
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
@@ -113,16 +113,16 @@ bool launch_start(struct launch *launch, char **command, GError **error)
 	       fail(error, "cannot run %s: %s", command[0], g_strerror(cause));
 }
 
-static bool has_only_strangers(const struct launch *launch)
+static bool has_only_inherited(const struct launch *launch)
 {
 	g_autoptr(GArray) children = own_children();
-	unsigned int strangers = 0;
+	unsigned int inherited = 0;
 
 	for (unsigned int i = 0; i < children->len; i++)
-		for (unsigned int k = 0; k < launch->strangers->len; k++)
-			strangers += g_array_index(children, pid_t, i) ==
-				     g_array_index(launch->strangers, pid_t, k);
-	return strangers && strangers == children->len;
+		for (unsigned int k = 0; k < launch->inherited->len; k++)
+			inherited += g_array_index(children, pid_t, i) ==
+				     g_array_index(launch->inherited, pid_t, k);
+	return inherited && inherited == children->len;
 }
 
 bool launch_reap(struct launch *launch)
@@ -137,5 +137,5 @@ bool launch_reap(struct launch *launch)
 		launch->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 						     128 + WTERMSIG(status);
 	}
-	return !pid && !has_only_strangers(launch);
+	return !pid && !has_only_inherited(launch);
 }

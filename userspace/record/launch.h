@@ -9,7 +9,7 @@
 
 struct launch {
 	pid_t pid;
-	GArray *strangers; /* pids of the children that the reader had before */
+	GArray *inherited; /* pids of the children that the reader had before */
 	bool exited;
 	int status; /* as a shell would give it */
 };

@@ -58,7 +58,7 @@ static int64_t timer_take(struct timer *timer, int64_t now)
 
 static int64_t next_deadline(const struct loop *loop)
 {
-	int64_t look = subjects_due_us(loop->recorder->subjects);
+	int64_t look = process_set_due_us(loop->recorder->processes);
 	int64_t due = MIN(MIN(loop->end.due_us, loop->rotation.due_us),
 			  MIN(loop->wall.due_us - loop->wall_lead_us,
 			      loop->upkeep.due_us));
@@ -111,7 +111,7 @@ static bool wait_for_news(struct loop *loop)
 	const struct recorder *recorder = loop->recorder;
 	struct pollfd fds[] = {
 		{ .fd = recorder->signal_fd, .events = POLLIN },
-		{ .fd = subjects_exit_fd(recorder->subjects),
+		{ .fd = process_set_exit_fd(recorder->processes),
 		  .events = POLLIN },
 		{ .fd = recorder->session->fd, .events = POLLIN },
 	};
@@ -137,15 +137,16 @@ static void look_around(struct loop *loop, int64_t now)
 {
 	struct recorder *recorder = loop->recorder;
 
-	subjects_prune(recorder->subjects);
+	process_set_prune(recorder->processes);
 	if (recorder->launch.pid && recorder->options->event->is_wall_clock)
-		subjects_adopt_children(recorder->subjects);
+		process_set_adopt_children(recorder->processes);
 	if (recorder->scanner)
 		recorder_discover(recorder);
-	else if (!recorder->launch.pid && !subjects_count(recorder->subjects))
+	else if (!recorder->launch.pid &&
+		 !process_set_count(recorder->processes))
 		loop->done = true;
 	if (loop->shows_progress)
-		summary_progress(&recorder->ledger, now - loop->start_us);
+		summary_progress(&recorder->aggregator, now - loop->start_us);
 }
 
 static void tick_wall_clock(struct loop *loop, int64_t now)
@@ -166,7 +167,7 @@ static void rotate(struct loop *loop)
 
 	if (loop->ticker)
 		ticker_settle(loop->ticker, false);
-	writer_start(&recorder->writer, recorder_turn(recorder));
+	writer_start(&recorder->writer, recorder_rotate(recorder));
 	priority_report_starvation();
 }
 
@@ -177,10 +178,10 @@ static void end_wall_clock(struct loop *loop)
 
 	while (ticker_awaits_samples(loop->ticker) &&
 	       g_get_monotonic_time() < deadline)
-		if (!subjects_drain(recorder->subjects))
+		if (!process_set_drain(recorder->processes))
 			g_usleep(DRAIN_GAP_US);
 	session_stop(recorder->session);
-	while (subjects_drain(recorder->subjects))
+	while (process_set_drain(recorder->processes))
 		;
 	ticker_settle(loop->ticker, true);
 }
@@ -201,7 +202,7 @@ void recorder_loop(struct recorder *recorder)
 	int64_t now = g_get_monotonic_time();
 	struct loop loop = {
 		.recorder = recorder,
-		.ticker = subjects_ticker(recorder->subjects),
+		.ticker = process_set_ticker(recorder->processes),
 		.start_us = now,
 		.end = timer_from(now, options->duration_us),
 		.rotation = timer_from(now, options->loop_us),
@@ -226,7 +227,7 @@ void recorder_loop(struct recorder *recorder)
 		loop.drained_us = g_get_monotonic_time();
 		/* First, or it would be late just when there are samples to name. */
 		tick_wall_clock(&loop, loop.drained_us);
-		backlog = subjects_drain(recorder->subjects);
+		backlog = process_set_drain(recorder->processes);
 		run_timers(&loop, loop.drained_us, saw_exit);
 	}
 	if (loop.shows_progress)

@@ -16,7 +16,7 @@
 #define MIN_RING_BYTES (512U << 10)
 #define MAX_RING_BYTES (4U << 20)
 #define HEAP_STEP_BYTES (8 << 20)
-#define MAX_SUBJECT_LINE 1024
+#define MAX_CAPTION_BYTES 1024
 #define SAMPLES_PER_TICK 4
 
 static int catch_signals(void)
@@ -78,7 +78,8 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 	if (!session_start(recorder->session, &config, error))
 		return false;
 	warm_up(recorder->session, options->pids);
-	profile_info(recorder->ledger.profile)->start_us = g_get_real_time();
+	profile_info(recorder->aggregator.profile)->start_us =
+		g_get_real_time();
 	return true;
 }
 
@@ -87,15 +88,15 @@ void recorder_discover(struct recorder *recorder)
 	g_autoptr(GArray) pids = jvm_scanner_poll(recorder->scanner);
 
 	for (unsigned int i = 0; i < pids->len; i++)
-		subjects_offer(recorder->subjects,
-			       g_array_index(pids, pid_t, i));
+		process_set_offer(recorder->processes,
+				  g_array_index(pids, pid_t, i));
 }
 
 static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
 {
 	const char *cgroup = recorder->options->cgroup;
 
-	recorder->subject_line =
+	recorder->caption =
 		g_strconcat("all JVMs", cgroup ? " in " : NULL, cgroup, NULL);
 	recorder->scanner = jvm_scanner_new(cgroup, error);
 	if (!recorder->scanner)
@@ -108,13 +109,13 @@ static bool begin_with_command(struct recorder *recorder, GError **error)
 {
 	char **command = recorder->options->command;
 
-	recorder->subject_line = g_strjoinv(" ", command);
+	recorder->caption = g_strjoinv(" ", command);
 	launch_prepare(recorder->session, command);
 	if (!start_sampling(recorder, error) ||
 	    !launch_start(&recorder->launch, command, error))
 		return false;
 	allow_many_files(); /* only now, so that the command keeps its limit */
-	subjects_offer(recorder->subjects, recorder->launch.pid);
+	process_set_offer(recorder->processes, recorder->launch.pid);
 	return true;
 }
 
@@ -123,10 +124,10 @@ static bool begin_with_pids(struct recorder *recorder, GError **error)
 	const GArray *pids = recorder->options->pids;
 
 	for (unsigned int i = 0; i < pids->len; i++)
-		if (!subjects_add(recorder->subjects,
-				  g_array_index(pids, pid_t, i), error))
+		if (!process_set_add(recorder->processes,
+				     g_array_index(pids, pid_t, i), error))
 			return false;
-	recorder->subject_line = subjects_describe(recorder->subjects);
+	recorder->caption = process_set_describe(recorder->processes);
 	return start_sampling(recorder, error);
 }
 
@@ -140,20 +141,21 @@ static bool begin(struct recorder *recorder, GError **error)
 	return begin_with_pids(recorder, error);
 }
 
-struct profile *recorder_turn(struct recorder *recorder)
+struct profile *recorder_rotate(struct recorder *recorder)
 {
-	const char *line = recorder->subject_line;
+	const char *line = recorder->caption;
 	struct jstack_stats stats = session_stats(recorder->session);
-	struct profile *profile = ledger_turn(&recorder->ledger, &stats);
+	struct profile *profile =
+		aggregator_rotate(&recorder->aggregator, &stats);
 
 	profile_info(profile)->command = g_utf8_make_valid(
-		line, (gssize)strnlen(line, MAX_SUBJECT_LINE));
+		line, (gssize)strnlen(line, MAX_CAPTION_BYTES));
 	writer_wait(&recorder->writer);
 	profile_info(profile)->pid = recorder->launch.pid;
-	profile_info(profile)->shown.processes = recorder->options->all_jvms ||
-						 recorder->options->pids->len >
-							 1 ||
-						 recorder->ledger.several_pids;
+	profile_info(profile)->shown.processes =
+		recorder->options->all_jvms ||
+		recorder->options->pids->len > 1 ||
+		recorder->aggregator.several_pids;
 	return profile;
 }
 
@@ -180,7 +182,8 @@ static void print_summary(struct recorder *recorder, struct profile *last)
 
 	if (recorder->options->stats)
 		summary_stats(&stats);
-	summary_print(&recorder->ledger, &quality, output_path(writer->output));
+	summary_print(&recorder->aggregator, &quality,
+		      output_path(writer->output));
 	if (recorder->options->loop_us) {
 		quality_add(&writer->total, &quality, 1);
 		summary_print_total(&writer->total);
@@ -200,7 +203,7 @@ static int finish(struct recorder *recorder, struct profile *profile,
 	print_summary(recorder, profile);
 	/* Among all the host's JVMs, a strange one is to be expected. */
 	if (!status && !recorder->scanner &&
-	    subjects_have_refused(recorder->subjects))
+	    process_set_have_refused(recorder->processes))
 		return EXIT_FAILURE;
 	return status;
 }
@@ -212,16 +215,17 @@ static int finish(struct recorder *recorder, struct profile *profile,
 static struct profile *run_session(struct recorder *recorder, bool stored,
 				   GError **error)
 {
-	ledger_open(&recorder->ledger, recorder->options, stored);
-	recorder->subjects = subjects_new(recorder->session, &recorder->ledger);
+	aggregator_open(&recorder->aggregator, recorder->options, stored);
+	recorder->processes =
+		process_set_new(recorder->session, &recorder->aggregator);
 	recorder->signal_fd = catch_signals();
 	if (!begin(recorder, error))
 		return NULL;
 	recorder_loop(recorder);
 	session_stop(recorder->session);
-	while (subjects_drain(recorder->subjects))
+	while (process_set_drain(recorder->processes))
 		;
-	return recorder_turn(recorder);
+	return recorder_rotate(recorder);
 }
 
 /*

@@ -5,18 +5,18 @@
 
 #include "hotspot/jvm_scanner.h"
 #include "record/launch.h"
-#include "record/subjects.h"
+#include "record/process_set.h"
 #include "record/writer.h"
 
 struct recorder {
 	struct record_options *options;
 	struct session *session;
-	struct ledger ledger;
-	struct subjects *subjects;
+	struct aggregator aggregator;
+	struct process_set *processes;
 	struct jvm_scanner *scanner; /* with --all-jvms */
 	struct launch launch;	     /* with a command */
 	struct writer writer;
-	char *subject_line; /* says what is being profiled */
+	char *caption; /* says what is being profiled */
 	int signal_fd;
 	int stop_signal; /* that ended it, or 0 */
 };
@@ -30,6 +30,6 @@ struct profile *recorder_take(struct record_options *options, GError **error);
 void recorder_loop(struct recorder *recorder);
 void recorder_discover(struct recorder *recorder);
 /* Closes the open profile, for writing, and begins the next. */
-struct profile *recorder_turn(struct recorder *recorder);
+struct profile *recorder_rotate(struct recorder *recorder);
 
 #endif

@@ -18,9 +18,9 @@ static double percent(uint64_t part, uint64_t total)
 	return (double)hundredths / 100;
 }
 
-void summary_progress(const struct ledger *ledger, int64_t elapsed_us)
+void summary_progress(const struct aggregator *aggregator, int64_t elapsed_us)
 {
-	int64_t duration_us = ledger->options->duration_us;
+	int64_t duration_us = aggregator->options->duration_us;
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	g_string_printf(line, "Profiling: %" PRId64,
@@ -31,7 +31,7 @@ void summary_progress(const struct ledger *ledger, int64_t elapsed_us)
 	fprintf(stderr,
 		"%s s, %" PRIu64 " samples (Ctrl-C stops and saves)" ERASE_LINE
 		"\r",
-		line->str, ledger->samples);
+		line->str, aggregator->samples);
 }
 
 void summary_erase_progress(void)
@@ -61,10 +61,10 @@ void summary_stats(const struct jstack_stats *stats)
 				percent(stats->ends[end], taken));
 }
 
-void summary_print(const struct ledger *ledger, const struct quality *quality,
-		   const char *path)
+void summary_print(const struct aggregator *aggregator,
+		   const struct quality *quality, const char *path)
 {
-	if (ledger->inlining_is_approximate)
+	if (aggregator->inlining_is_approximate)
 		notice("inlined frames are approximate; for exact ones, start the JVM with " CAPTION_EXACT_FLAGS);
 	quality_print(quality, path);
 }

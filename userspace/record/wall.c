@@ -6,7 +6,7 @@
 
 #include "hotspot/heap.h"
 #include "hotspot/threads.h"
-#include "target/still.h"
+#include "target/off_cpu.h"
 
 /* A thread is active until so many ticks have passed without its running. */
 #define ACTIVE_TICKS 40
@@ -31,7 +31,7 @@ struct watched {
 	uint64_t moved;	  /* the last tick at which it was found to have run */
 	uint64_t rested;  /* the tick at which it has all its turns again */
 	uint64_t switches; /* when checked, at or before the tick after @counted */
-	bool is_still;	   /* it was off the CPU then */
+	bool is_off_cpu; /* it was off the CPU then */
 	bool is_gone;
 
 	unsigned int owed;
@@ -43,13 +43,13 @@ struct watched {
 	bool wanted;
 	bool is_java;
 	bool state_in_doubt; /* a collection was moving its Thread object */
-	uint32_t edition;    /* of the ledger */
-	struct still_stamp stamp;
+	uint32_t profile_nr; /* of the aggregator */
+	struct off_cpu_stamp stamp;
 	struct named_stack stack;
 };
 
 struct wall {
-	struct subject *subject;
+	struct sampled_process *sampled;
 	struct local_walk *walk;
 	GHashTable *threads; /* struct watched, by tid */
 	GQueue active;	     /* those that often need a walk go to the back */
@@ -59,13 +59,13 @@ struct wall {
 	bool relist;
 };
 
-struct wall *wall_new(struct subject *subject)
+struct wall *wall_new(struct sampled_process *sampled)
 {
 	struct wall *wall = g_new0(struct wall, 1);
 
-	wall->subject = subject;
-	wall->walk = local_walk_new(subject->description,
-				    subject->ledger->options->depth);
+	wall->sampled = sampled;
+	wall->walk = local_walk_new(sampled->description,
+				    sampled->aggregator->options->depth);
 	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return wall;
 }
@@ -88,7 +88,7 @@ int64_t wall_cpu_us(void)
 
 static bool is_wanted(const struct wall *wall, const char *state)
 {
-	return ledger_wants_state(wall->subject->ledger, state);
+	return aggregator_wants_state(wall->sampled->aggregator, state);
 }
 
 static void put_last(GQueue *queue, struct watched *thread)
@@ -117,8 +117,8 @@ static void miss_through(struct wall *wall, struct watched *thread,
 	if (thread->counted >= tick)
 		return;
 	if (!thread->is_gone)
-		ledger_count_missed(wall->subject->ledger,
-				    tick - thread->counted);
+		aggregator_count_missed(wall->sampled->aggregator,
+					tick - thread->counted);
 	thread->counted = tick;
 }
 
@@ -126,12 +126,12 @@ static void miss_through(struct wall *wall, struct watched *thread,
 static void lose_track(struct wall *wall, struct watched *thread)
 {
 	miss_through(wall, thread, wall->tick - !!wall->tick);
-	thread->is_still = thread->has_stack = false;
+	thread->is_off_cpu = thread->has_stack = false;
 }
 
 static void miss_owed(struct wall *wall, struct watched *thread)
 {
-	ledger_count_missed(wall->subject->ledger, thread->owed);
+	aggregator_count_missed(wall->sampled->aggregator, thread->owed);
 	thread->owed = 0;
 }
 
@@ -150,14 +150,15 @@ static void count_running(struct wall *wall, struct watched *thread)
 		thread->owed_ns = g_get_monotonic_time() * 1000;
 }
 
-static void count_still(struct wall *wall, struct watched *thread)
+static void count_off_cpu(struct wall *wall, struct watched *thread)
 {
-	struct subject *subject = wall->subject;
+	struct sampled_process *sampled = wall->sampled;
 
 	if (thread->wanted && thread->counted < wall->tick)
-		ledger_count(subject->ledger, subject_pid(subject),
-			     thread->stack, thread->stamp.end,
-			     wall->tick - thread->counted);
+		aggregator_count(sampled->aggregator,
+				 sampled_process_pid(sampled), thread->stack,
+				 thread->stamp.end,
+				 wall->tick - thread->counted);
 	thread->counted = wall->tick;
 }
 
@@ -225,7 +226,7 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 			    uint64_t java_thread,
 			    const struct task_status *status)
 {
-	struct jvm *jvm = wall->subject->description->jvm;
+	struct jvm *jvm = wall->sampled->description->jvm;
 	const char *state = java_thread ? jvm_thread_state(jvm, java_thread) :
 					  NULL;
 
@@ -236,119 +237,119 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 
 /* The state that goes with the walk; NULL if the thread has run since. */
 static const char *state_at(const struct wall *wall, struct watched *thread,
-			    const struct still_thread *still,
+			    const struct off_cpu_thread *walked,
 			    const struct task_status *status)
 {
-	const struct jstack_frame *leaf = still->stack.frames;
+	const struct jstack_frame *leaf = walked->stack.frames;
 	struct jstack_registers now;
 	const char *state;
 
 	/* Only native code, the VM's, takes a thread out of this state and back. */
 	thread->state_in_doubt = false;
-	if (still->stack.nr_frames && (leaf->kind == JSTACK_FRAME_COMPILED ||
-				       leaf->kind == JSTACK_FRAME_INTERPRETED))
+	if (walked->stack.nr_frames && (leaf->kind == JSTACK_FRAME_COMPILED ||
+					leaf->kind == JSTACK_FRAME_INTERPRETED))
 		return STATE_RUNNABLE;
-	state = state_of(wall, thread, still->java->java_thread, status);
-	if (!target_registers(wall->subject->target, thread->tid, &now) ||
-	    now.switches != still->stamp.switches)
+	state = state_of(wall, thread, walked->java->java_thread, status);
+	if (!target_registers(wall->sampled->target, thread->tid, &now) ||
+	    now.switches != walked->stamp.switches)
 		return NULL;
 	return state;
 }
 
 static void keep_stack(struct wall *wall, struct watched *thread,
-		       struct member *member, const struct still_thread *still,
-		       const char *state)
+		       struct known_thread *known,
+		       const struct off_cpu_thread *walked, const char *state)
 {
-	struct subject *subject = wall->subject;
-	struct raw_stack raw = { still->stack.frames, still->stack.nr_frames,
-				 still->stack.end, 0 };
+	struct sampled_process *sampled = wall->sampled;
+	struct raw_stack raw = { walked->stack.frames, walked->stack.nr_frames,
+				 walked->stack.end, 0 };
 
-	thread->is_still = thread->has_stack = true;
-	thread->switches = still->stamp.switches;
-	thread->stamp = still->stamp;
-	thread->edition = subject->ledger->edition;
-	thread->own_tid = member->thread.own_tid;
-	thread->is_java = member->thread.java_thread;
+	thread->is_off_cpu = thread->has_stack = true;
+	thread->switches = walked->stamp.switches;
+	thread->stamp = walked->stamp;
+	thread->profile_nr = sampled->aggregator->profile_nr;
+	thread->own_tid = known->thread.own_tid;
+	thread->is_java = known->thread.java_thread;
 	thread->wanted = is_wanted(wall, state);
 	if (!thread->wanted)
 		return;
-	raw.origin = roster_origin(subject->roster, member, thread->tid, state,
-				   g_get_monotonic_time() * 1000);
-	subject->sample_generation = still->stamp.generation;
-	thread->stack = subject_name_stack(subject, &raw);
+	raw.origin = thread_table_origin(sampled->threads, known, thread->tid,
+					 state, g_get_monotonic_time() * 1000);
+	sampled->sample_generation = walked->stamp.generation;
+	thread->stack = sampled_process_name_stack(sampled, &raw);
 }
 
 static void walk_thread(struct wall *wall, struct watched *thread)
 {
-	struct subject *subject = wall->subject;
-	struct still_thread still = { .tid = thread->tid };
+	struct sampled_process *sampled = wall->sampled;
+	struct off_cpu_thread walked = { .tid = thread->tid };
 	struct task_status status;
-	struct member *member;
+	struct known_thread *known;
 	const char *state = NULL;
 
-	if (!task_status(subject->description->process, thread->tid, &status)) {
+	if (!task_status(sampled->description->process, thread->tid, &status)) {
 		count_gone(wall, thread);
 		return;
 	}
-	member = roster_member(subject->roster, status.own_tid, status.comm);
-	still.java = &member->thread;
-	if (still_walk(wall->walk, subject->description, subject->target,
-		       &still) == THREAD_STILL)
-		state = state_at(wall, thread, &still, &status);
+	known = thread_table_get(sampled->threads, status.own_tid, status.comm);
+	walked.java = &known->thread;
+	if (off_cpu_walk(wall->walk, sampled->description, sampled->target,
+			 &walked) == THREAD_OFF_CPU)
+		state = state_at(wall, thread, &walked, &status);
 	if (!state) {
 		count_running(wall, thread);
 		return;
 	}
-	if (still.stamp.switches != thread->switches) {
+	if (walked.stamp.switches != thread->switches) {
 		lose_track(wall, thread);
 		activate(wall, thread);
 	}
-	keep_stack(wall, thread, member, &still, state);
-	count_still(wall, thread);
+	keep_stack(wall, thread, known, &walked, state);
+	count_off_cpu(wall, thread);
 }
 
 /* Of a thread that has not run: would another walk find nothing better? */
 static bool stack_holds(const struct wall *wall, const struct watched *thread)
 {
-	const struct subject *subject = wall->subject;
+	const struct sampled_process *sampled = wall->sampled;
 
 	if (thread->state_in_doubt &&
-	    !heap_collections(subject->description->jvm).is_under_way)
+	    !heap_collections(sampled->description->jvm).is_under_way)
 		return false;
 	if (!thread->is_java &&
-	    roster_is_java(subject->roster, thread->own_tid))
+	    thread_table_is_java(sampled->threads, thread->own_tid))
 		return false;
-	return thread->edition == subject->ledger->edition &&
-	       still_holds(&thread->stamp, subject->description,
-			   thread->switches);
+	return thread->profile_nr == sampled->aggregator->profile_nr &&
+	       off_cpu_walk_holds(&thread->stamp, sampled->description,
+				  thread->switches);
 }
 
 static void check_thread(struct wall *wall, struct watched *thread)
 {
 	struct jstack_registers registers;
 
-	if (!target_registers(wall->subject->target, thread->tid, &registers)) {
+	if (!target_registers(wall->sampled->target, thread->tid, &registers)) {
 		if (errno == EBUSY)
 			count_running(wall, thread);
 		else
 			count_gone(wall, thread);
 		return;
 	}
-	if (!thread->is_still || registers.switches != thread->switches) {
+	if (!thread->is_off_cpu || registers.switches != thread->switches) {
 		lose_track(wall, thread);
 		activate(wall, thread);
 		thread->switches = registers.switches;
-		thread->is_still = true;
+		thread->is_off_cpu = true;
 		thread->is_gone = false;
 	}
 	thread->has_stack = thread->has_stack && stack_holds(wall, thread);
 	if (thread->has_stack)
-		count_still(wall, thread);
+		count_off_cpu(wall, thread);
 }
 
 static bool needs_walk(const struct wall *wall, const struct watched *thread)
 {
-	return thread->is_still && !thread->has_stack &&
+	return thread->is_off_cpu && !thread->has_stack &&
 	       thread->counted < wall->tick;
 }
 
@@ -363,7 +364,7 @@ static struct watched *watch(struct wall *wall, pid_t tid, bool is_new)
 	thread->counted = wall->tick - !!wall->tick;
 	put_last(&wall->idle, thread);
 	check_thread(wall, thread);
-	if (thread->is_still && !is_new)
+	if (thread->is_off_cpu && !is_new)
 		put_last(&wall->idle, thread);
 	return thread;
 }
@@ -380,7 +381,7 @@ static void list_threads(struct wall *wall)
 {
 	int64_t start_us = g_get_monotonic_time(), used_us = wall_cpu_us();
 	g_autoptr(GArray) tids =
-		tasks_list(wall->subject->description->process);
+		tasks_list(wall->sampled->description->process);
 	g_autoptr(GHashTable) old = wall->threads;
 	bool is_first = !wall->next_list_us;
 
@@ -414,7 +415,7 @@ void wall_prepare(struct wall *wall)
 
 void wall_advance(struct wall *wall, uint64_t ticks)
 {
-	unsigned int count = tasks_count(wall->subject->description->process);
+	unsigned int count = tasks_count(wall->sampled->description->process);
 	unsigned int known = g_hash_table_size(wall->threads);
 
 	wall->tick += ticks;
@@ -423,8 +424,8 @@ void wall_advance(struct wall *wall, uint64_t ticks)
 	if (g_get_monotonic_time() >= wall->next_list_us)
 		list_threads(wall);
 	else if (count > known)
-		ledger_count_missed(wall->subject->ledger,
-				    (count - known) * ticks);
+		aggregator_count_missed(wall->sampled->aggregator,
+					(count - known) * ticks);
 }
 
 void wall_check_active(struct wall *wall, int64_t deadline_us)
@@ -496,12 +497,12 @@ static void catch_up_with(struct wall *wall, struct watched *thread,
 {
 	struct jstack_registers registers;
 
-	if (thread->counted == wall->tick || !thread->is_still ||
-	    !target_registers(wall->subject->target, thread->tid, &registers) ||
+	if (thread->counted == wall->tick || !thread->is_off_cpu ||
+	    !target_registers(wall->sampled->target, thread->tid, &registers) ||
 	    registers.switches != thread->switches)
 		return;
 	if (thread->has_stack && stack_holds(wall, thread))
-		count_still(wall, thread);
+		count_off_cpu(wall, thread);
 	else if (wall_cpu_us() < deadline_us)
 		walk_thread(wall, thread);
 }

@@ -11,9 +11,9 @@
 #ifndef KJSTACK_RECORD_WALL_H
 #define KJSTACK_RECORD_WALL_H
 
-#include "record/subject.h"
+#include "record/sampled_process.h"
 
-struct wall *wall_new(struct subject *subject);
+struct wall *wall_new(struct sampled_process *sampled);
 void wall_free(struct wall *wall);
 
 /* Does ahead of time what would make the first tick late. */

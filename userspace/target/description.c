@@ -88,7 +88,7 @@ static void insert_range(struct description *description,
 		const struct image *old = range_at(description, index)->image;
 
 		description->evictions += !!old;
-		range->usurped |= old && old != range->image;
+		range->replaces_file |= old && old != range->image;
 		g_array_remove_index(description->ranges, index);
 	}
 	range->generation = ++description->generation;

@@ -16,7 +16,7 @@ struct code_range {
 	struct rule_set *rules; /* of generated code; rows count from @start */
 	uint32_t flags;		/* JSTACK_RANGE_* */
 	uint32_t generation;	/* the first that had this range */
-	bool usurped;		/* until then, another file was there */
+	bool replaces_file;	/* until then, another file was there */
 };
 
 struct description {

@@ -53,24 +53,24 @@ find_java_thread(const struct snapshot *snapshot, uint32_t own_tid)
 
 static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 {
-	struct still_thread thread = {
+	struct off_cpu_thread thread = {
 		.tid = stack->task.tid,
 		.java = find_java_thread(snapshot, stack->task.own_tid),
 	};
-	enum stillness stillness;
+	enum off_cpu_result result;
 
 	stack->java_thread = thread.java ? thread.java->java_thread : 0;
-	stillness = still_walk(snapshot->walk, snapshot->description,
-			       snapshot->target, &thread);
-	if (stillness != THREAD_RUNNING)
+	result = off_cpu_walk(snapshot->walk, snapshot->description,
+			      snapshot->target, &thread);
+	if (result != THREAD_RUNNING)
 		keep(stack,
-		     stillness == THREAD_STILL ? STACK_STILL : STACK_MOVED,
+		     result == THREAD_OFF_CPU ? STACK_OFF_CPU : STACK_MOVED,
 		     &thread.stack);
 }
 
 static bool is_settled(const struct thread_stack *stack)
 {
-	return stack->source == STACK_STILL || stack->source == STACK_SAMPLED;
+	return stack->source == STACK_OFF_CPU || stack->source == STACK_SAMPLED;
 }
 
 static void walk_unsettled(struct snapshot *snapshot)

@@ -4,11 +4,11 @@
 #define KJSTACK_TARGET_SNAPSHOT_H
 
 #include "proc/tasks.h"
-#include "target/still.h"
+#include "target/off_cpu.h"
 
 enum stack_source {
 	STACK_NONE, /* it kept running, and no sample of it could be had */
-	STACK_STILL,
+	STACK_OFF_CPU,
 	STACK_MOVED,   /* it ran during the walk, so frames may be wrong */
 	STACK_SAMPLED, /* by the module; it has run on since */
 };

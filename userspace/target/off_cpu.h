@@ -1,28 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Walks a thread that is off the CPU, from outside and without waking it. */
-#ifndef KJSTACK_TARGET_STILL_H
-#define KJSTACK_TARGET_STILL_H
+#ifndef KJSTACK_TARGET_OFF_CPU_H
+#define KJSTACK_TARGET_OFF_CPU_H
 
 #include "target/local_walk.h"
 #include "target/target.h"
 
-enum stillness {
-	THREAD_STILL,
+enum off_cpu_result {
+	THREAD_OFF_CPU,
 	THREAD_MOVED, /* during each of a few walks; the stack is the last's */
 	THREAD_RUNNING, /* or gone; there is no stack */
 };
 
 /* What tells whether a walk would be worth making again. */
-struct still_stamp {
+struct off_cpu_stamp {
 	uint64_t switches;   /* stays the same until the thread has run */
 	uint32_t generation; /* of the description */
 	enum jstack_end end;
 };
 
-struct still_thread {
+struct off_cpu_thread {
 	pid_t tid;
 	const struct jstack_thread *java; /* or NULL */
-	struct still_stamp stamp;	  /* out */
+	struct off_cpu_stamp stamp;	  /* out */
 	struct local_stack stack;	  /* out */
 };
 
@@ -30,11 +30,13 @@ struct still_thread {
  * Adds to @description the rules of the stubs that it meets. Without @target
  * there is only sp and pc to start from, and more gaps.
  */
-enum stillness still_walk(struct local_walk *walk,
-			  struct description *description,
-			  struct target *target, struct still_thread *thread);
+enum off_cpu_result off_cpu_walk(struct local_walk *walk,
+				 struct description *description,
+				 struct target *target,
+				 struct off_cpu_thread *thread);
 /* Is that walk as good as a new one, now that the thread has had @switches? */
-bool still_holds(const struct still_stamp *stamp,
-		 const struct description *description, uint64_t switches);
+bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
+			const struct description *description,
+			uint64_t switches);
 
 #endif

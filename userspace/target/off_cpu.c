@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "target/still.h"
+#include "target/off_cpu.h"
 
 #include <string.h>
 
@@ -81,22 +81,23 @@ static bool learn_from(struct description *description,
 static void walk_and_learn(struct local_walk *walk,
 			   struct description *description,
 			   const struct position *position,
-			   struct still_thread *thread)
+			   struct off_cpu_thread *thread)
 {
 	for (int lesson = 0; lesson < MAX_LESSONS; lesson++) {
 		thread->stack =
 			local_walk_from(walk, &position->regs, thread->java);
-		thread->stamp = (struct still_stamp){ position->switches,
-						      description->generation,
-						      thread->stack.end };
+		thread->stamp = (struct off_cpu_stamp){ position->switches,
+							description->generation,
+							thread->stack.end };
 		if (!learn_from(description, &thread->stack))
 			return;
 	}
 }
 
-enum stillness still_walk(struct local_walk *walk,
-			  struct description *description,
-			  struct target *target, struct still_thread *thread)
+enum off_cpu_result off_cpu_walk(struct local_walk *walk,
+				 struct description *description,
+				 struct target *target,
+				 struct off_cpu_thread *thread)
 {
 	struct process *process = description->process;
 
@@ -107,13 +108,14 @@ enum stillness still_walk(struct local_walk *walk,
 			return THREAD_RUNNING;
 		walk_and_learn(walk, description, &position, thread);
 		if (has_stayed(process, target, thread->tid, &position))
-			return THREAD_STILL;
+			return THREAD_OFF_CPU;
 	}
 	return THREAD_MOVED;
 }
 
-bool still_holds(const struct still_stamp *stamp,
-		 const struct description *description, uint64_t switches)
+bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
+			const struct description *description,
+			uint64_t switches)
 {
 	/* One that broke may do better with what has been learnt since. */
 	return stamp->switches == switches &&
