@@ -10,9 +10,9 @@ endif
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-LIBRARIES := glib-2.0 libprotobuf-c zlib
+LIBRARIES := glib-2.0 liblzma libprotobuf-c zlib
 # Of libdw, only the constants in <dwarf.h>.
-LIBRARY_PACKAGES := pkgconf libglib2.0-dev libdw-dev libiberty-dev libzydis-dev \
+LIBRARY_PACKAGES := pkgconf libglib2.0-dev libdw-dev libiberty-dev liblzma-dev libzydis-dev \
 	libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
 LIBRARY_CFLAGS := $(patsubst -I%/glib-2.0,-isystem %/glib-2.0, \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))

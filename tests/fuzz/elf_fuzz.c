@@ -4,6 +4,21 @@
 
 #include "tests/unit/support/fake_elf.h"
 
+/* Its symbols are in a file that it names, or one that it holds. */
+static GByteArray *stripped(GByteArray *debug, bool linked)
+{
+	g_autoptr(GBytes) packed = fake_elf_pack(debug);
+	struct fake_elf elf = { 0 };
+
+	g_byte_array_unref(debug);
+	if (linked)
+		elf.debuglink = FAKE_BYTES("a.debug\0CRC.");
+	else
+		elf.debugdata.data =
+			g_bytes_get_data(packed, &elf.debugdata.size);
+	return fake_elf_build(&elf);
+}
+
 static GByteArray *sound_file(uint16_t machine)
 {
 	const struct fake_function functions[] = {
@@ -33,14 +48,20 @@ static GByteArray *sound_file(uint16_t machine)
 /* Each change is two bytes of offset and one of value. */
 static GByteArray *make_file(const uint8_t *data, size_t size)
 {
+	size_t shape = size % 16;
 	GByteArray *file;
 
 	if (size >= SELFMAG && !memcmp(data, ELFMAG, SELFMAG))
 		return g_byte_array_append(g_byte_array_new(), data, size);
 	file = sound_file(size % 2 ? EM_AARCH64 : EM_X86_64);
+	if (shape < 2)
+		file = stripped(file, shape);
 	for (; size >= 3; data += 3, size -= 3)
-		file->data[(data[0] | data[1] << 8) % (FAKE_EH_FRAME + 0x80)] =
+		file->data[(data[0] | data[1] << 8) %
+			   (shape < 2 ? file->len : FAKE_EH_FRAME + 0x80)] =
 			data[2];
+	if (shape == 2)
+		file = stripped(file, false);
 	return file;
 }
 

@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "elf/demangle.h"
 #include "support/fake_elf.h"
@@ -331,6 +332,97 @@ static void a_debug_file_names_code_in_its_own_root_only(void **state)
 	munmap(mapped, FAKE_ELF_BYTES);
 }
 
+static bool is_named(struct image *image)
+{
+	bool named = !g_strcmp0(image_function_at(image, 0x600), "honest");
+
+	image_unref(image);
+	return named;
+}
+
+struct debuglink {
+	char name[12];
+	uint32_t crc;
+};
+
+static bool link_names(const char *path, uint32_t build_id,
+		       struct debuglink link)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+
+	return is_named(image_at(
+		absolute,
+		&(struct fake_elf){ .build_id = build_id,
+				    .debuglink = { &link, sizeof(link) } }));
+}
+
+static void a_debuglink_needs_the_build_id_or_else_the_crc(void **state)
+{
+	const struct fake_elf no_id = { .symbols = honest };
+	g_autoptr(GByteArray) file = fake_elf_build(&no_id);
+	uint32_t crc = crc32(0, file->data, file->len), id = library.build_id;
+
+	fake_elf_write(&no_id, "a/crc.debug");
+	fake_elf_write(&no_id, "b/.debug/crc.debug");
+	fake_elf_write(&library, "a/id.debug");
+	assert_true(link_names("a/lib.so", 0,
+			       (struct debuglink){ "crc.debug", crc }));
+	assert_true(link_names("b/lib.so", 0,
+			       (struct debuglink){ "crc.debug", crc }));
+	assert_true(
+		link_names("a/lib.so", id, (struct debuglink){ "id.debug" }));
+	assert_false(link_names("a/lib.so", 0,
+				(struct debuglink){ "crc.debug", ~crc }));
+	assert_false(link_names("a/lib.so", id + 1,
+				(struct debuglink){ "id.debug" }));
+	assert_false(link_names("a/lib.so", id,
+				(struct debuglink){ "crc.debug", crc }));
+	assert_false(
+		link_names("lib.so", id, (struct debuglink){ "a/id.debug" }));
+}
+
+static void a_debuglink_is_followed_in_the_targets_root(void **state)
+{
+	const struct debuglink link = { "lib.debug" };
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *inside =
+		g_strconcat("root/usr/lib/debug", here, "/lib.debug", NULL);
+	void *mapped;
+
+	needs_root();
+	fake_elf_write(
+		&(struct fake_elf){ .build_id = library.build_id,
+				    .debuglink = { &link, sizeof(link) } },
+		"lib.so");
+	fake_elf_write(&library, "lib.debug");
+	assert_int_equal(mkdir("root", 0755), 0);
+	mapped = map_file("lib.so");
+	assert_false(is_named(image_in_root("root", mapped)));
+	fake_elf_write(&library, inside);
+	assert_true(is_named(image_in_root("root", mapped)));
+	munmap(mapped, FAKE_ELF_BYTES);
+}
+
+static bool debugdata_names(const GByteArray *file, size_t cut)
+{
+	g_autoptr(GBytes) packed = fake_elf_pack(file);
+
+	return is_named(fake_elf_image(&(struct fake_elf){
+		.debugdata = { g_bytes_get_data(packed, NULL),
+			       g_bytes_get_size(packed) - cut } }));
+}
+
+static void debugdata_names_code_if_whole_and_of_bounded_size(void **state)
+{
+	g_autoptr(GByteArray) file = fake_elf_build(&library);
+
+	assert_true(debugdata_names(file, 0));
+	assert_false(debugdata_names(file, 1));
+	g_byte_array_set_size(file, (64 << 20) + 1);
+	memset(file->data + FAKE_ELF_BYTES, 0, file->len - FAKE_ELF_BYTES);
+	assert_false(debugdata_names(file, 0));
+}
+
 static size_t longest_read = SIZE_MAX;
 static int reads_until_error = -1;
 
@@ -415,6 +507,11 @@ int main(void)
 		cmocka_unit_test(the_vdso_is_an_image),
 		scratch_dir_test(a_replaced_library_is_still_the_one_mapped),
 		scratch_dir_test(a_debug_file_names_code_in_its_own_root_only),
+		scratch_dir_test(
+			a_debuglink_needs_the_build_id_or_else_the_crc),
+		scratch_dir_test(a_debuglink_is_followed_in_the_targets_root),
+		cmocka_unit_test(
+			debugdata_names_code_if_whole_and_of_bounded_size),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,13 +131,11 @@ const Elf64_Shdr *elf_file_section_named(const struct elf_file *file,
 
 static char *to_hex(const uint8_t *bytes, size_t size)
 {
-	char *text = g_malloc0(2 * size + 1);
+	GString *text = g_string_new(NULL);
 
-	for (size_t i = 0; i < size; i++) {
-		text[2 * i] = "0123456789abcdef"[bytes[i] >> 4];
-		text[2 * i + 1] = "0123456789abcdef"[bytes[i] & 0xf];
-	}
-	return text;
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(text, "%02x", bytes[i]);
+	return g_string_free(text, FALSE);
 }
 
 static size_t note_padded(size_t size)
@@ -252,6 +251,16 @@ struct elf_file *elf_file_new(int fd)
 	file.error = g_new0(int, 1);
 	read_tables(&file);
 	return g_memdup2(&file, sizeof(file));
+}
+
+int memory_file(const void *data, size_t size)
+{
+	int fd = memfd_create("elf", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, data, size) == (ssize_t)size)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 void elf_file_free(struct elf_file *file)

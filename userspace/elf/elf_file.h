@@ -26,6 +26,9 @@ struct elf_file {
 struct elf_file *elf_file_new(int fd);
 void elf_file_free(struct elf_file *file);
 
+/* A descriptor for it that holds a copy of @data, or -1. */
+int memory_file(const void *data, size_t size);
+
 /* These give no bytes, rather than some, for what cannot be had whole. */
 GBytes *elf_file_copy(const struct elf_file *file, uint64_t offset,
 		      uint64_t size);

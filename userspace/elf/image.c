@@ -11,10 +11,10 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elf/debug_file.h"
 #include "proc/files.h"
 
 #define VDSO_NAME "[vdso]"
@@ -64,13 +64,18 @@ static struct image *copy_image(const char *name, const struct elf_file *file,
 {
 	const Elf64_Phdr *first = elf_file_segment(file, PT_LOAD, 0);
 	struct image *image = g_new0(struct image, 1);
+	struct elf_file *packed =
+		debug || elf_file_section_typed(file, SHT_SYMTAB) ?
+			NULL :
+			debug_file_unpack(file);
 
 	g_ref_count_init(&image->references);
 	image->name = g_utf8_make_valid(name, -1);
 	image->base = first ? first->p_vaddr & ~0xfffULL : 0;
 	image->segments = g_bytes_ref(file->segments);
 	excerpts_copy(file, image->parts);
-	image->symbols = symbols_new(file, debug);
+	image->symbols = symbols_new(file, debug ? debug : packed);
+	elf_file_free(packed);
 	return image;
 }
 
@@ -95,45 +100,6 @@ static struct image *share(struct image *fresh)
 	}
 	free_image(fresh);
 	return image_ref(older);
-}
-
-static struct elf_file *debug_file_in(int dir_fd, const char *root,
-				      const char *id)
-{
-	g_autofree char *path = g_strdup_printf(
-		"/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
-	int root_fd = openat(dir_fd, root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	g_autofree char *its_id = NULL;
-	struct elf_file *debug;
-
-	if (root_fd < 0)
-		return NULL;
-	debug = elf_file_new(open_in_root(root_fd, path));
-	close(root_fd);
-	if (!debug)
-		return NULL;
-	its_id = elf_file_build_id(debug);
-	if (g_strcmp0(id, its_id) || !elf_file_section_typed(debug, SHT_SYMTAB))
-		g_clear_pointer(&debug, elf_file_free);
-	return debug;
-}
-
-/* The host's comes first, being the more to be trusted. */
-static struct elf_file *find_debug_file(const struct elf_file *file,
-					struct process *process)
-{
-	g_autofree char *id = NULL;
-	struct elf_file *debug;
-
-	if (elf_file_section_typed(file, SHT_SYMTAB))
-		return NULL;
-	id = elf_file_build_id(file);
-	if (!id)
-		return NULL;
-	debug = debug_file_in(AT_FDCWD, "/", id);
-	if (!debug && process)
-		debug = debug_file_in(process_dirfd(process), "root", id);
-	return debug;
 }
 
 /* A file's owner can set its mtime, but not its ctime. */
@@ -209,7 +175,7 @@ static struct image *image_for_fd(int fd, const char *path,
 		report_unreadable("", path, errno);
 		return NULL;
 	}
-	debug = find_debug_file(file, process);
+	debug = debug_file_find(file, path, process);
 	image = find_or_copy(slash ? slash + 1 : path, file, debug);
 	report_unreadable("", path, read_error(file));
 	report_unreadable("the debug file of ", path, read_error(debug));
@@ -222,18 +188,14 @@ static struct image *image_for_fd(int fd, const char *path,
 static int open_own_vdso(void)
 {
 	const Elf64_Ehdr *header = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
-	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
-	if (!header)
-		errno = ENOENT;
+	errno = ENOENT;
 	/* The section headers come last. */
-	if (fd >= 0 &&
-	    write(fd, header,
-		  header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)) < 0) {
-		close(fd);
-		return -1;
-	}
-	return fd;
+	return header ?
+		       memory_file(header, header->e_shoff +
+						   header->e_shnum *
+							   sizeof(Elf64_Shdr)) :
+		       -1;
 }
 
 struct image *image_for_mapping(struct process *process,

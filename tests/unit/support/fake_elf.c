@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake_elf.h"
 
+#include <lzma.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "module/unwind/validate.h"
@@ -96,12 +96,16 @@ static void put_sections(uint8_t *file, const struct fake_elf *elf)
 	put(file, FAKE_TEXT, elf->text.data, elf->text.size);
 	put(file, FAKE_PLT, elf->plt.data, elf->plt.size);
 	PUT(file, SECTIONS + sizeof(Elf64_Shdr), Elf64_Shdr,
-	    section(1, SHT_STRTAB, SECTION_NAMES, sizeof(section_names)),
+	    section(1, SHT_STRTAB, SECTION_NAMES, SECTIONS - SECTION_NAMES),
 	    section(11, SHT_PROGBITS, FAKE_PLT, elf->plt.size),
 	    section(16, SHT_PROGBITS, FAKE_EH_FRAME, eh_frame),
 	    section(26, SHT_STRTAB, STRINGS, FAKE_TEXT - STRINGS),
+	    section(sizeof(section_names), SHT_PROGBITS, FAKE_ELF_BYTES,
+		    elf->debuglink.size + elf->debugdata.size),
 	    section(34, elf->symbols ? SHT_SYMTAB : SHT_NULL, SYMBOLS,
 		    symbols));
+	strcpy((char *)file + SECTION_NAMES + sizeof(section_names),
+	       elf->debuglink.size ? ".gnu_debuglink" : ".gnu_debugdata");
 }
 
 static Elf64_Phdr segment(uint32_t type, uint64_t at, uint64_t size)
@@ -114,7 +118,7 @@ static void put_segments(uint8_t *file, const struct fake_elf *elf)
 	PUT(file, SEGMENTS, Elf64_Phdr, segment(PT_LOAD, 0, FAKE_ELF_BYTES),
 	    segment(PT_NOTE, NOTE, 20), segment(PT_DYNAMIC, DYNAMIC, 16),
 	    segment(PT_GNU_EH_FRAME, EH_HEADER, 8));
-	PUT(file, NOTE, uint32_t, 4, 4, NT_GNU_BUILD_ID, 0,
+	PUT(file, NOTE, uint32_t, 4, 4, elf->build_id ? NT_GNU_BUILD_ID : 0, 0,
 	    GUINT32_TO_BE(elf->build_id));
 	put(file, NOTE + sizeof(Elf64_Nhdr), ELF_NOTE_GNU,
 	    sizeof(ELF_NOTE_GNU));
@@ -126,6 +130,8 @@ static void put_segments(uint8_t *file, const struct fake_elf *elf)
 
 GByteArray *fake_elf_build(const struct fake_elf *elf)
 {
+	struct fake_bytes debug = elf->debuglink.size ? elf->debuglink :
+							elf->debugdata;
 	uint8_t *file = g_malloc0(FAKE_ELF_BYTES);
 	Elf64_Ehdr header = {
 		.e_ident = ELFMAG "\2\1\1",
@@ -137,14 +143,26 @@ GByteArray *fake_elf_build(const struct fake_elf *elf)
 		.e_phnum = 4,
 		.e_shoff = SECTIONS,
 		.e_shentsize = sizeof(Elf64_Shdr),
-		.e_shnum = elf->no_sections ? 0 : 6,
+		.e_shnum = elf->no_sections ? 0 : 7,
 		.e_shstrndx = 1,
 	};
 
 	put(file, 0, &header, sizeof(header));
 	put_segments(file, elf);
 	put_sections(file, elf);
-	return g_byte_array_new_take(file, FAKE_ELF_BYTES);
+	return g_byte_array_append(g_byte_array_new_take(file, FAKE_ELF_BYTES),
+				   debug.data, debug.size);
+}
+
+GBytes *fake_elf_pack(const GByteArray *file)
+{
+	size_t room = lzma_stream_buffer_bound(file->len), size = 0;
+	uint8_t *packed = g_malloc(room);
+
+	if (lzma_easy_buffer_encode(0, LZMA_CHECK_NONE, NULL, file->data,
+				    file->len, packed, &size, room) != LZMA_OK)
+		g_error("cannot compress");
+	return g_bytes_new_take(packed, size);
 }
 
 void fake_elf_write(const struct fake_elf *elf, const char *path)
@@ -159,11 +177,11 @@ void fake_elf_write(const struct fake_elf *elf, const char *path)
 
 struct image *image_for_bytes(const void *data, size_t size)
 {
-	int fd = memfd_create("elf", MFD_CLOEXEC);
+	int fd = memory_file(data, size);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct image *image;
 
-	if (write(fd, data, size) != (ssize_t)size)
+	if (fd < 0)
 		g_error("cannot fill a memfd");
 	image = image_for_path(path);
 	close(fd);

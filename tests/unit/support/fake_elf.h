@@ -38,9 +38,10 @@ struct fake_function {
 
 struct fake_elf {
 	uint16_t machine;
-	uint32_t build_id;
+	uint32_t build_id; /* 0: none */
 	uint64_t entry;
-	struct fake_bytes text, plt; /* 256 bytes at most */
+	struct fake_bytes text, plt;		/* 256 bytes at most */
+	struct fake_bytes debuglink, debugdata; /* one at most */
 	const struct fake_function *functions;
 	const struct fake_symbol *symbols; /* NULL: stripped */
 	bool signal_frames;
@@ -48,6 +49,8 @@ struct fake_elf {
 	bool no_sections;
 };
 
+/* The contents of a .gnu_debugdata that holds @file. */
+GBytes *fake_elf_pack(const GByteArray *file);
 GByteArray *fake_elf_build(const struct fake_elf *elf);
 void fake_elf_write(const struct fake_elf *elf, const char *path);
 struct image *fake_elf_image(const struct fake_elf *elf);
