@@ -5,15 +5,13 @@
  */
 #include "hotspot/continuation.h"
 
-#include <string.h>
-
 #include "hotspot/metadata.h"
 #include "hotspot/stubs.h"
+#include "isa/insn.h"
 
 #define MAX_KLASS_DISTANCE 32
 #define MAX_METHODS 512
 #define MAX_WRAPPER_CODE 2048
-#define SP_LOAD_BYTES (ON_AARCH64 ? 8 : 7)
 
 static uint64_t find_barrier(struct jvm *jvm)
 {
@@ -34,22 +32,48 @@ static uint64_t find_barrier(struct jvm *jvm)
 	return exported;
 }
 
-/* The offset of the thread's field from which @code loads sp, or 0. */
-static uint32_t sp_source(uint64_t code)
+/* Is @first, or @first and then @second, what one looks for? */
+typedef bool (*pair_test)(const struct insn *first, const struct insn *second);
+
+/* Where the first instruction from @start on ends that passes @test, or 0. */
+static uint64_t find_insn(struct jvm *jvm, uint64_t start, uint64_t size,
+			  pair_test test, struct insn *found)
 {
-	if (ON_AARCH64) /* ldr x8, [x28, #offset]; mov sp, x8 */
-		return (code & 0xffffffffffc003ff) == 0x9100011ff9400388 ?
-			       8 * (code >> 10 & 0xfff) :
-			       0;
-	/* mov rsp, [r15 + offset] */
-	return (code & 0xffffff) == 0xa78b49 ? code >> 24 : 0;
+	g_autofree uint8_t *code = NULL;
+	struct insn next;
+
+	size = MIN(size, MAX_WRAPPER_CODE);
+	code = memory_copy(jvm->memory, start, size);
+	*found = (struct insn){ 0 };
+	for (size_t at = 0; code && at < size; at += next.length) {
+		host_isa->decode(code + at, size - at, &next);
+		if (test(found, &next))
+			return start + at;
+		*found = next;
+	}
+	return 0;
+}
+
+/* x86-64 loads sp from the thread directly, and aarch64 by way of x8. */
+static bool loads_sp(const struct insn *first, const struct insn *second)
+{
+	const struct op *load = first->ops, *move = second->ops;
+
+	return first->nr_ops == 1 && load->kind == OP_LOAD &&
+	       load->base == host_isa->thread &&
+	       (load->reg == host_isa->sp ||
+		(second->nr_ops == 1 && move->kind == OP_MOVE &&
+		 move->reg == host_isa->sp && move->base == load->reg));
 }
 
 /* The barrier starts by loading JavaThread::_cont_entry, to be its sp. */
 static struct jstack_field decode_entry_field(struct jvm *jvm)
 {
-	uint32_t offset =
-		sp_source(jvm_word(jvm, jvm->layout.continuation_barrier));
+	struct insn load;
+	uint32_t offset = find_insn(jvm, jvm->layout.continuation_barrier, 8,
+				    loads_sp, &load) ?
+				  load.ops[0].offset :
+				  0;
 
 	if (!offset || offset > UINT16_MAX || offset % 8)
 		return (struct jstack_field){ 0 };
@@ -94,14 +118,9 @@ static uint64_t find_enter_special(struct jvm *jvm)
 }
 
 /* With continuations, HotSpot puts a recognisable no-op after every call. */
-static bool is_post_call_nop(const uint8_t *code)
+static bool is_java_call(const struct insn *first, const struct insn *second)
 {
-	uint64_t bytes;
-
-	memcpy(&bytes, code, sizeof(bytes));
-	if (ON_AARCH64) /* nop; movk xzr, #data */
-		return (bytes & 0xffe0001fffffffff) == 0xf280001fd503201f;
-	return (uint32_t)bytes == 0x00841f0f; /* nopl data(%rax,%rax) */
+	return first->kind == INSN_CALL && second->kind == INSN_NOP;
 }
 
 static uint64_t first_return_address(struct jvm *jvm, uint64_t nmethod)
@@ -110,14 +129,9 @@ static uint64_t first_return_address(struct jvm *jvm, uint64_t nmethod)
 	uint64_t start = jvm_field(jvm, nmethod, layout->blob_code_start) +
 			 jvm_field(jvm, nmethod, layout->blob_frame_complete);
 	uint64_t size = jvm_field(jvm, nmethod, layout->blob_code_end) - start;
-	g_autofree uint8_t *code = NULL;
+	struct insn call;
 
-	size = MIN(size, MAX_WRAPPER_CODE);
-	code = memory_copy(jvm->memory, start, size);
-	for (size_t at = 0; code && at + 8 <= size; at += ON_AARCH64 ? 4 : 1)
-		if (is_post_call_nop(code + at))
-			return start + at;
-	return 0;
+	return find_insn(jvm, start, size, is_java_call, &call);
 }
 
 static uint64_t find_return(struct jvm *jvm)
@@ -150,16 +164,8 @@ void continuation_refresh(struct jvm *jvm)
 
 bool continuation_has_yielded(struct jvm *jvm, uint64_t code_start, uint64_t pc)
 {
-	size_t size = MIN(pc - code_start, MAX_WRAPPER_CODE);
-	g_autofree uint8_t *code =
-		memory_copy(jvm->memory, code_start, size + sizeof(uint64_t));
+	struct insn load;
 
-	for (size_t at = 0; code && at + SP_LOAD_BYTES <= size; at++) {
-		uint64_t bytes;
-
-		memcpy(&bytes, code + at, sizeof(bytes));
-		if (sp_source(bytes))
-			return true;
-	}
-	return false;
+	/* One byte more, for the instruction that must follow an x86-64 load. */
+	return find_insn(jvm, code_start, pc - code_start + 1, loads_sp, &load);
 }

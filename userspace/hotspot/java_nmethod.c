@@ -5,15 +5,11 @@
 
 #include "hotspot/code_cache.h"
 #include "hotspot/internal.h"
+#include "isa/insn.h"
 
 /* Of each part. The compilers give up long before. */
 #define MAX_PART_BYTES (4 << 20)
 #define LAST_C1_LEVEL 3
-
-#define X86_RET 0xc3
-#define X86_POP_RBP 0x5d
-#define X86_MAX_POLL 20 /* bytes between the pop and the return */
-#define AARCH64_RET 0xd65f03c0
 
 struct span {
 	uint64_t start;
@@ -190,33 +186,6 @@ bool java_nmethod_is_live(struct jvm *jvm, const struct java_nmethod *nmethod)
 		       nmethod->physical.addr;
 }
 
-/* Both compilers end a frame with "add $N, %rsp; pop %rbp", a poll and "ret". */
-static bool is_x86_exit(const uint8_t *code, size_t at)
-{
-	for (size_t pop = at; pop-- > 7 && at - pop <= X86_MAX_POLL;)
-		if (code[pop] == X86_POP_RBP &&
-		    (!memcmp(code + pop - 4, "\x48\x83\xc4", 3) ||
-		     !memcmp(code + pop - 7, "\x48\x81\xc4", 3)))
-			return true;
-	return false;
-}
-
-static void find_exits(GArray *exits, const uint8_t *code, size_t size)
-{
-	const uint8_t first_byte = ON_AARCH64 ? AARCH64_RET & 0xff : X86_RET;
-	const uint32_t ret = AARCH64_RET;
-
-	for (const uint8_t *at = code;
-	     (at = memchr(at, first_byte, code + size - at)); at++) {
-		size_t offset = at - code;
-
-		if (ON_AARCH64 ? offset % 4 == 0 && offset + 4 <= size &&
-					 !memcmp(at, &ret, 4) :
-				 is_x86_exit(code, offset))
-			g_array_append_val(exits, (int32_t){ (int32_t)offset });
-	}
-}
-
 static bool returns_between(struct jvm *jvm, struct java_nmethod *nmethod,
 			    int32_t from, int32_t to)
 {
@@ -228,7 +197,9 @@ static bool returns_between(struct jvm *jvm, struct java_nmethod *nmethod,
 		if (!code)
 			return true;
 		nmethod->exits = g_array_new(false, false, sizeof(int32_t));
-		find_exits(nmethod->exits, code, size);
+		for (int32_t at = 0; (size_t)at < size; at++)
+			if (host_isa->is_exit(code, size, at))
+				g_array_append_val(nmethod->exits, at);
 	}
 	for (size_t i = 0; i < nmethod->exits->len; i++) {
 		int32_t exit = g_array_index(nmethod->exits, int32_t, i);

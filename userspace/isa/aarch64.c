@@ -280,8 +280,15 @@ static void decode(const uint8_t *code, size_t size, struct insn *insn)
 		insn->kind = INSN_INVALID;
 }
 
+static bool is_exit(const uint8_t *code, size_t size, size_t at)
+{
+	return at % 4 == 0 && at + 4 <= size &&
+	       !memcmp(code + at, "\xc0\x03\x5f\xd6", 4); /* ret */
+}
+
 const struct isa isa_aarch64 = {
 	.decode = decode,
+	.is_exit = is_exit,
 	.callee_saved = 0x3ff80000 | 1U << ARM_SP, /* x19 to x29 */
 	.entry_alignment = 4,
 	.sp_alignment = 16,

@@ -73,6 +73,8 @@ struct insn {
 struct isa {
 	/* @size is not 0. The length it gives is from 1 to @size. */
 	void (*decode)(const uint8_t *code, size_t size, struct insn *insn);
+	/* Does a compiled method return at @at? Much quicker than decoding all. */
+	bool (*is_exit)(const uint8_t *code, size_t size, size_t at);
 	uint32_t callee_saved;	 /* by the C ABI; with sp */
 	uint8_t entry_alignment; /* of code that follows a table */
 	uint8_t sp_alignment;	 /* that holds at every call */

@@ -252,8 +252,24 @@ static void decode(const uint8_t *code, size_t size, struct insn *insn)
 	*insn = memo->insn;
 }
 
+#define MAX_POLL_BYTES 20
+
+/* Both compilers end a frame with "add $N, %rsp; pop %rbp", a poll and "ret". */
+static bool is_exit(const uint8_t *code, size_t size, size_t at)
+{
+	if (code[at] != 0xc3)
+		return false;
+	for (size_t pop = at; pop-- > 7 && at - pop <= MAX_POLL_BYTES;)
+		if (code[pop] == 0x5d &&
+		    (!memcmp(code + pop - 4, "\x48\x83\xc4", 3) ||
+		     !memcmp(code + pop - 7, "\x48\x81\xc4", 3)))
+			return true;
+	return false;
+}
+
 const struct isa isa_x86_64 = {
 	.decode = decode,
+	.is_exit = is_exit,
 	.callee_saved = 1 << RBX | 1 << RBP | 1 << RSP | 1 << R12 | 1 << R13 |
 			1 << R14 | 1 << R15,
 	.entry_alignment = 8,
