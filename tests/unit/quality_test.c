@@ -39,10 +39,10 @@ static void count(struct aggregator *aggregator, const char *leaf, uint32_t end,
 	uint32_t ids[] = { profile_symbol(profile, &symbol),
 			   stacks_end_marker(profile, end) };
 	uint32_t origin = profile_origin(profile, &(struct origin){ 0 });
-	struct named_stack stack = { profile_stack(
-		profile, origin, ids, end == JSTACK_END_ROOT ? 1 : 2) };
+	uint32_t stack = profile_stack(profile, origin, ids,
+				       end == JSTACK_END_ROOT ? 1 : 2);
 
-	aggregator_count(aggregator, 1, stack, end, samples);
+	aggregator_count(aggregator, 1, stack, samples);
 }
 
 static void assert_line(struct profile *profile, const char *expected)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
+#include "device/session.h"
 #include "profile/ends.h"
-#include "uapi/jstack.h"
 #include "util/text.h"
 
 #define USAGE "usage: kjstack decode [FILE|-]"
@@ -69,7 +69,6 @@ static bool print_sample(FILE *out, const struct jstack_sample *sample,
 			 GError **error)
 {
 	g_autofree char *raw = NULL, *comm = NULL;
-	const struct jstack_frame *frames;
 
 	if (sample->record.size < sizeof(*sample) || !frames_fit(sample))
 		return fail(error, "a sample does not fit its record");
@@ -87,9 +86,8 @@ static bool print_sample(FILE *out, const struct jstack_sample *sample,
 	/* The name comes last, so that nothing in it can pass for a field. */
 	fprintf(out, " end=%s comm=%s\n", end_name(sample->end), comm);
 
-	frames = (const void *)((const char *)sample + sample->frames_offset);
 	for (__u32 i = 0; i < sample->nr_frames; i++)
-		print_frame(out, &frames[i]);
+		print_frame(out, &sample_frames(sample)[i]);
 	return true;
 }
 

@@ -1,26 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kjstack doctor: what stands in the way of a profile, and how to mend it. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "commands/commands.h"
 #include "commands/doctor/checkup.h"
-
-/* Gives 0 or an errno. */
-static int ask_device(struct jstack_info *info)
-{
-	int fd = open(JSTACK_DEVICE, O_RDONLY | O_CLOEXEC), problem;
-
-	if (fd < 0)
-		return errno;
-	problem = ioctl(fd, JSTACK_GET_INFO, info) ? errno : 0;
-	close(fd);
-	return problem;
-}
+#include "device/session.h"
 
 static char *installed_srcversion(void)
 {
@@ -76,7 +61,7 @@ int command_doctor(int argc, char **argv, GError **error)
 		return EXIT_FAILURE;
 	installed = installed_srcversion();
 	host.installed = installed;
-	host.device_errno = ask_device(&host.info);
+	host.device_errno = session_probe(&host.info);
 
 	check_host(&checkup, &host);
 	if (pid)

@@ -58,6 +58,17 @@ static bool shake_hands(struct session *session, GError **error)
 	return true;
 }
 
+int session_probe(struct jstack_info *info)
+{
+	int fd = open(JSTACK_DEVICE, O_RDONLY | O_CLOEXEC), cause;
+
+	if (fd < 0)
+		return errno;
+	cause = ioctl(fd, JSTACK_GET_INFO, info) ? errno : 0;
+	close(fd);
+	return cause;
+}
+
 struct session *session_open(GError **error)
 {
 	int fd = open(JSTACK_DEVICE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -149,6 +160,70 @@ struct jstack_stats session_stats(struct session *session)
 
 	ioctl(session->fd, JSTACK_GET_STATS, &stats);
 	return stats;
+}
+
+bool session_is_enabled(const struct session *session)
+{
+	struct jstack_info info = { 0 };
+
+	return !ioctl(session->fd, JSTACK_GET_INFO, &info) &&
+	       !(info.flags & JSTACK_INFO_DISABLED);
+}
+
+bool session_name_kernel_pc(struct session *session,
+			    struct jstack_kernel_symbol *symbol)
+{
+	return !ioctl(session->fd, JSTACK_NAME_KERNEL_PC, symbol);
+}
+
+uint64_t session_add_target(struct session *session, pid_t pid, GError **error)
+{
+	const struct jstack_target target = { ++session->last_cookie, pid };
+
+	if (!ioctl(session->fd, JSTACK_ADD_TARGET, &target))
+		return target.cookie;
+	if (errno == ESRCH)
+		fail(error, "process %d has exited, or is a kernel thread",
+		     pid);
+	else if (errno == EEXIST)
+		fail(error, "process %d is given twice", pid);
+	else if (errno == ENOSPC)
+		fail(error, "cannot profile more than %u processes at once",
+		     session->info.max_targets);
+	else
+		fail(error, "cannot profile process %d: %s", pid,
+		     g_strerror(errno));
+	return 0;
+}
+
+void session_remove_target(struct session *session, uint64_t cookie)
+{
+	ioctl(session->fd, JSTACK_REMOVE_TARGET, &cookie);
+}
+
+bool session_set_map(struct session *session, const struct jstack_map *map)
+{
+	return !ioctl(session->fd, JSTACK_SET_MAP, map);
+}
+
+/* If the module refuses them, walks only lose their fallback on the anchor. */
+void session_set_threads(struct session *session, uint64_t cookie,
+			 const GArray *threads)
+{
+	const struct jstack_threads request = {
+		.cookie = cookie,
+		.threads = (uintptr_t)threads->data,
+		.nr_threads = MIN(threads->len, session->info.max_threads),
+	};
+
+	ioctl(session->fd, JSTACK_SET_THREADS, &request);
+}
+
+bool session_registers(struct session *session, uint64_t cookie, pid_t tid,
+		       struct jstack_registers *registers)
+{
+	*registers = (struct jstack_registers){ .cookie = cookie, .tid = tid };
+	return !ioctl(session->fd, JSTACK_GET_REGISTERS, registers);
 }
 
 bool session_fill(struct session *session)

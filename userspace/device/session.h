@@ -4,6 +4,7 @@
 #define KJSTACK_DEVICE_SESSION_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "uapi/jstack.h"
 #include "util/error.h"
@@ -19,6 +20,9 @@ struct session {
 	size_t filled;
 };
 
+/* Asks for @info without keeping a session. Gives 0 or an errno. */
+int session_probe(struct jstack_info *info);
+
 struct session *session_open(GError **error);
 void session_close(struct session *session);
 
@@ -27,6 +31,22 @@ bool session_start(struct session *session, struct jstack_config *config,
 		   GError **error);
 void session_stop(struct session *session);
 struct jstack_stats session_stats(struct session *session);
+/* Is the module's "enabled" parameter on just now? */
+bool session_is_enabled(const struct session *session);
+/* Fills in the name of @symbol's address. */
+bool session_name_kernel_pc(struct session *session,
+			    struct jstack_kernel_symbol *symbol);
+
+/* Returns the target's cookie, or 0. */
+uint64_t session_add_target(struct session *session, pid_t pid, GError **error);
+void session_remove_target(struct session *session, uint64_t cookie);
+bool session_set_map(struct session *session, const struct jstack_map *map);
+/* @threads are struct jstack_thread, sorted. */
+void session_set_threads(struct session *session, uint64_t cookie,
+			 const GArray *threads);
+/* Fails with EBUSY for a thread that is on a CPU. */
+bool session_registers(struct session *session, uint64_t cookie, pid_t tid,
+		       struct jstack_registers *registers);
 
 /* Reads once, without blocking. Returns whether there may be more at once. */
 bool session_fill(struct session *session);

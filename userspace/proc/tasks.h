@@ -15,6 +15,11 @@ struct task_status {
 	char comm[COMM_BYTES]; /* any bytes, up to a NUL */
 };
 
+static inline char *comm_to_utf8(const char comm[COMM_BYTES])
+{
+	return g_utf8_make_valid(comm, (gssize)strnlen(comm, COMM_BYTES));
+}
+
 /* The pid_t of each thread. The caller frees the array. */
 GArray *tasks_list(struct process *process);
 /* How many there are, at the cost of one system call. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/aggregator.h"
 
-#include <string.h>
+#include "proc/tasks.h"
 
 /* Past this, a profile's new stacks are counted as one. */
 #define MAX_PROFILE_BYTES ((size_t)512 << 20)
@@ -63,10 +63,10 @@ bool aggregator_wants_state(const struct aggregator *aggregator,
 	return !states || g_strv_contains((const char *const *)states, state);
 }
 
-void aggregator_count(struct aggregator *aggregator, pid_t pid,
-		      struct named_stack stack, uint32_t end, uint64_t samples)
+void aggregator_count(struct aggregator *aggregator, pid_t pid, uint32_t stack,
+		      uint64_t samples)
 {
-	profile_count(aggregator->profile, stack.id, samples);
+	profile_count(aggregator->profile, stack, samples);
 	aggregator->samples += samples;
 	if (pid != aggregator->first_pid) {
 		aggregator->several_pids = aggregator->first_pid;
@@ -91,9 +91,7 @@ void aggregator_count_missed(struct aggregator *aggregator, uint64_t ticks)
 void aggregator_count_undescribed(struct aggregator *aggregator,
 				  const struct jstack_sample *sample)
 {
-	g_autofree char *comm = g_utf8_make_valid(
-		sample->comm,
-		(gssize)strnlen(sample->comm, sizeof(sample->comm)));
+	g_autofree char *comm = comm_to_utf8(sample->comm);
 	g_autoptr(process_t) process =
 		sample->tid == sample->pid ?
 			NULL :
@@ -101,7 +99,7 @@ void aggregator_count_undescribed(struct aggregator *aggregator,
 	struct origin origin = { .pid = sample->pid, .process = comm };
 	uint32_t marker =
 		stacks_end_marker(aggregator->profile, JSTACK_END_STARTING);
-	struct named_stack stack = { .naming = NAMED };
+	uint32_t stack;
 
 	if (!aggregator_wants_state(aggregator, STATE_RUNNABLE))
 		return;
@@ -111,9 +109,8 @@ void aggregator_count_undescribed(struct aggregator *aggregator,
 		origin.tid = sample->tid;
 		origin.thread = comm;
 	}
-	stack.id = profile_stack(aggregator->profile,
-				 profile_origin(aggregator->profile, &origin),
-				 &marker, 1);
-	aggregator_count(aggregator, (pid_t)sample->pid, stack,
-			 JSTACK_END_STARTING, 1);
+	stack = profile_stack(aggregator->profile,
+			      profile_origin(aggregator->profile, &origin),
+			      &marker, 1);
+	aggregator_count(aggregator, (pid_t)sample->pid, stack, 1);
 }

@@ -30,8 +30,8 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 bool aggregator_wants_state(const struct aggregator *aggregator,
 			    const char *state);
 
-void aggregator_count(struct aggregator *aggregator, pid_t pid,
-		      struct named_stack stack, uint32_t end, uint64_t samples);
+void aggregator_count(struct aggregator *aggregator, pid_t pid, uint32_t stack,
+		      uint64_t samples);
 void aggregator_count_lost(struct aggregator *aggregator,
 			   const struct jstack_lost *lost);
 /* Wall clock: ticks of one thread at which it was not seen. */

@@ -11,13 +11,13 @@
 #include "record/priority.h"
 #include "record/recorder.h"
 #include "record/summary.h"
-#include "record/ticker.h"
 
 /* A new method is named within this, since its JVM may soon be gone. */
 #define DRAIN_GAP_US 10000
 #define UPKEEP_US G_USEC_PER_SEC
 /* For the samples of the threads that were on a CPU at the last tick. */
 #define LAST_SAMPLES_US 100000
+#define MAX_CAPTION_BYTES 1024
 
 /* Falls due every @period_us; or never, if that is 0. */
 struct timer {
@@ -58,7 +58,7 @@ static int64_t timer_take(struct timer *timer, int64_t now)
 
 static int64_t next_deadline(const struct loop *loop)
 {
-	int64_t look = process_set_due_us(loop->recorder->processes);
+	int64_t look = process_set_due_us(&loop->recorder->processes);
 	int64_t due = MIN(MIN(loop->end.due_us, loop->rotation.due_us),
 			  MIN(loop->wall.due_us - loop->wall_lead_us,
 			      loop->upkeep.due_us));
@@ -111,8 +111,7 @@ static bool wait_for_news(struct loop *loop)
 	const struct recorder *recorder = loop->recorder;
 	struct pollfd fds[] = {
 		{ .fd = recorder->signal_fd, .events = POLLIN },
-		{ .fd = process_set_exit_fd(recorder->processes),
-		  .events = POLLIN },
+		{ .fd = recorder->processes.exit_fd, .events = POLLIN },
 		{ .fd = recorder->session->fd, .events = POLLIN },
 	};
 	int64_t now = g_get_monotonic_time(), deadline = next_deadline(loop);
@@ -133,17 +132,21 @@ static bool wait_for_news(struct loop *loop)
 	return fds[1].revents;
 }
 
-static void look_around(struct loop *loop, int64_t now)
+static void update_processes(struct loop *loop, int64_t now)
 {
 	struct recorder *recorder = loop->recorder;
+	struct process_set *processes = &recorder->processes;
 
-	process_set_prune(recorder->processes);
-	if (recorder->launch.pid && recorder->options->event->is_wall_clock)
-		process_set_adopt_children(recorder->processes);
+	/* Their last samples are named from what is remembered of them. */
+	if (process_set_mark_ended(processes))
+		drain_all(&recorder->drain);
+	process_set_prune(processes);
+	if (recorder->launch.pid && loop->ticker)
+		process_set_adopt_children(processes);
 	if (recorder->scanner)
-		recorder_discover(recorder);
-	else if (!recorder->launch.pid &&
-		 !process_set_count(recorder->processes))
+		process_set_offer_all(processes,
+				      jvm_scanner_poll(recorder->scanner));
+	else if (!recorder->launch.pid && !processes->all->len)
 		loop->done = true;
 	if (loop->shows_progress)
 		summary_progress(&recorder->aggregator, now - loop->start_us);
@@ -161,48 +164,68 @@ static void tick_wall_clock(struct loop *loop, int64_t now)
 		(int64_t)(g_random_double() * (double)loop->wall.period_us);
 }
 
+/* Closes the open profile, for writing, and begins the next. */
+static struct profile *close_profile(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct jstack_stats stats = session_stats(recorder->session);
+	struct profile *profile =
+		aggregator_rotate(&recorder->aggregator, &stats);
+	struct profile_info *info = profile_info(profile);
+
+	info->command = g_utf8_make_valid(recorder->caption,
+					  (gssize)strnlen(recorder->caption,
+							  MAX_CAPTION_BYTES));
+	info->pid = recorder->launch.pid;
+	info->shown.processes = options->all_jvms || options->pids->len > 1 ||
+				recorder->aggregator.several_pids;
+	writer_wait(&recorder->writer);
+	return profile;
+}
+
 static void rotate(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 
 	if (loop->ticker)
 		ticker_settle(loop->ticker, false);
-	writer_start(&recorder->writer, recorder_rotate(recorder));
+	writer_start(&recorder->writer, close_profile(recorder));
 	priority_report_starvation();
 }
 
-static void end_wall_clock(struct loop *loop)
+static void stop_sampling(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 	int64_t deadline = g_get_monotonic_time() + LAST_SAMPLES_US;
 
-	while (ticker_awaits_samples(loop->ticker) &&
+	while (loop->ticker && ticker_awaits_samples(loop->ticker) &&
 	       g_get_monotonic_time() < deadline)
-		if (!process_set_drain(recorder->processes))
+		if (!drain_once(&recorder->drain))
 			g_usleep(DRAIN_GAP_US);
 	session_stop(recorder->session);
-	while (process_set_drain(recorder->processes))
+	while (drain_once(&recorder->drain))
 		;
-	ticker_settle(loop->ticker, true);
+	if (loop->ticker)
+		ticker_settle(loop->ticker, true);
 }
 
 static void run_timers(struct loop *loop, int64_t now, bool saw_exit)
 {
 	if (timer_take(&loop->upkeep, now) || saw_exit)
-		look_around(loop, now);
+		update_processes(loop, now);
 	if (timer_take(&loop->end, now))
 		loop->done = true;
 	if (!loop->done && timer_take(&loop->rotation, now))
 		rotate(loop);
 }
 
-void recorder_loop(struct recorder *recorder)
+struct profile *recorder_loop(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	int64_t now = g_get_monotonic_time();
 	struct loop loop = {
 		.recorder = recorder,
-		.ticker = process_set_ticker(recorder->processes),
+		.ticker = recorder->processes.ticker,
 		.start_us = now,
 		.end = timer_from(now, options->duration_us),
 		.rotation = timer_from(now, options->loop_us),
@@ -217,7 +240,7 @@ void recorder_loop(struct recorder *recorder)
 	priority_report_starvation();
 	if (recorder->writer.output)
 		notice("recording has begun");
-	look_around(&loop, now);
+	update_processes(&loop, now);
 	while (!loop.done) {
 		bool saw_exit;
 
@@ -227,12 +250,12 @@ void recorder_loop(struct recorder *recorder)
 		loop.drained_us = g_get_monotonic_time();
 		/* First, or it would be late just when there are samples to name. */
 		tick_wall_clock(&loop, loop.drained_us);
-		backlog = process_set_drain(recorder->processes);
+		backlog = drain_once(&recorder->drain);
 		run_timers(&loop, loop.drained_us, saw_exit);
 	}
 	if (loop.shows_progress)
 		summary_erase_progress();
-	if (loop.ticker)
-		end_wall_clock(&loop);
+	stop_sampling(&loop);
 	priority_report_starvation();
+	return close_profile(recorder);
 }

@@ -217,6 +217,7 @@ static bool parse_targets(struct record_options *options, char **targets,
 		if (!parse_target(*targets, &pid, error))
 			return false;
 		g_array_append_val(options->pids, pid);
+		options->output.pid = options->output.pid ?: pid;
 	}
 	return true;
 }

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/parse.h"
 
@@ -54,14 +55,6 @@ static void change_level(struct level level)
 	g_mutex_unlock(&reader.lock);
 }
 
-static int64_t reader_cpu_us(void)
-{
-	struct timespec used;
-
-	clock_gettime(reader.cpu_clock, &used);
-	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
-}
-
 /* It sleeps on the reader's CPU clock, so an idle reader costs no wake-ups. */
 static void *govern(void *unused)
 {
@@ -69,11 +62,12 @@ static void *govern(void *unused)
 
 	for (;;) {
 		int64_t start_us = g_get_monotonic_time();
-		int64_t used_us = reader_cpu_us(), rest_us;
+		int64_t used_us = clock_us(reader.cpu_clock), rest_us;
 
 		if (clock_nanosleep(reader.cpu_clock, 0, &burst, NULL))
 			break;
-		rest_us = start_us + SHARE * (reader_cpu_us() - used_us) -
+		rest_us = start_us +
+			  SHARE * (clock_us(reader.cpu_clock) - used_us) -
 			  g_get_monotonic_time();
 		if (rest_us > 0) {
 			change_level(reader.usual);

@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "record/priority.h"
 #include "record/summary.h"
 #include "record/warm_up.h"
 
@@ -16,7 +17,6 @@
 #define MIN_RING_BYTES (512U << 10)
 #define MAX_RING_BYTES (4U << 20)
 #define HEAP_STEP_BYTES (8 << 20)
-#define MAX_CAPTION_BYTES 1024
 #define SAMPLES_PER_TICK 4
 
 static int catch_signals(void)
@@ -77,19 +77,13 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 		config.ring_bytes /= 2;
 	if (!session_start(recorder->session, &config, error))
 		return false;
+	recorder->drain =
+		(struct drain){ &recorder->processes, config.period,
+				.new_pids = g_hash_table_new(NULL, NULL) };
 	warm_up(recorder->session, options->pids);
 	profile_info(recorder->aggregator.profile)->start_us =
 		g_get_real_time();
 	return true;
-}
-
-void recorder_discover(struct recorder *recorder)
-{
-	g_autoptr(GArray) pids = jvm_scanner_poll(recorder->scanner);
-
-	for (unsigned int i = 0; i < pids->len; i++)
-		process_set_offer(recorder->processes,
-				  g_array_index(pids, pid_t, i));
 }
 
 static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
@@ -101,7 +95,8 @@ static bool begin_with_all_jvms(struct recorder *recorder, GError **error)
 	recorder->scanner = jvm_scanner_new(cgroup, error);
 	if (!recorder->scanner)
 		return false;
-	recorder_discover(recorder);
+	process_set_offer_all(&recorder->processes,
+			      jvm_scanner_poll(recorder->scanner));
 	return start_sampling(recorder, error);
 }
 
@@ -115,48 +110,29 @@ static bool begin_with_command(struct recorder *recorder, GError **error)
 	    !launch_start(&recorder->launch, command, error))
 		return false;
 	allow_many_files(); /* only now, so that the command keeps its limit */
-	process_set_offer(recorder->processes, recorder->launch.pid);
+	process_set_offer(&recorder->processes, recorder->launch.pid);
 	return true;
 }
 
+/* The caption has no command lines: profiles get passed around, and those hold secrets. */
 static bool begin_with_pids(struct recorder *recorder, GError **error)
 {
 	const GArray *pids = recorder->options->pids;
+	g_autoptr(GString) caption = g_string_new(NULL);
 
-	for (unsigned int i = 0; i < pids->len; i++)
-		if (!process_set_add(recorder->processes,
-				     g_array_index(pids, pid_t, i), error))
+	for (unsigned int i = 0; i < pids->len; i++) {
+		pid_t pid = g_array_index(pids, pid_t, i);
+		const struct sampled_process *sampled = process_set_add(
+			&recorder->processes, pid, false, error);
+
+		if (!sampled)
 			return false;
-	recorder->caption = process_set_describe(recorder->processes);
+		g_string_append_printf(
+			caption, "%s%s (pid %d)", i ? ", " : "",
+			sampled->main ?: process_name(sampled->process), pid);
+	}
+	recorder->caption = g_strdup(caption->str);
 	return start_sampling(recorder, error);
-}
-
-static bool begin(struct recorder *recorder, GError **error)
-{
-	if (recorder->options->command)
-		return begin_with_command(recorder, error);
-	allow_many_files();
-	if (recorder->options->all_jvms)
-		return begin_with_all_jvms(recorder, error);
-	return begin_with_pids(recorder, error);
-}
-
-struct profile *recorder_rotate(struct recorder *recorder)
-{
-	const char *line = recorder->caption;
-	struct jstack_stats stats = session_stats(recorder->session);
-	struct profile *profile =
-		aggregator_rotate(&recorder->aggregator, &stats);
-
-	profile_info(profile)->command = g_utf8_make_valid(
-		line, (gssize)strnlen(line, MAX_CAPTION_BYTES));
-	writer_wait(&recorder->writer);
-	profile_info(profile)->pid = recorder->launch.pid;
-	profile_info(profile)->shown.processes =
-		recorder->options->all_jvms ||
-		recorder->options->pids->len > 1 ||
-		recorder->aggregator.several_pids;
-	return profile;
 }
 
 /* A terminal's Ctrl-C has reached the command by itself; SIGTERM is passed on. */
@@ -174,36 +150,23 @@ static int command_status(struct recorder *recorder)
 	return EXIT_SUCCESS;
 }
 
-static void print_summary(struct recorder *recorder, struct profile *last)
-{
-	struct jstack_stats stats = session_stats(recorder->session);
-	struct writer *writer = &recorder->writer;
-	struct quality quality = quality_of(last);
-
-	if (recorder->options->stats)
-		summary_stats(&stats);
-	summary_print(&recorder->aggregator, &quality,
-		      output_path(writer->output));
-	if (recorder->options->loop_us) {
-		quality_add(&writer->total, &quality, 1);
-		summary_print_total(&writer->total);
-	}
-}
-
 static int finish(struct recorder *recorder, struct profile *profile,
 		  GError **error)
 {
-	bool written = output_write(recorder->writer.output, profile, error);
-	int status;
+	struct writer *writer = &recorder->writer;
+	bool written = output_write(writer->output, profile, error);
+	int status = recorder->launch.pid ? command_status(recorder) :
+					    EXIT_SUCCESS;
+	struct jstack_stats stats = session_stats(recorder->session);
 
-	status = recorder->launch.pid ? command_status(recorder) : EXIT_SUCCESS;
 	if (!written)
 		return EXIT_FAILURE;
-
-	print_summary(recorder, profile);
+	if (recorder->options->stats)
+		summary_stats(&stats);
+	summary_print(profile, output_path(writer->output),
+		      recorder->options->loop_us ? &writer->total : NULL);
 	/* Among all the host's JVMs, a strange one is to be expected. */
-	if (!status && !recorder->scanner &&
-	    process_set_have_refused(recorder->processes))
+	if (!status && !recorder->scanner && recorder->processes.has_refused)
 		return EXIT_FAILURE;
 	return status;
 }
@@ -215,17 +178,26 @@ static int finish(struct recorder *recorder, struct profile *profile,
 static struct profile *run_session(struct recorder *recorder, bool stored,
 				   GError **error)
 {
-	aggregator_open(&recorder->aggregator, recorder->options, stored);
-	recorder->processes =
-		process_set_new(recorder->session, &recorder->aggregator);
+	const struct record_options *options = recorder->options;
+	bool is_wall_clock = options->event->is_wall_clock, begun;
+
+	aggregator_open(&recorder->aggregator, options, stored);
+	priority_raise(is_wall_clock);
+	process_set_init(&recorder->processes, recorder->session,
+			 &recorder->aggregator);
+	if (is_wall_clock)
+		recorder->processes.ticker = ticker_new(
+			recorder->session, (int64_t)options->period / 1000);
 	recorder->signal_fd = catch_signals();
-	if (!begin(recorder, error))
-		return NULL;
-	recorder_loop(recorder);
-	session_stop(recorder->session);
-	while (process_set_drain(recorder->processes))
-		;
-	return recorder_rotate(recorder);
+	if (options->command) {
+		begun = begin_with_command(recorder, error);
+	} else {
+		allow_many_files();
+		begun = options->all_jvms ?
+				begin_with_all_jvms(recorder, error) :
+				begin_with_pids(recorder, error);
+	}
+	return begun ? recorder_loop(recorder) : NULL;
 }
 
 /*
@@ -238,15 +210,13 @@ static void shape_heap(void)
 	mallopt(M_MMAP_THRESHOLD, HEAP_STEP_BYTES);
 }
 
-int recorder_run(struct record_options *options, GError **error)
+int recorder_run(const struct record_options *options, GError **error)
 {
 	struct recorder recorder = { .options = options };
 	g_autoptr(output_t) output = NULL;
 	struct profile *profile;
 
 	shape_heap();
-	if (options->pids->len)
-		options->output.pid = g_array_index(options->pids, pid_t, 0);
 	output = output_open(&options->output, error);
 	recorder.session = output ? session_open(error) : NULL;
 	if (!recorder.session)
@@ -256,7 +226,8 @@ int recorder_run(struct record_options *options, GError **error)
 	return profile ? finish(&recorder, profile, error) : EXIT_FAILURE;
 }
 
-struct profile *recorder_take(struct record_options *options, GError **error)
+struct profile *recorder_take(const struct record_options *options,
+			      GError **error)
 {
 	struct recorder recorder = { .options = options,
 				     .session = session_open(error) };

@@ -4,15 +4,16 @@
 #define KJSTACK_RECORD_RECORDER_H
 
 #include "hotspot/jvm_scanner.h"
+#include "record/drain.h"
 #include "record/launch.h"
-#include "record/process_set.h"
 #include "record/writer.h"
 
 struct recorder {
-	struct record_options *options;
+	const struct record_options *options;
 	struct session *session;
 	struct aggregator aggregator;
-	struct process_set *processes;
+	struct process_set processes;
+	struct drain drain;
 	struct jvm_scanner *scanner; /* with --all-jvms */
 	struct launch launch;	     /* with a command */
 	struct writer writer;
@@ -22,14 +23,15 @@ struct recorder {
 };
 
 /* Returns the exit status. The process must then exit, which ends the session. */
-int recorder_run(struct record_options *options, GError **error);
+int recorder_run(const struct record_options *options, GError **error);
 /* Records the pids in @options, and returns the profile instead of writing it. */
-struct profile *recorder_take(struct record_options *options, GError **error);
+struct profile *recorder_take(const struct record_options *options,
+			      GError **error);
 
-/* Returns when the time is up, the processes are gone, or a signal has come. */
-void recorder_loop(struct recorder *recorder);
-void recorder_discover(struct recorder *recorder);
-/* Closes the open profile, for writing, and begins the next. */
-struct profile *recorder_rotate(struct recorder *recorder);
+/*
+ * Returns the last profile, when the time is up, the processes are gone, or a
+ * signal has come.
+ */
+struct profile *recorder_loop(struct recorder *recorder);
 
 #endif

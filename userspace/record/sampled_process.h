@@ -1,45 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One process in a recording: keeps its description true, and counts its stacks. */
+/* One process in a recording: names its stacks in the open profile. */
 #ifndef KJSTACK_RECORD_SAMPLED_PROCESS_H
 #define KJSTACK_RECORD_SAMPLED_PROCESS_H
 
-#include "record/thread_table.h"
+#include "record/aggregator.h"
+#include "target/learner.h"
 
 struct sampled_process {
+	struct learner learner;
+	struct process *process; /* the description's */
 	struct aggregator *aggregator;
-	struct description *description;
-	struct target *target;
-	struct thread_table *threads;
 	struct namer *namer;
 	struct stacks *stacks;
-	struct wall *wall;   /* or NULL */
 	uint32_t profile_nr; /* of the aggregator, and */
 	uint32_t evictions;  /* of the description, that @stacks agrees with */
-	uint32_t sample_generation; /* of the stack being named */
-	int64_t next_look_us;
-	int64_t next_search_us;
-	int64_t next_follow_us;
-	int64_t lull_start_us; /* when new code was last seen */
-	bool has_code_to_follow;
+	uint32_t origin_serial; /* rises when its threads' origins are out of date */
+	char *container;
+	char *main; /* or NULL */
+	bool read_main;
 	bool read_flags;
-	GError *error; /* once set, the sampled is of no more use */
+	bool is_refused; /* the learner's error has been told */
+	bool has_ended;
 };
 
 struct sampled_process *sampled_process_open(struct session *session,
 					     struct aggregator *aggregator,
-					     pid_t pid, GError **error);
+					     pid_t pid, bool is_young,
+					     GError **error);
 void sampled_process_close(struct sampled_process *sampled);
-pid_t sampled_process_pid(const struct sampled_process *sampled);
-
-/* Names a stack in the open profile, and learns of the new code in it. */
-struct named_stack sampled_process_name_stack(struct sampled_process *sampled,
-					      const struct raw_stack *raw);
-void sampled_process_take_sample(struct sampled_process *sampled,
-				 const struct jstack_sample *sample);
-
-/* Rereads the process's mappings, unless that was done a moment ago. */
-void sampled_process_look_for_libraries(struct sampled_process *sampled);
-/* Tells the module what has been learnt. */
+/* As learner_catch_up(); and reads what a profile says of the JVM. */
 void sampled_process_catch_up(struct sampled_process *sampled);
+
+/* These give ids in the open profile. @state may be NULL; @now_ns is monotonic. */
+uint32_t sampled_process_origin(struct sampled_process *sampled,
+				struct known_thread *thread, pid_t tid,
+				const char *state, uint64_t now_ns);
+uint32_t sampled_process_stack(struct sampled_process *sampled,
+			       struct raw_stack *raw);
 
 #endif

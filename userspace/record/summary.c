@@ -61,17 +61,18 @@ void summary_stats(const struct jstack_stats *stats)
 				percent(stats->ends[end], taken));
 }
 
-void summary_print(const struct aggregator *aggregator,
-		   const struct quality *quality, const char *path)
+void summary_print(struct profile *last, const char *path,
+		   struct quality *total)
 {
-	if (aggregator->inlining_is_approximate)
+	struct quality quality = quality_of(last);
+	g_autofree char *line = NULL;
+
+	if (profile_info(last)->inlining_is_approximate)
 		notice("inlined frames are approximate; for exact ones, start the JVM with " CAPTION_EXACT_FLAGS);
-	quality_print(quality, path);
-}
-
-void summary_print_total(const struct quality *total)
-{
-	g_autofree char *line = quality_line(total);
-
+	quality_print(&quality, path);
+	if (!total)
+		return;
+	quality_add(total, &quality, 1);
+	line = quality_line(total);
 	notice("%s; that is the whole run", line);
 }

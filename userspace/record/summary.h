@@ -10,10 +10,11 @@ void summary_progress(const struct aggregator *aggregator, int64_t elapsed_us);
 void summary_erase_progress(void);
 
 void summary_stats(const struct jstack_stats *stats);
-/* Of the last profile, which went to @path or to standard output if that is NULL. */
-void summary_print(const struct aggregator *aggregator,
-		   const struct quality *quality, const char *path);
-/* Of all the profiles of a --loop. */
-void summary_print_total(const struct quality *total);
+/*
+ * Of the last profile, which went to @path, or to standard output if that is NULL.
+ * For a --loop, it is added to the @total of the earlier ones.
+ */
+void summary_print(struct profile *last, const char *path,
+		   struct quality *total);
 
 #endif

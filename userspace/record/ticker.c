@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/ticker.h"
 
-#include "target/sampling.h"
+#include "util/clock.h"
 
 /* Of one CPU. It leaves room for naming, within the half of priority.c. */
 #define SHARE_PERCENT 40
@@ -28,6 +28,7 @@ static const struct {
 struct ticker {
 	struct session *session;
 	GPtrArray *walls;
+	GHashTable *by_process;
 	int64_t period_us;
 	int64_t credit_us; /* CPU time */
 	uint64_t ticks;	   /* that wait for there to be enough of it */
@@ -39,22 +40,36 @@ struct ticker *ticker_new(struct session *session, int64_t period_us)
 	struct ticker *ticker = g_new(struct ticker, 1);
 
 	*ticker = (struct ticker){ .session = session,
-				   .walls = g_ptr_array_new(),
+				   .walls = g_ptr_array_new_with_free_func(
+					   (GDestroyNotify)wall_free),
+				   .by_process = g_hash_table_new(NULL, NULL),
 				   .period_us = period_us,
 				   .credit_us = MAX_CREDIT_US };
 	return ticker;
 }
 
-void ticker_add(struct ticker *ticker, struct wall *wall)
+void ticker_add(struct ticker *ticker, struct sampled_process *sampled)
 {
+	struct wall *wall = wall_new(sampled);
+
 	g_ptr_array_add(ticker->walls, wall);
-	if (!ticker->rounds && sampling_is_enabled(ticker->session))
+	g_hash_table_insert(ticker->by_process, sampled, wall);
+	if (!ticker->rounds && session_is_enabled(ticker->session))
 		wall_prepare(wall);
 }
 
-void ticker_remove(struct ticker *ticker, struct wall *wall)
+void ticker_remove(struct ticker *ticker, struct sampled_process *sampled)
 {
-	g_ptr_array_remove(ticker->walls, wall);
+	g_ptr_array_remove(ticker->walls,
+			   g_hash_table_lookup(ticker->by_process, sampled));
+	g_hash_table_remove(ticker->by_process, sampled);
+}
+
+bool ticker_claim(struct ticker *ticker, struct sampled_process *sampled,
+		  const struct jstack_sample *sample)
+{
+	return wall_claim(g_hash_table_lookup(ticker->by_process, sampled),
+			  sample);
 }
 
 /* Processes take turns to be first. */
@@ -80,22 +95,22 @@ static void run_round(struct ticker *ticker)
 	/* It should be over before the next tick but one. */
 	int64_t allowed_us = CLAMP(ticker->period_us * 3 / 4, MIN_ROUND_US,
 				   ticker->credit_us);
-	int64_t start_us = wall_cpu_us(), listed_us;
+	int64_t start_us = thread_cpu_us(), listed_us;
 
 	advance(ticker);
-	listed_us = wall_cpu_us();
+	listed_us = thread_cpu_us();
 	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
 		take_step(ticker, steps[i].step,
 			  listed_us + allowed_us * steps[i].percent / 100);
 	ticker->rounds++;
-	ticker->credit_us -= wall_cpu_us() - start_us;
+	ticker->credit_us -= thread_cpu_us() - start_us;
 }
 
 void ticker_tick(struct ticker *ticker, uint64_t ticks)
 {
 	int64_t income_us = ticker->period_us * SHARE_PERCENT / 100;
 
-	if (!sampling_is_enabled(ticker->session))
+	if (!session_is_enabled(ticker->session))
 		return;
 	ticker->ticks += ticks;
 	ticker->credit_us = MIN(ticker->credit_us + (int64_t)ticks * income_us,
@@ -114,13 +129,13 @@ bool ticker_awaits_samples(const struct ticker *ticker)
 
 void ticker_settle(struct ticker *ticker, bool is_last)
 {
-	int64_t start_us = wall_cpu_us();
+	int64_t start_us = thread_cpu_us();
 
 	advance(ticker);
-	if (sampling_is_enabled(ticker->session))
+	if (session_is_enabled(ticker->session))
 		take_step(ticker, wall_catch_up,
 			  start_us + (is_last ? LAST_WALKS_US : 0));
 	for (unsigned int i = 0; i < ticker->walls->len; i++)
 		wall_write_off(ticker->walls->pdata[i], is_last);
-	ticker->credit_us -= wall_cpu_us() - start_us;
+	ticker->credit_us -= thread_cpu_us() - start_us;
 }

@@ -2,11 +2,11 @@
 #include "record/wall.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "hotspot/heap.h"
 #include "hotspot/threads.h"
 #include "target/off_cpu.h"
+#include "util/clock.h"
 
 /* A thread is active until so many ticks have passed without its running. */
 #define ACTIVE_TICKS 40
@@ -35,8 +35,7 @@ struct watched {
 	bool is_gone;
 
 	unsigned int owed;
-	uint64_t owed_ns;    /* since when */
-	uint64_t sampled_ns; /* of its last CPU sample */
+	uint64_t owed_ns; /* since when */
 
 	/* What a walk found at @switches: */
 	bool has_stack;
@@ -45,11 +44,15 @@ struct watched {
 	bool state_in_doubt; /* a collection was moving its Thread object */
 	uint32_t profile_nr; /* of the aggregator */
 	struct off_cpu_stamp stamp;
-	struct named_stack stack;
+	uint32_t stack;
 };
 
 struct wall {
 	struct sampled_process *sampled;
+	/* These three are @sampled's. */
+	struct aggregator *aggregator;
+	struct description *description;
+	struct target *target;
 	struct local_walk *walk;
 	GHashTable *threads; /* struct watched, by tid */
 	GQueue active;	     /* those that often need a walk go to the back */
@@ -64,7 +67,10 @@ struct wall *wall_new(struct sampled_process *sampled)
 	struct wall *wall = g_new0(struct wall, 1);
 
 	wall->sampled = sampled;
-	wall->walk = local_walk_new(sampled->description,
+	wall->aggregator = sampled->aggregator;
+	wall->description = sampled->learner.description;
+	wall->target = sampled->learner.target;
+	wall->walk = local_walk_new(wall->description,
 				    sampled->aggregator->options->depth);
 	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return wall;
@@ -78,17 +84,11 @@ void wall_free(struct wall *wall)
 	g_free(wall);
 }
 
-int64_t wall_cpu_us(void)
+static bool get_registers(const struct wall *wall, const struct watched *thread,
+			  struct jstack_registers *registers)
 {
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
-}
-
-static bool is_wanted(const struct wall *wall, const char *state)
-{
-	return aggregator_wants_state(wall->sampled->aggregator, state);
+	return session_registers(wall->target->session, wall->target->cookie,
+				 thread->tid, registers);
 }
 
 static void put_last(GQueue *queue, struct watched *thread)
@@ -117,7 +117,7 @@ static void miss_through(struct wall *wall, struct watched *thread,
 	if (thread->counted >= tick)
 		return;
 	if (!thread->is_gone)
-		aggregator_count_missed(wall->sampled->aggregator,
+		aggregator_count_missed(wall->aggregator,
 					tick - thread->counted);
 	thread->counted = tick;
 }
@@ -131,7 +131,7 @@ static void lose_track(struct wall *wall, struct watched *thread)
 
 static void miss_owed(struct wall *wall, struct watched *thread)
 {
-	aggregator_count_missed(wall->sampled->aggregator, thread->owed);
+	aggregator_count_missed(wall->aggregator, thread->owed);
 	thread->owed = 0;
 }
 
@@ -142,7 +142,7 @@ static void count_running(struct wall *wall, struct watched *thread)
 	if (thread->counted == wall->tick)
 		return;
 	thread->counted = wall->tick;
-	if (!is_wanted(wall, STATE_RUNNABLE))
+	if (!aggregator_wants_state(wall->aggregator, STATE_RUNNABLE))
 		return;
 	if (thread->owed == MAX_OWED)
 		miss_owed(wall, thread);
@@ -152,13 +152,10 @@ static void count_running(struct wall *wall, struct watched *thread)
 
 static void count_off_cpu(struct wall *wall, struct watched *thread)
 {
-	struct sampled_process *sampled = wall->sampled;
-
 	if (thread->wanted && thread->counted < wall->tick)
-		aggregator_count(sampled->aggregator,
-				 sampled_process_pid(sampled), thread->stack,
-				 thread->stamp.end,
-				 wall->tick - thread->counted);
+		aggregator_count(wall->aggregator,
+				 process_pid(wall->description->process),
+				 thread->stack, wall->tick - thread->counted);
 	thread->counted = wall->tick;
 }
 
@@ -187,28 +184,20 @@ void wall_write_off(struct wall *wall, bool owed)
 
 /* ---- CPU samples */
 
-void wall_see_sample(struct wall *wall, const struct jstack_sample *sample)
+bool wall_claim(struct wall *wall, const struct jstack_sample *sample)
 {
 	struct watched *thread = g_hash_table_lookup(
 		wall->threads, GUINT_TO_POINTER(sample->tid));
 
 	wall->relist |= !thread;
 	if (!thread)
-		return;
-	thread->sampled_ns = sample->time_ns;
+		return false;
 	activate(wall, thread);
-}
-
-/* The oldest sample still to be read would favour the start of a spell of work. */
-uint64_t wall_claim(struct wall *wall, pid_t tid)
-{
-	struct watched *thread =
-		g_hash_table_lookup(wall->threads, GINT_TO_POINTER(tid));
-
-	if (!thread || !thread->owed || thread->sampled_ns < thread->owed_ns)
-		return 0;
+	/* A sample from before the tick would favour the start of a spell of work. */
+	if (!thread->owed || sample->time_ns < thread->owed_ns)
+		return false;
 	thread->owed--;
-	return 1;
+	return true;
 }
 
 bool wall_awaits_samples(const struct wall *wall)
@@ -226,7 +215,7 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 			    uint64_t java_thread,
 			    const struct task_status *status)
 {
-	struct jvm *jvm = wall->sampled->description->jvm;
+	struct jvm *jvm = wall->description->jvm;
 	const char *state = java_thread ? jvm_thread_state(jvm, java_thread) :
 					  NULL;
 
@@ -250,7 +239,7 @@ static const char *state_at(const struct wall *wall, struct watched *thread,
 					leaf->kind == JSTACK_FRAME_INTERPRETED))
 		return STATE_RUNNABLE;
 	state = state_of(wall, thread, walked->java->java_thread, status);
-	if (!target_registers(wall->sampled->target, thread->tid, &now) ||
+	if (!get_registers(wall, thread, &now) ||
 	    now.switches != walked->stamp.switches)
 		return NULL;
 	return state;
@@ -260,40 +249,39 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 		       struct known_thread *known,
 		       const struct off_cpu_thread *walked, const char *state)
 {
-	struct sampled_process *sampled = wall->sampled;
 	struct raw_stack raw = { walked->stack.frames, walked->stack.nr_frames,
-				 walked->stack.end, 0 };
+				 walked->stack.end, walked->stamp.generation };
 
 	thread->is_off_cpu = thread->has_stack = true;
 	thread->switches = walked->stamp.switches;
 	thread->stamp = walked->stamp;
-	thread->profile_nr = sampled->aggregator->profile_nr;
+	thread->profile_nr = wall->aggregator->profile_nr;
 	thread->own_tid = known->thread.own_tid;
 	thread->is_java = known->thread.java_thread;
-	thread->wanted = is_wanted(wall, state);
+	thread->wanted = aggregator_wants_state(wall->aggregator, state);
 	if (!thread->wanted)
 		return;
-	raw.origin = thread_table_origin(sampled->threads, known, thread->tid,
-					 state, g_get_monotonic_time() * 1000);
-	sampled->sample_generation = walked->stamp.generation;
-	thread->stack = sampled_process_name_stack(sampled, &raw);
+	raw.origin = sampled_process_origin(wall->sampled, known, thread->tid,
+					    state,
+					    g_get_monotonic_time() * 1000);
+	thread->stack = sampled_process_stack(wall->sampled, &raw);
 }
 
 static void walk_thread(struct wall *wall, struct watched *thread)
 {
-	struct sampled_process *sampled = wall->sampled;
 	struct off_cpu_thread walked = { .tid = thread->tid };
 	struct task_status status;
 	struct known_thread *known;
 	const char *state = NULL;
 
-	if (!task_status(sampled->description->process, thread->tid, &status)) {
+	if (!task_status(wall->description->process, thread->tid, &status)) {
 		count_gone(wall, thread);
 		return;
 	}
-	known = thread_table_get(sampled->threads, status.own_tid, status.comm);
+	known = thread_table_get(wall->sampled->learner.threads, status.own_tid,
+				 status.comm);
 	walked.java = &known->thread;
-	if (off_cpu_walk(wall->walk, sampled->description, sampled->target,
+	if (off_cpu_walk(wall->walk, wall->description, wall->target,
 			 &walked) == THREAD_OFF_CPU)
 		state = state_at(wall, thread, &walked, &status);
 	if (!state) {
@@ -311,16 +299,15 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 /* Of a thread that has not run: would another walk find nothing better? */
 static bool stack_holds(const struct wall *wall, const struct watched *thread)
 {
-	const struct sampled_process *sampled = wall->sampled;
-
 	if (thread->state_in_doubt &&
-	    !heap_collections(sampled->description->jvm).is_under_way)
+	    !heap_collections(wall->description->jvm).is_under_way)
 		return false;
 	if (!thread->is_java &&
-	    thread_table_is_java(sampled->threads, thread->own_tid))
+	    thread_table_is_java(wall->sampled->learner.threads,
+				 thread->own_tid))
 		return false;
-	return thread->profile_nr == sampled->aggregator->profile_nr &&
-	       off_cpu_walk_holds(&thread->stamp, sampled->description,
+	return thread->profile_nr == wall->aggregator->profile_nr &&
+	       off_cpu_walk_holds(&thread->stamp, wall->description,
 				  thread->switches);
 }
 
@@ -328,7 +315,7 @@ static void check_thread(struct wall *wall, struct watched *thread)
 {
 	struct jstack_registers registers;
 
-	if (!target_registers(wall->sampled->target, thread->tid, &registers)) {
+	if (!get_registers(wall, thread, &registers)) {
 		if (errno == EBUSY)
 			count_running(wall, thread);
 		else
@@ -379,9 +366,8 @@ static void unwatch(void *tid, void *data, void *wall)
 
 static void list_threads(struct wall *wall)
 {
-	int64_t start_us = g_get_monotonic_time(), used_us = wall_cpu_us();
-	g_autoptr(GArray) tids =
-		tasks_list(wall->sampled->description->process);
+	int64_t start_us = g_get_monotonic_time(), used_us = thread_cpu_us();
+	g_autoptr(GArray) tids = tasks_list(wall->description->process);
 	g_autoptr(GHashTable) old = wall->threads;
 	bool is_first = !wall->next_list_us;
 
@@ -399,7 +385,7 @@ static void list_threads(struct wall *wall)
 	g_hash_table_foreach(old, unwatch, wall);
 	wall->relist = false;
 	wall->next_list_us =
-		start_us + LISTING_SHARE * (wall_cpu_us() - used_us);
+		start_us + LISTING_SHARE * (thread_cpu_us() - used_us);
 }
 
 void wall_prepare(struct wall *wall)
@@ -415,7 +401,7 @@ void wall_prepare(struct wall *wall)
 
 void wall_advance(struct wall *wall, uint64_t ticks)
 {
-	unsigned int count = tasks_count(wall->sampled->description->process);
+	unsigned int count = tasks_count(wall->description->process);
 	unsigned int known = g_hash_table_size(wall->threads);
 
 	wall->tick += ticks;
@@ -424,7 +410,7 @@ void wall_advance(struct wall *wall, uint64_t ticks)
 	if (g_get_monotonic_time() >= wall->next_list_us)
 		list_threads(wall);
 	else if (count > known)
-		aggregator_count_missed(wall->sampled->aggregator,
+		aggregator_count_missed(wall->aggregator,
 					(count - known) * ticks);
 }
 
@@ -436,7 +422,7 @@ void wall_check_active(struct wall *wall, int64_t deadline_us)
 		struct watched *thread = link->data;
 
 		if (checks++ % CHECKS_PER_READING == 0 &&
-		    wall_cpu_us() >= deadline_us)
+		    thread_cpu_us() >= deadline_us)
 			return;
 		next = link->next;
 		check_thread(wall, thread);
@@ -464,7 +450,7 @@ void wall_walk_active(struct wall *wall, int64_t deadline_us)
 		next = link->next;
 		if (!needs_walk(wall, thread))
 			continue;
-		if (wall_cpu_us() >= deadline_us)
+		if (thread_cpu_us() >= deadline_us)
 			return;
 		walk_thread(wall, thread);
 		if (!spend_turn(wall, thread))
@@ -480,7 +466,7 @@ void wall_sweep_idle(struct wall *wall, int64_t deadline_us)
 		struct watched *thread = wall->idle.head->data;
 
 		if (checks++ % CHECKS_PER_READING == 0 &&
-		    wall_cpu_us() >= deadline_us)
+		    thread_cpu_us() >= deadline_us)
 			return;
 		put_last(&wall->idle, thread);
 		check_thread(wall, thread);
@@ -498,12 +484,12 @@ static void catch_up_with(struct wall *wall, struct watched *thread,
 	struct jstack_registers registers;
 
 	if (thread->counted == wall->tick || !thread->is_off_cpu ||
-	    !target_registers(wall->sampled->target, thread->tid, &registers) ||
+	    !get_registers(wall, thread, &registers) ||
 	    registers.switches != thread->switches)
 		return;
 	if (thread->has_stack && stack_holds(wall, thread))
 		count_off_cpu(wall, thread);
-	else if (wall_cpu_us() < deadline_us)
+	else if (thread_cpu_us() < deadline_us)
 		walk_thread(wall, thread);
 }
 

@@ -21,10 +21,10 @@ void wall_prepare(struct wall *wall);
 /* @ticks is more than 1 if the reader has fallen behind. */
 void wall_advance(struct wall *wall, uint64_t ticks);
 
-/* The caller's CPU time, by which each @deadline_us below is told. */
-int64_t wall_cpu_us(void);
-
-/* The work of a tick. Active threads have run lately; the others are idle. */
+/*
+ * The work of a tick. Active threads have run lately; the others are idle.
+ * Each @deadline_us is in thread_cpu_us().
+ */
 void wall_check_active(struct wall *wall, int64_t deadline_us);
 void wall_walk_active(struct wall *wall, int64_t deadline_us);
 void wall_sweep_idle(struct wall *wall, int64_t deadline_us);
@@ -34,10 +34,8 @@ void wall_catch_up(struct wall *wall, int64_t deadline_us);
 /* Counts as missed those that are left; with @owed, those owed a sample too. */
 void wall_write_off(struct wall *wall, bool owed);
 
-/* Call this for each CPU sample, and then the next. */
-void wall_see_sample(struct wall *wall, const struct jstack_sample *sample);
-/* How many ticks that sample of @tid stands for: 0 or 1. */
-uint64_t wall_claim(struct wall *wall, pid_t tid);
+/* Call this for each CPU sample. Does it stand for a tick? */
+bool wall_claim(struct wall *wall, const struct jstack_sample *sample);
 bool wall_awaits_samples(const struct wall *wall);
 
 #endif

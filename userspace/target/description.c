@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "hotspot/blob_watch.h"
+#include "hotspot/threads.h"
 #include "rules/generated.h"
 
 /* Short enough that new threads, libraries and methods do not wait long. */
@@ -329,6 +330,13 @@ const struct jstack_hotspot *
 description_layout(const struct description *description)
 {
 	return description->jvm ? jvm_layout(description->jvm) : NULL;
+}
+
+GArray *description_java_threads(const struct description *description)
+{
+	if (description_layout(description))
+		return jvm_threads(description->jvm);
+	return g_array_new(FALSE, FALSE, sizeof(struct jstack_thread));
 }
 
 bool description_confirm(const struct description *description,

@@ -54,6 +54,8 @@ bool description_is_starting(const struct description *description);
 /* NULL unless it is a JVM with a code heap. */
 const struct jstack_hotspot *
 description_layout(const struct description *description);
+/* As jvm_threads(), but empty if there is no JVM yet. */
+GArray *description_java_threads(const struct description *description);
 /* The result lasts until the description changes. */
 const struct code_range *description_find(const struct description *description,
 					  uint64_t pc);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs the module's unwinder in the reader, on a thread that stands still. */
+/* Runs the module's unwinder in the reader, on a thread that is not running. */
 #ifndef KJSTACK_TARGET_LOCAL_WALK_H
 #define KJSTACK_TARGET_LOCAL_WALK_H
 

@@ -2,7 +2,6 @@
 #include "target/namer.h"
 
 #include <stdio.h>
-#include <sys/ioctl.h>
 
 #include "hotspot/java.h"
 #include "profile/ends.h"
@@ -43,75 +42,69 @@ static void append(GArray *symbols, enum symbol_kind kind, const char *name,
 	g_array_append_val(symbols, symbol);
 }
 
-enum naming namer_unknown(GArray *symbols)
-{
-	append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
-	return NAMELESS;
-}
-
-static enum naming name_kernel(struct namer *namer,
-			       const struct jstack_frame *frame,
-			       GArray *symbols)
+static bool name_kernel(struct namer *namer, uint64_t pc, GArray *symbols)
 {
 	bool named;
 
-	namer->kernel = (struct jstack_kernel_symbol){
-		.addr = frame_instruction(frame)
-	};
-	named = namer->session && !ioctl(namer->session->fd,
-					 JSTACK_NAME_KERNEL_PC, &namer->kernel);
+	namer->kernel = (struct jstack_kernel_symbol){ .addr = pc };
+	named = namer->session &&
+		session_name_kernel_pc(namer->session, &namer->kernel);
 	append(symbols, SYMBOL_KERNEL, named ? namer->kernel.name : UNKNOWN,
 	       NULL);
-	return NAMED;
+	return true;
 }
 
-static enum naming name_native(struct namer *namer,
-			       const struct jstack_frame *frame,
-			       GArray *symbols)
+static bool name_native(struct namer *namer, uint64_t pc, uint32_t generation,
+			GArray *symbols)
 {
-	uint64_t pc = frame_instruction(frame);
 	const struct code_range *range =
 		description_find(namer->description, pc);
 	const char *function;
 
+	/* There is no telling which of the two libraries was running. */
+	if (range && range->replaces_file && range->generation > generation)
+		range = NULL;
 	if (!range || !range->image) {
 		append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
-		return range ? NAMED : NAMELESS;
+		return range;
 	}
 	function = image_function_at(range->image, pc - range->bias);
 	append(symbols, SYMBOL_NATIVE, function ?: image_name(range->image),
 	       image_name(range->image));
-	return NAMED;
+	return true;
 }
 
-static enum naming name_gap(struct namer *namer, uint32_t gap, GArray *symbols)
+static bool name_gap(struct namer *namer, uint32_t gap, GArray *symbols)
 {
 	snprintf(namer->gap, sizeof(namer->gap), "[gap:%s]", gap_name(gap));
 	append(symbols, SYMBOL_MARKER, namer->gap, NULL);
-	return NAMED;
+	return true;
 }
 
-static enum naming name_java(struct namer *namer,
-			     const struct jstack_frame *frame, GArray *symbols)
+static bool name_java(struct namer *namer, const struct jstack_frame *frame,
+		      GArray *symbols)
 {
 	if (!namer->java && description_layout(namer->description))
 		namer->java = java_names_new(namer->description->jvm);
-	if (namer->java && java_name_frame(namer->java, frame, symbols))
-		return java_named_after_yield(namer->java, frame) ?
-			       name_gap(namer, JSTACK_GAP_FROZEN, symbols) :
-			       NAMED;
-	append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
-	return frame->kind == JSTACK_FRAME_STUB ? NAMELESS : NAMELESS_JAVA;
+	if (!namer->java || !java_name_frame(namer->java, frame, symbols)) {
+		append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
+		return false;
+	}
+	if (java_named_after_yield(namer->java, frame))
+		name_gap(namer, JSTACK_GAP_FROZEN, symbols);
+	return true;
 }
 
-enum naming namer_name(struct namer *namer, const struct jstack_frame *frame,
-		       GArray *symbols)
+bool namer_name_as_of(struct namer *namer, const struct jstack_frame *frame,
+		      uint32_t generation, GArray *symbols)
 {
+	uint64_t pc = frame_instruction(frame);
+
 	switch (frame->kind) {
 	case JSTACK_FRAME_KERNEL:
-		return name_kernel(namer, frame, symbols);
+		return name_kernel(namer, pc, symbols);
 	case JSTACK_FRAME_NATIVE:
-		return name_native(namer, frame, symbols);
+		return name_native(namer, pc, generation, symbols);
 	case JSTACK_FRAME_STUB:
 	case JSTACK_FRAME_COMPILED:
 	case JSTACK_FRAME_INTERPRETED:
@@ -120,6 +113,6 @@ enum naming namer_name(struct namer *namer, const struct jstack_frame *frame,
 		return name_gap(namer, frame->id, symbols);
 	default:
 		append(symbols, SYMBOL_MARKER, UNKNOWN, NULL);
-		return NAMED;
+		return true;
 	}
 }

@@ -8,7 +8,7 @@
 
 #define ATTEMPTS 3
 /* Each walk with new rules may reach another stub that has none yet. */
-#define MAX_LESSONS 4
+#define MAX_REWALKS 4
 
 struct position {
 	struct walk_regs regs;
@@ -20,7 +20,7 @@ static bool ask_module(struct target *target, pid_t tid,
 {
 	struct jstack_registers saved;
 
-	if (!target_registers(target, tid, &saved))
+	if (!session_registers(target->session, target->cookie, tid, &saved))
 		return false;
 	memcpy(position->regs.regs, saved.regs, sizeof(saved.regs));
 	position->regs.pc = saved.pc;
@@ -83,7 +83,7 @@ static void walk_and_learn(struct local_walk *walk,
 			   const struct position *position,
 			   struct off_cpu_thread *thread)
 {
-	for (int lesson = 0; lesson < MAX_LESSONS; lesson++) {
+	for (int i = 0; i < MAX_REWALKS; i++) {
 		thread->stack =
 			local_walk_from(walk, &position->regs, thread->java);
 		thread->stamp = (struct off_cpu_stamp){ position->switches,

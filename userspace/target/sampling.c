@@ -2,19 +2,8 @@
 #include "target/sampling.h"
 
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
-
-#include "hotspot/threads.h"
 
 #define READ_EVERY_US 10000
-
-bool sampling_is_enabled(const struct session *session)
-{
-	struct jstack_info info = { 0 };
-
-	return !ioctl(session->fd, JSTACK_GET_INFO, &info) &&
-	       !(info.flags & JSTACK_INFO_DISABLED);
-}
 
 static bool deliver(struct session *session, sample_taker *take, void *data)
 {
@@ -43,13 +32,10 @@ bool sampling_run(struct target *target, uint64_t period_ns,
 		.period = period_ns,
 		.max_depth = JSTACK_MAX_DEPTH,
 	};
+	g_autoptr(GArray) threads = description_java_threads(description);
 	int64_t deadline;
 
-	if (description_layout(description)) {
-		g_autoptr(GArray) threads = jvm_threads(description->jvm);
-
-		target_set_threads(target, threads);
-	}
+	session_set_threads(target->session, target->cookie, threads);
 	if (!target_sync(target, error) ||
 	    !session_start(target->session, &config, error))
 		return false;

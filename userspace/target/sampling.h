@@ -5,9 +5,6 @@
 
 #include "target/target.h"
 
-/* Is the module's "enabled" parameter on just now? */
-bool sampling_is_enabled(const struct session *session);
-
 /* Returns whether it wants more. */
 typedef bool sample_taker(void *data, const struct jstack_sample *sample);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target/snapshot.h"
 
-#include "hotspot/threads.h"
 #include "target/sampling.h"
 
 #define SAMPLE_PERIOD_NS 2000000
@@ -129,13 +128,10 @@ GArray *snapshot_take(struct description *description, struct target *target)
 		.target = target,
 		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
 		.stacks = list_threads(description->process),
+		.java_threads = description_java_threads(description),
 	};
 	g_autoptr(GError) error = NULL;
 
-	snapshot.java_threads =
-		description_layout(description) ?
-			jvm_threads(description->jvm) :
-			g_array_new(FALSE, FALSE, sizeof(struct jstack_thread));
 	walk_unsettled(&snapshot);
 	if (snapshot.missing && target &&
 	    !sampling_run(target, SAMPLE_PERIOD_NS, SAMPLE_WAIT_US, take_sample,

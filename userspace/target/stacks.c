@@ -33,12 +33,11 @@ struct frame_words {
 struct known_frame {
 	struct frame_words frame;
 	uint32_t first; /* in the pool */
-	uint32_t count;
+	uint32_t count; /* 0: it is about to be named */
 };
 
 struct stacks {
-	frame_namer *name;
-	void *data;
+	struct namer *namer;
 	bool positions;
 	uint64_t ignored; /* bits of a frame's second word */
 	uint64_t keys[2];
@@ -46,7 +45,8 @@ struct stacks {
 	struct known_frame *frames;
 	unsigned int bits; /* of an index into either */
 	size_t misses;
-	GArray *pool;	 /* symbol ids, a run for each known frame */
+	GArray *pool; /* symbol ids, a run for each known frame */
+	GArray *new_frames;
 	GArray *symbols; /* of the frame being named */
 	uint32_t *ids;	 /* of the stack being named */
 	size_t ids_room;
@@ -65,18 +65,21 @@ static uint64_t random_key(void)
 	return (uint64_t)g_random_int() << 32 | g_random_int();
 }
 
-struct stacks *stacks_new(frame_namer *name, void *data, bool positions)
+struct stacks *stacks_new(struct namer *namer, bool positions)
 {
 	const struct jstack_frame any_bci = { .bci = JSTACK_NO_BCI };
 	struct stacks *stacks = g_new(struct stacks, 1);
 
 	*stacks = (struct stacks){
-		.name = name,
-		.data = data,
+		.namer = namer,
 		.positions = positions,
 		.ignored = positions ? 0 : words_of(&any_bci).rest,
 		.keys = { random_key(), random_key() },
+		.stacks = g_new0(struct known_stack, 1 << FIRST_BITS),
+		.frames = g_new0(struct known_frame, 1 << FIRST_BITS),
+		.bits = FIRST_BITS,
 		.pool = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.new_frames = g_array_new(FALSE, FALSE, sizeof(any_bci)),
 		.symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol)),
 	};
 	return stacks;
@@ -84,15 +87,17 @@ struct stacks *stacks_new(frame_namer *name, void *data, bool positions)
 
 void stacks_forget(struct stacks *stacks)
 {
-	g_clear_pointer(&stacks->stacks, g_free);
-	g_clear_pointer(&stacks->frames, g_free);
+	memset(stacks->stacks, 0, sizeof(*stacks->stacks) << stacks->bits);
+	memset(stacks->frames, 0, sizeof(*stacks->frames) << stacks->bits);
 	g_array_set_size(stacks->pool, 0);
 }
 
 void stacks_free(struct stacks *stacks)
 {
-	stacks_forget(stacks);
+	g_free(stacks->stacks);
+	g_free(stacks->frames);
 	g_array_unref(stacks->pool);
+	g_array_unref(stacks->new_frames);
 	g_array_unref(stacks->symbols);
 	g_free(stacks->ids);
 	g_free(stacks);
@@ -144,15 +149,51 @@ static struct known_frame *frame_slot(const struct stacks *stacks,
 	return &stacks->frames[hash >> (64 - stacks->bits)];
 }
 
-static void resize(struct stacks *stacks, unsigned int bits)
+/* The slot of @frame, which it takes over if another frame is there. */
+static struct known_frame *
+take_slot(struct stacks *stacks, const struct jstack_frame *frame, bool *is_new)
+{
+	struct frame_words words = key_of(stacks, frame);
+	struct known_frame *known = frame_slot(stacks, words);
+
+	*is_new = known->frame.addr != words.addr ||
+		  known->frame.rest != words.rest;
+	if (*is_new)
+		*known = (struct known_frame){ words };
+	return known;
+}
+
+bool stacks_find(const struct stacks *stacks, struct raw_stack *raw,
+		 uint32_t *id)
+{
+	raw->hash = hash_stack(stacks, raw) | 1;
+	*id = stack_slot(stacks, raw->hash)->id;
+	return stack_slot(stacks, raw->hash)->hash == raw->hash;
+}
+
+const GArray *stacks_new_frames(struct stacks *stacks,
+				const struct raw_stack *raw)
+{
+	bool is_new;
+
+	g_array_set_size(stacks->new_frames, 0);
+	for (uint32_t i = 0; i < raw->nr_frames; i++) {
+		take_slot(stacks, &raw->frames[i], &is_new);
+		if (is_new)
+			g_array_append_val(stacks->new_frames, raw->frames[i]);
+	}
+	return stacks->new_frames;
+}
+
+static void grow(struct stacks *stacks)
 {
 	g_autofree struct known_stack *old_stacks = stacks->stacks;
 	g_autofree struct known_frame *old_frames = stacks->frames;
-	size_t old_slots = old_stacks ? (size_t)1 << stacks->bits : 0;
+	size_t old_slots = (size_t)1 << stacks->bits;
 
-	stacks->stacks = g_new0(struct known_stack, (size_t)1 << bits);
-	stacks->frames = g_new0(struct known_frame, (size_t)1 << bits);
-	stacks->bits = bits;
+	stacks->stacks = g_new0(struct known_stack, old_slots << GROWTH_BITS);
+	stacks->frames = g_new0(struct known_frame, old_slots << GROWTH_BITS);
+	stacks->bits += GROWTH_BITS;
 	stacks->misses = 0;
 	for (size_t i = 0; i < old_slots; i++) {
 		if (old_stacks[i].hash)
@@ -163,19 +204,12 @@ static void resize(struct stacks *stacks, unsigned int bits)
 	}
 }
 
-static enum naming learn_frame(struct stacks *stacks, struct profile *profile,
-			       const struct jstack_frame *frame,
-			       struct known_frame *known)
+/* Moves the symbols of the frame just named into the pool. */
+static void pool_symbols(struct stacks *stacks, struct profile *profile,
+			 struct known_frame *known)
 {
-	enum naming naming;
-
-	g_array_set_size(stacks->symbols, 0);
-	naming = stacks->name(stacks->data, frame, stacks->symbols);
-	*known = (struct known_frame){ .first = stacks->pool->len,
-				       .count = stacks->symbols->len };
-	if (naming == NAMED)
-		known->frame = key_of(stacks, frame);
-
+	known->first = stacks->pool->len;
+	known->count = stacks->symbols->len;
 	for (uint32_t i = 0; i < known->count; i++) {
 		struct symbol *symbol =
 			&g_array_index(stacks->symbols, struct symbol, i);
@@ -188,7 +222,8 @@ static enum naming learn_frame(struct stacks *stacks, struct profile *profile,
 		id = profile_symbol(profile, symbol);
 		g_array_append_val(stacks->pool, id);
 	}
-	return naming;
+	g_array_set_size(stacks->symbols, 0);
+	stacks->misses++;
 }
 
 uint32_t stacks_end_marker(struct profile *profile, uint32_t end)
@@ -211,24 +246,25 @@ static void reserve_ids(struct stacks *stacks, size_t count)
 	stacks->ids = g_renew(uint32_t, stacks->ids, stacks->ids_room);
 }
 
-static struct named_stack name_stack(struct stacks *stacks,
-				     struct profile *profile,
-				     const struct raw_stack *raw)
+/* Returns whether every frame has its final name, and so may be remembered. */
+static bool name_stack(struct stacks *stacks, struct profile *profile,
+		       const struct raw_stack *raw, uint32_t *id)
 {
-	struct named_stack named = { .naming = NAMED };
+	bool is_final = true, is_new;
 	size_t depth = 0;
 
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		struct frame_words words = key_of(stacks, &raw->frames[i]);
-		struct known_frame *known = frame_slot(stacks, words);
+		const struct jstack_frame *frame = &raw->frames[i];
+		struct known_frame *known = take_slot(stacks, frame, &is_new);
 
-		if (known->frame.addr != words.addr ||
-		    known->frame.rest != words.rest) {
-			enum naming naming = learn_frame(
-				stacks, profile, &raw->frames[i], known);
-
-			named.naming = MAX(named.naming, naming);
-			stacks->misses++;
+		if (!known->count) {
+			if (!namer_name_as_of(stacks->namer, frame,
+					      raw->generation,
+					      stacks->symbols)) {
+				known->frame = (struct frame_words){ 0 };
+				is_final = false;
+			}
+			pool_symbols(stacks, profile, known);
 		}
 		reserve_ids(stacks, depth + known->count);
 		for (uint32_t k = 0; k < known->count; k++)
@@ -239,39 +275,22 @@ static struct named_stack name_stack(struct stacks *stacks,
 		reserve_ids(stacks, depth + 1);
 		stacks->ids[depth++] = stacks_end_marker(profile, raw->end);
 	}
-	named.id = profile_stack(profile, raw->origin, stacks->ids, depth);
-	return named;
+	*id = profile_stack(profile, raw->origin, stacks->ids, depth);
+	return is_final;
 }
 
-static struct named_stack learn_stack(struct stacks *stacks,
-				      struct profile *profile,
-				      const struct raw_stack *raw,
-				      uint64_t hash)
+uint32_t stacks_add(struct stacks *stacks, struct profile *profile,
+		    const struct raw_stack *raw)
 {
-	struct named_stack named;
+	uint32_t id;
 
 	if (stacks->pool->len > MAX_POOL)
 		stacks_forget(stacks);
-	if (!stacks->stacks)
-		resize(stacks, MAX(stacks->bits, FIRST_BITS));
-	else if (stacks->bits < MAX_BITS &&
-		 ++stacks->misses * SLOTS_PER_MISS > (size_t)1 << stacks->bits)
-		resize(stacks, stacks->bits + GROWTH_BITS);
-
-	named = name_stack(stacks, profile, raw);
-	if (named.naming == NAMED)
-		*stack_slot(stacks, hash) =
-			(struct known_stack){ hash, named.id };
-	return named;
-}
-
-struct named_stack stacks_intern(struct stacks *stacks, struct profile *profile,
-				 const struct raw_stack *raw)
-{
-	uint64_t hash = hash_stack(stacks, raw) | 1;
-
-	if (stacks->stacks && stack_slot(stacks, hash)->hash == hash)
-		return (struct named_stack){ stack_slot(stacks, hash)->id,
-					     NAMED };
-	return learn_stack(stacks, profile, raw, hash);
+	if (stacks->bits < MAX_BITS &&
+	    ++stacks->misses * SLOTS_PER_MISS > (size_t)1 << stacks->bits)
+		grow(stacks);
+	if (name_stack(stacks, profile, raw, &id))
+		*stack_slot(stacks, raw->hash) =
+			(struct known_stack){ raw->hash, id };
+	return id;
 }

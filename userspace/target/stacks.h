@@ -12,29 +12,29 @@
 struct raw_stack {
 	const struct jstack_frame *frames;
 	uint32_t nr_frames;
-	uint32_t end;	 /* enum jstack_end */
-	uint32_t origin; /* from profile_origin() */
+	uint32_t end;	     /* enum jstack_end */
+	uint32_t generation; /* of the description that the walk followed */
+	uint32_t origin;     /* from profile_origin() */
+	uint64_t hash;	     /* set by stacks_find() */
 };
-
-struct named_stack {
-	uint32_t id;	    /* from profile_stack() */
-	enum naming naming; /* the worst of its frames' */
-};
-
-/* As namer_name(). */
-typedef enum naming frame_namer(void *data, const struct jstack_frame *frame,
-				GArray *symbols);
 
 struct stacks;
 
 /* Without @positions, stacks that differ only in lines and bcis are one. */
-struct stacks *stacks_new(frame_namer *name, void *data, bool positions);
+struct stacks *stacks_new(struct namer *namer, bool positions);
 void stacks_free(struct stacks *stacks);
-
 /* Call this when addresses change their meaning, or the profile is another. */
 void stacks_forget(struct stacks *stacks);
-struct named_stack stacks_intern(struct stacks *stacks, struct profile *profile,
-				 const struct raw_stack *raw);
+
+/* Gives the id, from profile_stack(), of a stack that has been added. */
+bool stacks_find(const struct stacks *stacks, struct raw_stack *raw,
+		 uint32_t *id);
+/* The struct jstack_frame that adding @raw will name, until the next call. */
+const GArray *stacks_new_frames(struct stacks *stacks,
+				const struct raw_stack *raw);
+/* Names a stack that was not found, and gives its id. */
+uint32_t stacks_add(struct stacks *stacks, struct profile *profile,
+		    const struct raw_stack *raw);
 
 /* The [broken:REASON] or [truncated] symbol for a walk that ended in @end. */
 uint32_t stacks_end_marker(struct profile *profile, uint32_t end);

@@ -2,29 +2,8 @@
 #include "target/target.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 
 #include "device/tables.h"
-
-static bool explain_refusal(const struct session *session, pid_t pid, int cause,
-			    GError **error)
-{
-	switch (cause) {
-	case ESRCH:
-		return fail(error,
-			    "process %d has exited, or is a kernel thread",
-			    pid);
-	case EEXIST:
-		return fail(error, "process %d is given twice", pid);
-	case ENOSPC:
-		return fail(error,
-			    "cannot profile more than %u processes at once",
-			    session->info.max_targets);
-	default:
-		return fail(error, "cannot profile process %d: %s", pid,
-			    g_strerror(cause));
-	}
-}
 
 /* Lets go of the tables that the last map used, and that are still listed. */
 static void release_tables(struct target *target)
@@ -45,27 +24,23 @@ static void release_tables(struct target *target)
 struct target *target_add(struct session *session,
 			  struct description *description, GError **error)
 {
-	const struct jstack_target request = {
-		.cookie = ++session->last_cookie,
-		.pid = process_pid(description->process),
-	};
+	pid_t pid = process_pid(description->process);
+	uint64_t cookie = session_add_target(session, pid, error);
 	struct target *target;
 
-	if (ioctl(session->fd, JSTACK_ADD_TARGET, &request)) {
-		explain_refusal(session, (pid_t)request.pid, errno, error);
+	if (!cookie)
 		return NULL;
-	}
 	target = g_new0(struct target, 1);
 	target->session = session;
 	target->description = description;
-	target->cookie = request.cookie;
+	target->cookie = cookie;
 	target->images = g_ptr_array_new();
 	target->code_tables = g_hash_table_new(NULL, NULL);
 
 	/* The module has bound whichever program has the pid now. */
 	if (!process_is_current(description->process))
-		fail(error, "process %u has exited or started another program",
-		     request.pid);
+		fail(error, "process %d has exited or started another program",
+		     pid);
 	else if (target_sync(target, error))
 		return target;
 	target_remove(target);
@@ -74,7 +49,7 @@ struct target *target_add(struct session *session,
 
 void target_remove(struct target *target)
 {
-	ioctl(target->session->fd, JSTACK_REMOVE_TARGET, &target->cookie);
+	session_remove_target(target->session, target->cookie);
 	release_tables(target);
 	g_free(target);
 }
@@ -146,31 +121,10 @@ bool target_sync(struct target *target, GError **error)
 				 JSTACK_MAP_STARTING :
 				 0,
 	};
-	if (ioctl(target->session->fd, JSTACK_SET_MAP, &map))
+	if (!session_set_map(target->session, &map))
 		return fail(
 			error,
 			"the module refused the description of process %d: %s",
 			process_pid(description->process), g_strerror(errno));
 	return true;
-}
-
-/* If the module refuses them, walks only lose their fallback on the anchor. */
-void target_set_threads(struct target *target, const GArray *threads)
-{
-	const struct jstack_threads request = {
-		.cookie = target->cookie,
-		.threads = (uintptr_t)threads->data,
-		.nr_threads =
-			MIN(threads->len, target->session->info.max_threads),
-	};
-
-	ioctl(target->session->fd, JSTACK_SET_THREADS, &request);
-}
-
-bool target_registers(struct target *target, pid_t tid,
-		      struct jstack_registers *registers)
-{
-	*registers = (struct jstack_registers){ .cookie = target->cookie,
-						.tid = tid };
-	return !ioctl(target->session->fd, JSTACK_GET_REGISTERS, registers);
 }

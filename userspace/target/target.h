@@ -22,10 +22,5 @@ void target_remove(struct target *target);
 
 /* Uploads the description if it has changed. */
 bool target_sync(struct target *target, GError **error);
-/* @threads are struct jstack_thread, sorted. */
-void target_set_threads(struct target *target, const GArray *threads);
-/* Fails, with errno, for a thread that is on a CPU. */
-bool target_registers(struct target *target, pid_t tid,
-		      struct jstack_registers *registers);
 
 #endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "target/learner.h"
+
+#include "device/pager.h"
+#include "target/namer.h"
+#include "util/clock.h"
+
+#define YOUTH_US (2LL * G_USEC_PER_SEC)
+/* A JVM that takes longer to start is stuck, or only loaded and never started. */
+#define MAX_START_US (30LL * G_USEC_PER_SEC)
+/* Reading the mappings on the off chance may take one part in so many. */
+#define REFRESH_SHARE 10
+/* Each new map empties the module's caches, so gather changes. */
+#define FOLLOW_GAP_US 50000
+/* While no code comes, the gap grows to this part of the lull, up to a second. */
+#define LULL_SHARE 8
+
+bool learner_open(struct learner *learner, struct session *session, pid_t pid,
+		  bool stub_rules, bool is_young, GError **error)
+{
+	struct process *process = process_open(pid, error);
+
+	if (!process)
+		return false;
+	*learner = (struct learner){ description_new(process, stub_rules) };
+	if (description_refresh(learner->description, error)) {
+		description_scan_code(learner->description);
+		learner->target =
+			target_add(session, learner->description, error);
+	}
+	if (!learner->target) {
+		description_free(learner->description);
+		return false;
+	}
+	learner->threads = thread_table_new(learner->target);
+	learner_catch_up(learner);
+	learner->opened_us = g_get_monotonic_time();
+	learner->young_until_us = is_young ? learner->opened_us + YOUTH_US : 0;
+	return true;
+}
+
+void learner_close(struct learner *learner)
+{
+	thread_table_free(learner->threads);
+	target_remove(learner->target);
+	description_free(learner->description);
+	g_clear_error(&learner->error);
+}
+
+static void upload(struct learner *learner)
+{
+	if (!learner->error)
+		target_sync(learner->target, &learner->error);
+}
+
+static void refresh(struct learner *learner)
+{
+	if (!learner->error)
+		description_refresh(learner->description, &learner->error);
+}
+
+/* Rereads the mappings if need be; but a wild pc must not keep that going. */
+static const struct code_range *locate(struct learner *learner, uint64_t pc)
+{
+	const struct code_range *range =
+		description_find(learner->description, pc);
+	int64_t start = g_get_monotonic_time();
+
+	if (range || start < learner->next_search_us)
+		return range;
+	refresh(learner);
+	range = description_find(learner->description, pc);
+	if (!range)
+		learner->next_search_us = throttle(start, REFRESH_SHARE);
+	/* More samples in that library are on their way. */
+	upload(learner);
+	return range;
+}
+
+void learn_from_frame(struct learner *learner, const struct jstack_frame *frame)
+{
+	const struct code_range *range;
+
+	if (frame->kind == JSTACK_FRAME_STUB)
+		description_visit(learner->description, frame->addr);
+	if (frame->kind != JSTACK_FRAME_NATIVE)
+		return;
+	range = locate(learner, frame_instruction(frame));
+	if (range && !description_confirm(learner->description, range))
+		refresh(learner);
+}
+
+uint32_t learn_from_sample(struct learner *learner,
+			   const struct known_thread *thread,
+			   const struct jstack_sample *sample)
+{
+	const struct jstack_frame *last =
+		sample_frames(sample) + sample->nr_frames - 1;
+	uint8_t last_kind = sample->nr_frames ? last->kind : 0;
+	const struct code_range *range;
+
+	pager_take_sample(learner->target->session->pager, sample);
+	/* These walks need the JavaThread, which the module may not have yet. */
+	if (sample->end == JSTACK_END_CONTINUATION ||
+	    sample->end == JSTACK_END_DEOPT ||
+	    (!thread->thread.java_thread &&
+	     (last_kind == JSTACK_FRAME_COMPILED ||
+	      last_kind == JSTACK_FRAME_INTERPRETED)))
+		thread_table_set_stale(learner->threads);
+	if (sample->end == JSTACK_END_CONTINUATION && !learner->error)
+		description_refresh_jvm(learner->description, &learner->error);
+	if (sample->end != JSTACK_END_UNKNOWN_CODE ||
+	    last_kind != JSTACK_FRAME_NATIVE)
+		return sample->end;
+
+	/* In a library loaded after its map was uploaded, it is starting, not broken. */
+	range = locate(learner, last->addr);
+	return range && range->generation > sample->generation ?
+		       JSTACK_END_STARTING :
+		       sample->end;
+}
+
+static void follow_code(struct learner *learner)
+{
+	int64_t now = g_get_monotonic_time();
+
+	if (now < learner->next_follow_us)
+		return;
+	learner->has_code_to_follow =
+		description_follow_code(learner->description);
+	if (learner->has_code_to_follow || !learner->description->code_scanned)
+		learner->last_code_us = now;
+	learner->next_follow_us =
+		now + CLAMP((now - learner->last_code_us) / LULL_SHARE,
+			    FOLLOW_GAP_US, G_USEC_PER_SEC);
+}
+
+void learner_catch_up(struct learner *learner)
+{
+	int64_t now = g_get_monotonic_time();
+
+	if (now < learner->young_until_us && now >= learner->next_refresh_us) {
+		refresh(learner);
+		learner->next_refresh_us = throttle(now, REFRESH_SHARE);
+	}
+	if (description_is_starting(learner->description) && !learner->error) {
+		/* The layout is of use at once; the rules take longer to derive. */
+		description_refresh_jvm(learner->description, &learner->error);
+		upload(learner);
+		thread_table_sync(learner->threads);
+		description_scan_code(learner->description);
+	}
+	thread_table_sync(learner->threads);
+	follow_code(learner);
+	upload(learner);
+}
+
+int64_t learner_due_us(const struct learner *learner, int64_t now)
+{
+	if (now < learner->young_until_us ||
+	    (description_is_starting(learner->description) &&
+	     now < learner->opened_us + MAX_START_US))
+		return now;
+	return learner->has_code_to_follow ? learner->next_follow_us :
+					     G_MAXINT64;
+}
