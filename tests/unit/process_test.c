@@ -285,6 +285,17 @@ static void a_page_held_back_does_not_block(void **state)
 	close(faults);
 }
 
+static void arguments_are_those_of_cmdline(void **state)
+{
+	g_autoptr(process_t) self = process_open(getpid(), NULL);
+	g_autoptr(GString) cmdline = process_file(self, "cmdline", 4096);
+	g_autoptr(GString) all = process_arguments(self, 4096);
+	g_autoptr(GString) some = process_arguments(self, 3);
+
+	assert_true(g_string_equal(all, cmdline));
+	assert_true(g_string_equal(some, g_string_truncate(cmdline, 3)));
+}
+
 static void maps_are_parsed(void **state)
 {
 	g_autoptr(GArray) mappings = mappings_parse(
@@ -316,6 +327,7 @@ int main(void)
 		cmocka_unit_test(anothers_process_is_refused),
 		cmocka_unit_test(a_read_is_whole_or_fails),
 		cmocka_unit_test(a_page_held_back_does_not_block),
+		cmocka_unit_test(arguments_are_those_of_cmdline),
 		cmocka_unit_test(maps_are_parsed),
 	};
 

@@ -48,6 +48,6 @@ char *jvm_main_class(struct jvm *jvm)
 	/* It may well end before a page that is not mapped. */
 	process_read(jvm->process, addr + first, command + first,
 		     MAX_COMMAND_BYTES - first);
-	cmdline = process_file(jvm->process, "cmdline", MAX_CMDLINE_BYTES);
+	cmdline = process_arguments(jvm->process, MAX_CMDLINE_BYTES);
 	return main_class_of(command, cmdline);
 }

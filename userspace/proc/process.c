@@ -19,6 +19,9 @@
 #include "proc/live_thread.h"
 
 /* A million mappings, as ZGC may make on a large heap, and then some. */
+#define MAX_STAT_BYTES 4096
+/* Field 48 of /proc/PID/stat, if the comm, which is the second, counts as 0. */
+#define STAT_ARG_START 46
 #define MAX_MAPS_BYTES (128 << 20)
 #define MAX_AUXV_BYTES 1024
 #define MAX_COMM_BYTES 64
@@ -67,6 +70,28 @@ int process_dirfd(struct process *process)
 GString *process_file(struct process *process, const char *name, size_t limit)
 {
 	return read_proc_file(process_dirfd(process), name, limit);
+}
+
+/*
+ * Before Linux 6.6, a read of /proc/PID/cmdline takes a NUMA hinting fault, which
+ * draws the page to our node. A read of /proc/PID/mem does not.
+ */
+GString *process_arguments(struct process *process, size_t limit)
+{
+	g_autoptr(GString) stat = process_file(process, "stat", MAX_STAT_BYTES);
+	const char *comm_end = stat ? strrchr(stat->str, ')') : NULL;
+	g_auto(GStrv) fields = g_strsplit(comm_end ?: "", " ", 0);
+	g_autoptr(GString) text = g_string_new(NULL);
+	uint64_t start, end;
+
+	if (g_strv_length(fields) <= STAT_ARG_START + 1)
+		return NULL;
+	start = g_ascii_strtoull(fields[STAT_ARG_START], NULL, 10);
+	end = g_ascii_strtoull(fields[STAT_ARG_START + 1], NULL, 10);
+	g_string_set_size(text, MIN(end - start, limit));
+	return process_read(process, start, text->str, text->len) ?
+		       g_steal_pointer(&text) :
+		       NULL;
 }
 
 static GString *read_auxv(const struct process *process)

@@ -57,6 +57,8 @@ int process_open_mapping(struct process *process,
 
 /* At most @limit bytes of a file in process_dirfd(), or NULL. */
 GString *process_file(struct process *process, const char *name, size_t limit);
+/* The same of its command line, with a NUL after each argument. */
+GString *process_arguments(struct process *process, size_t limit);
 
 /* Parses the text of /proc/PID/maps, skipping any line that is not a mapping. */
 GArray *mappings_parse(const char *text);
