@@ -5,16 +5,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "device/session.h"
-
 /* At most 500 pages a second, for all targets together. */
 #define PAUSE_US 2000
 #define MAX_QUEUED 64
 #define PAGEMAP_PRESENT (1ULL << 63)
-
-struct pager {
-	GThreadPool *pool;
-};
 
 struct request {
 	pid_t tid; /* not the pid: a main thread that has exited has no memory */
@@ -48,37 +42,26 @@ static void page_in(void *data, void *unused)
 	struct iovec to = { &byte, 1 };
 	struct iovec from = { GSIZE_TO_POINTER(request->page), 1 };
 
-	(void)unused;
 	if (!is_absent(request))
 		return;
 	process_vm_readv(request->tid, &to, 1, &from, 1, 0);
 	g_usleep(PAUSE_US);
 }
 
-struct pager *pager_new(void)
-{
-	return g_new0(struct pager, 1);
-}
-
-void pager_free(struct pager *pager)
-{
-	if (pager->pool)
-		g_thread_pool_free(pager->pool, FALSE, FALSE);
-	g_free(pager);
-}
-
-static void ask_for(struct pager *pager, pid_t tid, uint64_t page)
+static void ask_for(struct session *session, pid_t tid, uint64_t page)
 {
 	struct request request = { tid, page };
 
-	if (!pager->pool)
-		pager->pool = g_thread_pool_new(page_in, NULL, 1, TRUE, NULL);
-	if (g_thread_pool_unprocessed(pager->pool) < MAX_QUEUED)
-		g_thread_pool_push(pager->pool,
+	if (!session->pager)
+		session->pager =
+			g_thread_pool_new(page_in, NULL, 1, TRUE, NULL);
+	if (g_thread_pool_unprocessed(session->pager) < MAX_QUEUED)
+		g_thread_pool_push(session->pager,
 				   g_memdup2(&request, sizeof(request)), NULL);
 }
 
-void pager_take_sample(struct pager *pager, const struct jstack_sample *sample)
+void pager_take_sample(struct session *session,
+		       const struct jstack_sample *sample)
 {
 	const struct jstack_section *section =
 		sample_section(sample, JSTACK_SECTION_ABSENT_PAGES);
@@ -88,5 +71,5 @@ void pager_take_sample(struct pager *pager, const struct jstack_sample *sample)
 				 0;
 
 	for (size_t i = 0; i < count; i++)
-		ask_for(pager, (pid_t)sample->tid, absent->pages[i]);
+		ask_for(session, (pid_t)sample->tid, absent->pages[i]);
 }

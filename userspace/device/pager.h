@@ -6,12 +6,10 @@
 #ifndef KJSTACK_DEVICE_PAGER_H
 #define KJSTACK_DEVICE_PAGER_H
 
-#include "uapi/jstack.h"
-
-struct pager *pager_new(void);
-void pager_free(struct pager *pager);
+#include "device/session.h"
 
 /* Never blocks. What does not fit in its queue, a later sample asks for again. */
-void pager_take_sample(struct pager *pager, const struct jstack_sample *sample);
+void pager_take_sample(struct session *session,
+		       const struct jstack_sample *sample);
 
 #endif

@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "device/pager.h"
 #include "device/tables.h"
 
 /* Short reads keep most of the buffer untouched, and the rest in the cache. */
@@ -82,7 +81,6 @@ struct session *session_open(GError **error)
 	session->fd = fd;
 	session->buffer = g_malloc(BUFFER_BYTES);
 	session->tables = tables_new(fd);
-	session->pager = pager_new();
 	if (!shake_hands(session, error))
 		g_clear_pointer(&session, session_close);
 	return session;
@@ -90,7 +88,8 @@ struct session *session_open(GError **error)
 
 void session_close(struct session *session)
 {
-	pager_free(session->pager);
+	if (session->pager)
+		g_thread_pool_free(session->pager, FALSE, FALSE);
 	tables_free(session->tables);
 	close(session->fd);
 	g_free(session->buffer);

@@ -13,7 +13,7 @@ struct session {
 	int fd;
 	struct jstack_info info;
 	struct tables *tables;
-	struct pager *pager;
+	GThreadPool *pager; /* NULL until a page is absent */
 	uint64_t last_cookie;
 	uint8_t *buffer;
 	size_t taken; /* bytes of @buffer handed out */

@@ -7,25 +7,20 @@
 /* Short-lived processes come back for the same libraries. */
 #define MAX_IDLE_IMAGES 32
 
-struct image_table {
-	struct image *image;
-	uint64_t base;
-	uint32_t id;
-	unsigned int holders;
-};
-
 struct tables {
 	int fd;
 	bool complained;
 	GHashTable *by_image;
-	GQueue idle; /* struct image_table with no holder, oldest first */
+	GQueue idle; /* struct table with no holder, oldest first */
 };
 
-static void free_image_table(void *data)
+static void free_table(void *data)
 {
-	struct image_table *table = data;
+	struct table *table = data;
 
-	image_unref(table->image);
+	if (table->id)
+		ioctl(table->tables->fd, JSTACK_REMOVE_TABLE, &table->id);
+	g_clear_pointer(&table->image, image_unref);
 	g_free(table);
 }
 
@@ -34,8 +29,7 @@ struct tables *tables_new(int session_fd)
 	struct tables *tables = g_new0(struct tables, 1);
 
 	tables->fd = session_fd;
-	tables->by_image =
-		g_hash_table_new_full(NULL, NULL, NULL, free_image_table);
+	tables->by_image = g_hash_table_new_full(NULL, NULL, NULL, free_table);
 	return tables;
 }
 
@@ -46,8 +40,8 @@ void tables_free(struct tables *tables)
 	g_free(tables);
 }
 
-uint32_t tables_add(struct tables *tables, const struct rule_set *rules,
-		    const char *name)
+static uint32_t upload(struct tables *tables, const struct rule_set *rules,
+		       const char *name)
 {
 	const struct jstack_table table = {
 		.rows = (uintptr_t)rules->rows->data,
@@ -67,53 +61,47 @@ uint32_t tables_add(struct tables *tables, const struct rule_set *rules,
 	return 0;
 }
 
-void tables_remove(struct tables *tables, uint32_t id)
+struct table *tables_hold_rules(struct tables *tables,
+				const struct rule_set *rules)
 {
-	if (id)
-		ioctl(tables->fd, JSTACK_REMOVE_TABLE, &id);
+	struct table table = { tables,
+			       .id = upload(tables, rules, "generated code"),
+			       .holders = 1 };
+
+	return g_memdup2(&table, sizeof(table));
 }
 
-static struct image_table *upload_image(struct tables *tables,
-					struct image *image)
+struct table *tables_hold_image(struct tables *tables, struct image *image)
 {
-	struct image_table *table = g_new0(struct image_table, 1);
-	struct rule_set *rules = image_rules(image, &table->base);
+	struct table *table = g_hash_table_lookup(tables->by_image, image);
+	struct rule_set *rules;
 
-	table->image = image_ref(image);
+	if (table) {
+		if (!table->holders++)
+			g_queue_remove(&tables->idle, table);
+		return table;
+	}
+	table = g_new(struct table, 1);
+	*table = (struct table){ tables, image_ref(image), .holders = 1 };
+	rules = image_rules(image, &table->base);
 	if (rules) {
-		table->id = tables_add(tables, rules, image_name(image));
+		table->id = upload(tables, rules, image_name(image));
 		rule_set_free(rules);
 	}
 	g_hash_table_insert(tables->by_image, image, table);
 	return table;
 }
 
-uint32_t tables_hold_image(struct tables *tables, struct image *image,
-			   uint64_t *base)
+void table_release(struct table *table)
 {
-	struct image_table *table =
-		g_hash_table_lookup(tables->by_image, image);
+	struct tables *tables = table->tables;
 
-	if (!table)
-		table = upload_image(tables, image);
-	else if (!table->holders)
-		g_queue_remove(&tables->idle, table);
-	table->holders++;
-	*base = table->base;
-	return table->id;
-}
-
-void tables_release_image(struct tables *tables, struct image *image)
-{
-	struct image_table *table =
-		g_hash_table_lookup(tables->by_image, image);
-
-	if (--table->holders)
-		return;
-	g_queue_push_tail(&tables->idle, table);
+	if (!table->image)
+		free_table(table);
+	else if (!--table->holders)
+		g_queue_push_tail(&tables->idle, table);
 	if (tables->idle.length > MAX_IDLE_IMAGES) {
 		table = g_queue_pop_head(&tables->idle);
-		tables_remove(tables, table->id);
 		g_hash_table_remove(tables->by_image, table->image);
 	}
 }

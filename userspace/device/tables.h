@@ -5,19 +5,21 @@
 
 #include "rules/image_rules.h"
 
-struct tables;
+struct table {
+	struct tables *tables;
+	struct image *image; /* or NULL */
+	uint64_t base;	     /* the file address of row start 0 */
+	uint32_t id; /* 0: there are no rules, or the module refused them */
+	unsigned int holders;
+};
 
 struct tables *tables_new(int session_fd);
 void tables_free(struct tables *tables);
 
-/* Returns the table's id; or 0, with a notice, if the module refuses it. */
-uint32_t tables_add(struct tables *tables, const struct rule_set *rules,
-		    const char *name);
-void tables_remove(struct tables *tables, uint32_t id);
-
-/* The id of @image's table or 0, and the file address of its row start 0. */
-uint32_t tables_hold_image(struct tables *tables, struct image *image,
-			   uint64_t *base);
-void tables_release_image(struct tables *tables, struct image *image);
+/* These hold a table until it is released. The second is for generated code. */
+struct table *tables_hold_image(struct tables *tables, struct image *image);
+struct table *tables_hold_rules(struct tables *tables,
+				const struct rule_set *rules);
+void table_release(struct table *table);
 
 #endif

@@ -44,13 +44,11 @@ static bool prepare_libraries(struct session *session, const char *directory,
 		g_autofree char *path =
 			g_build_filename(directory, *names, NULL);
 		struct image *image = image_for_path(path);
-		uint64_t base;
 
 		if (!image)
 			continue;
 		image_prepare_names(image);
-		tables_hold_image(session->tables, image, &base);
-		tables_release_image(session->tables, image);
+		table_release(tables_hold_image(session->tables, image));
 		image_unref(image);
 		found = true;
 	}
@@ -81,12 +79,10 @@ void launch_prepare(struct session *session, char **command)
 
 static GArray *own_children(void)
 {
-	struct process *self = process_open(getpid(), NULL);
-	GArray *children = self ? tasks_children(self) :
-				  g_array_new(FALSE, FALSE, sizeof(pid_t));
+	g_autoptr(process_t) self = process_open(getpid(), NULL);
 
-	g_clear_pointer(&self, process_close);
-	return children;
+	return self ? tasks_children(self) :
+		      g_array_new(FALSE, FALSE, sizeof(pid_t));
 }
 
 bool launch_start(struct launch *launch, char **command, GError **error)

@@ -33,7 +33,7 @@ static bool discard_samples(struct session *session)
 
 		if (record->type != JSTACK_RECORD_SAMPLE)
 			continue;
-		pager_take_sample(session->pager, sample);
+		pager_take_sample(session, sample);
 		lacked_page |= sample->end == JSTACK_END_MEMORY;
 	}
 	return lacked_page;

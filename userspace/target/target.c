@@ -5,20 +5,10 @@
 
 #include "device/tables.h"
 
-/* Lets go of the tables that the last map used, and that are still listed. */
-static void release_tables(struct target *target)
+static GHashTable *new_table_set(void)
 {
-	struct tables *tables = target->session->tables;
-	GHashTableIter iter;
-	void *id;
-
-	for (unsigned int i = 0; i < target->images->len; i++)
-		tables_release_image(tables, target->images->pdata[i]);
-	g_hash_table_iter_init(&iter, target->code_tables);
-	while (g_hash_table_iter_next(&iter, NULL, &id))
-		tables_remove(tables, GPOINTER_TO_UINT(id));
-	g_ptr_array_unref(target->images);
-	g_hash_table_unref(target->code_tables);
+	return g_hash_table_new_full(NULL, NULL, NULL,
+				     (GDestroyNotify)table_release);
 }
 
 struct target *target_add(struct session *session,
@@ -34,8 +24,7 @@ struct target *target_add(struct session *session,
 	target->session = session;
 	target->description = description;
 	target->cookie = cookie;
-	target->images = g_ptr_array_new();
-	target->code_tables = g_hash_table_new(NULL, NULL);
+	target->tables = new_table_set();
 
 	/* The module has bound whichever program has the pid now. */
 	if (!process_is_current(description->process))
@@ -50,35 +39,32 @@ struct target *target_add(struct session *session,
 void target_remove(struct target *target)
 {
 	session_remove_target(target->session, target->cookie);
-	release_tables(target);
+	g_hash_table_unref(target->tables);
 	g_free(target);
 }
 
-/* Finds or uploads @code's table, and lists it in @next rather than in @target. */
-static struct jstack_range convert_range(struct target *target,
-					 struct target *next,
+/* Takes @code's table from @old, or uploads it. */
+static struct jstack_range convert_range(struct target *target, GHashTable *old,
 					 const struct code_range *code)
 {
 	struct jstack_range range = { code->start, code->end, code->start, 0,
 				      code->flags };
 	struct tables *tables = target->session->tables;
-	void *key = GUINT_TO_POINTER(code->generation), *id;
-	uint64_t base;
+	void *key = GUINT_TO_POINTER(code->generation);
+	struct table *table = g_hash_table_lookup(old, key);
 
-	if (code->image) {
-		range.table = tables_hold_image(tables, code->image, &base);
-		range.base = code->bias + base;
-		g_ptr_array_add(next->images, code->image);
-	} else if (code->rules) {
-		if (g_hash_table_steal_extended(target->code_tables, key, NULL,
-						&id))
-			range.table = GPOINTER_TO_UINT(id);
-		else
-			range.table = tables_add(tables, code->rules,
-						 "generated code");
-		g_hash_table_insert(next->code_tables, key,
-				    GUINT_TO_POINTER(range.table));
-	}
+	if (table)
+		g_hash_table_steal(old, key);
+	else if (code->image)
+		table = tables_hold_image(tables, code->image);
+	else if (code->rules)
+		table = tables_hold_rules(tables, code->rules);
+	else
+		return range;
+	g_hash_table_insert(target->tables, key, table);
+	range.table = table->id;
+	if (code->image)
+		range.base = code->bias + table->base;
 	return range;
 }
 
@@ -86,16 +72,13 @@ static struct jstack_range *convert_ranges(struct target *target)
 {
 	const GArray *code = target->description->ranges;
 	struct jstack_range *ranges = g_new(struct jstack_range, code->len);
-	struct target next = *target;
+	g_autoptr(GHashTable) old = target->tables;
 
-	next.images = g_ptr_array_new();
-	next.code_tables = g_hash_table_new(NULL, NULL);
+	target->tables = new_table_set();
 	for (unsigned int i = 0; i < code->len; i++)
-		ranges[i] = convert_range(target, &next,
+		ranges[i] = convert_range(target, old,
 					  &g_array_index(code,
 							 struct code_range, i));
-	release_tables(target);
-	*target = next;
 	return ranges;
 }
 

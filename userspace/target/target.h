@@ -10,9 +10,8 @@ struct target {
 	struct session *session;
 	struct description *description;
 	uint64_t cookie;
-	uint32_t generation;	 /* of the description, when last uploaded */
-	GPtrArray *images;	 /* whose tables the map holds */
-	GHashTable *code_tables; /* a generated range's generation to its table */
+	uint32_t generation; /* of the description, when last uploaded */
+	GHashTable *tables; /* that the map holds, by their range's generation */
 };
 
 /* Borrows @description. Sampling begins with whatever that holds now. */
