@@ -18,6 +18,7 @@
 #define MAX_NOTES_BYTES 4096
 #define MAX_DYNAMIC_BYTES 65536
 #define MAX_BUILD_ID_BYTES 64
+#define NOTE_PADDED(size) (((size_t)(size) + 3) & ~(size_t)3)
 
 struct copy {
 	size_t size;
@@ -131,16 +132,11 @@ const Elf64_Shdr *elf_file_section_named(const struct elf_file *file,
 
 static char *to_hex(const uint8_t *bytes, size_t size)
 {
-	GString *text = g_string_new(NULL);
+	char *text = g_malloc(2 * size + 1);
 
 	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(text, "%02x", bytes[i]);
-	return g_string_free(text, FALSE);
-}
-
-static size_t note_padded(size_t size)
-{
-	return (size + 3) & ~(size_t)3;
+		g_snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+	return text;
 }
 
 static char *build_id_in(GBytes *notes)
@@ -150,9 +146,9 @@ static char *build_id_in(GBytes *notes)
 
 	while (at + sizeof(Elf64_Nhdr) <= size) {
 		const Elf64_Nhdr *note = (const void *)(bytes + at);
-		size_t value = at + sizeof(*note) + note_padded(note->n_namesz);
+		size_t value = at + sizeof(*note) + NOTE_PADDED(note->n_namesz);
 
-		at = value + note_padded(note->n_descsz);
+		at = value + NOTE_PADDED(note->n_descsz);
 		if (at <= size && note->n_type == NT_GNU_BUILD_ID &&
 		    note->n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) &&

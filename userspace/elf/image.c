@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An image copies all that it will ever use of its file, and then closes it.
+ * An image copies all that it will ever use of an ELF file, and then closes it.
  * So it holds no descriptor, and nobody can change it afterwards. Two files
  * share an image only if those copies are equal, byte for byte: a build id is
  * merely a claim, and an inode differs from one overlay mount to the next.
@@ -22,15 +22,6 @@
 #define MAX_IDENTITIES 4096
 /* A target must not be able to fill the log. */
 #define MAX_REPORTS 64
-
-struct image {
-	grefcount references;
-	char *name;
-	uint64_t base;
-	GBytes *segments; /* Elf64_Phdr */
-	struct excerpt parts[NR_EXCERPTS];
-	struct symbols *symbols;
-};
 
 /* Neither holds a reference. */
 static GHashTable *by_content;	/* a set of images */
@@ -268,21 +259,6 @@ bool image_bias(const struct image *image, const struct mapping *mapping,
 	return best;
 }
 
-uint64_t image_base(const struct image *image)
-{
-	return image->base;
-}
-
-const struct excerpt *image_excerpts(const struct image *image)
-{
-	return image->parts;
-}
-
-struct symbols *image_symbols(const struct image *image)
-{
-	return image->symbols;
-}
-
 bool image_find_symbol(struct image *image, const char *name, uint64_t *addr)
 {
 	return symbols_find(image->symbols, name, addr);
@@ -296,10 +272,4 @@ void image_prepare_names(struct image *image)
 const char *image_function_at(struct image *image, uint64_t addr)
 {
 	return symbols_function_at(image->symbols, addr);
-}
-
-bool image_function_extent(struct image *image, uint64_t addr, uint64_t *start,
-			   uint64_t *size)
-{
-	return symbols_function_extent(image->symbols, addr, start, size);
 }

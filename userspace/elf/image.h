@@ -11,7 +11,15 @@
 #include "elf/symbols.h"
 #include "proc/process.h"
 
-struct image;
+/* Read-only, but for what symbols.c indexes on demand. */
+struct image {
+	grefcount references;
+	char *name;
+	uint64_t base;	  /* where its first page is loaded */
+	GBytes *segments; /* Elf64_Phdr */
+	struct excerpt parts[NR_EXCERPTS];
+	struct symbols *symbols;
+};
 
 /* Every process that maps one file gets the same image, with a reference. */
 struct image *image_for_mapping(struct process *process,
@@ -26,12 +34,6 @@ const char *image_name(const struct image *image);
 bool image_bias(const struct image *image, const struct mapping *mapping,
 		uint64_t *bias);
 
-/* Where its first page is loaded. */
-uint64_t image_base(const struct image *image);
-/* By enum excerpt_kind. */
-const struct excerpt *image_excerpts(const struct image *image);
-struct symbols *image_symbols(const struct image *image);
-
 /* Finds a symbol by its raw name: a dynamic one first, else a local one. */
 bool image_find_symbol(struct image *image, const char *name, uint64_t *addr);
 /*
@@ -39,9 +41,6 @@ bool image_find_symbol(struct image *image, const char *name, uint64_t *addr);
  * lives as long as the image.
  */
 const char *image_function_at(struct image *image, uint64_t addr);
-/* Where that function starts, and its size. */
-bool image_function_extent(struct image *image, uint64_t addr, uint64_t *start,
-			   uint64_t *size);
 /* Does now the work that the first image_function_at() would stall on. */
 void image_prepare_names(struct image *image);
 

@@ -28,3 +28,18 @@ void sort_by_start(struct placed *items, size_t count)
 	sort_by_byte(spare, items, count, 16);
 	sort_by_byte(items, spare, count, 24);
 }
+
+size_t count_starting_by(const struct placed *items, size_t count, uint64_t at)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (items[middle].start <= at)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -140,11 +140,13 @@ bool symbols_are_musls(const struct symbols *symbols)
 	return find_in(&symbols->tables[DYNAMIC], "__dls3");
 }
 
-static void index_functions(struct symbols *symbols)
+void symbols_index(struct symbols *symbols)
 {
 	size_t bytes = 0, count = 0;
 	struct placed *functions;
 
+	if (symbols->names)
+		return;
 	for (int i = 0; i < NR_TABLES; i++)
 		bytes += g_bytes_get_size(symbols->tables[i].entries);
 	functions = g_new(struct placed, bytes / sizeof(Elf64_Sym));
@@ -192,25 +194,11 @@ static size_t obscurity(const struct symbols *symbols, uint32_t item)
 	return underscores * MAX_COMPARED_BYTES + length;
 }
 
-static size_t count_starting_by(const struct symbols *symbols, uint64_t offset)
-{
-	size_t low = 0, high = symbols->nr_functions;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->functions[middle].start <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static const struct placed *innermost(const struct symbols *symbols,
 				      uint64_t offset)
 {
-	size_t count = count_starting_by(symbols, offset);
+	size_t count = count_starting_by(symbols->functions,
+					 symbols->nr_functions, offset);
 	const struct placed *best = NULL;
 
 	for (size_t back = 1; back <= MIN(count, MAX_NEIGHBOURS); back++) {
@@ -227,12 +215,6 @@ static const struct placed *innermost(const struct symbols *symbols,
 			best = next;
 	}
 	return best;
-}
-
-void symbols_index(struct symbols *symbols)
-{
-	if (!symbols->names)
-		index_functions(symbols);
 }
 
 static const struct placed *function_at(struct symbols *symbols, uint64_t addr)

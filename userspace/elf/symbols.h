@@ -13,10 +13,11 @@ struct symbols *symbols_new(const struct elf_file *file,
 void symbols_free(struct symbols *symbols);
 bool symbols_equal(const struct symbols *a, const struct symbols *b);
 
-/* As image_find_symbol(), image_function_at() and image_function_extent(). */
+/* As image_find_symbol() and image_function_at(). */
 bool symbols_find(const struct symbols *symbols, const char *name,
 		  uint64_t *addr);
 const char *symbols_function_at(struct symbols *symbols, uint64_t addr);
+/* Where the function that holds @addr starts, and its size. */
 bool symbols_function_extent(struct symbols *symbols, uint64_t addr,
 			     uint64_t *start, uint64_t *size);
 

@@ -15,11 +15,9 @@ enum {
 	X86_RDI = 5,
 	X86_RBP = 6,
 	X86_RSP = 7,
-	X86_NR_REGS = 16,
 	ARM_FP = 29,
 	ARM_LR = 30,
 	ARM_SP = 31,
-	ARM_NR_REGS = 32,
 };
 
 /* These two are no machine's. */
@@ -76,8 +74,10 @@ struct isa {
 	/* Does a compiled method return at @at? Much quicker than decoding all. */
 	bool (*is_exit)(const uint8_t *code, size_t size, size_t at);
 	uint32_t callee_saved;	 /* by the C ABI; with sp */
+	uint16_t machine;	 /* as in ELF */
 	uint8_t entry_alignment; /* of code that follows a table */
 	uint8_t sp_alignment;	 /* that holds at every call */
+	uint8_t nr_registers;
 	uint8_t sp;
 	uint8_t fp;
 	uint8_t link; /* REG_NONE: a call pushes its return address */

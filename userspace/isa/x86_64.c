@@ -272,8 +272,10 @@ const struct isa isa_x86_64 = {
 	.is_exit = is_exit,
 	.callee_saved = 1 << RBX | 1 << RBP | 1 << RSP | 1 << R12 | 1 << R13 |
 			1 << R14 | 1 << R15,
+	.machine = EM_X86_64,
 	.entry_alignment = 8,
 	.sp_alignment = 8,
+	.nr_registers = 16,
 	.sp = RSP,
 	.fp = RBP,
 	.link = REG_NONE,

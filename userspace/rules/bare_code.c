@@ -22,112 +22,91 @@ struct function {
 };
 
 /* Offsets count from the start of the code. */
-struct survey {
+struct analysis {
 	const struct isa *isa;
 	const uint8_t *bytes;
 	uint32_t size;
-	bool *starts;  /* by offset: a function does */
-	bool *returns; /* by offset: that function has been seen to */
-	GArray *calls; /* the direct ones, in order */
+	uint32_t first_row; /* the row start of offset 0 */
+	bool *starts;	    /* by offset: a function does */
+	bool *returns;	    /* by offset: that function has been seen to */
+	GArray *calls;	    /* the direct ones, in order */
 	GArray *functions;
 };
 
 /* Compilers put no data among these architectures' instructions. */
-static void find_calls(struct survey *survey)
+static void find_calls(struct analysis *analysis)
 {
 	struct insn insn;
 
-	for (uint32_t at = 0; at < survey->size; at += insn.length) {
+	for (uint32_t at = 0; at < analysis->size; at += insn.length) {
 		struct call call = { at, at };
 
-		survey->isa->decode(survey->bytes + at, survey->size - at,
-				    &insn);
+		analysis->isa->decode(analysis->bytes + at, analysis->size - at,
+				      &insn);
 		if (insn.kind == INSN_CALL)
 			call.target += (uint32_t)insn.distance;
-		if (call.target != at && call.target < survey->size) {
-			survey->starts[call.target] = true;
-			g_array_append_val(survey->calls, call);
+		if (call.target != at && call.target < analysis->size) {
+			analysis->starts[call.target] = true;
+			g_array_append_val(analysis->calls, call);
 		}
 	}
 }
 
-static void list_functions(struct survey *survey)
+static void list_functions(struct analysis *analysis)
 {
-	const struct call *calls = (const void *)survey->calls->data;
+	const struct call *calls = (const void *)analysis->calls->data;
 	struct function function = { 0 };
 
-	while (function.end < survey->size &&
-	       survey->functions->len < MAX_FUNCTIONS) {
+	while (function.end < analysis->size &&
+	       analysis->functions->len < MAX_FUNCTIONS) {
 		function.start = function.end++;
-		while (function.end < survey->size &&
-		       !survey->starts[function.end])
+		while (function.end < analysis->size &&
+		       !analysis->starts[function.end])
 			function.end++;
 		function.first_call = function.end_call;
-		while (function.end_call < survey->calls->len &&
+		while (function.end_call < analysis->calls->len &&
 		       calls[function.end_call].at < function.end)
 			function.end_call++;
-		if (survey->starts[function.start])
-			g_array_append_val(survey->functions, function);
+		if (analysis->starts[function.start])
+			g_array_append_val(analysis->functions, function);
 	}
 }
 
 /*
- * NULL unless it returns properly. Nothing is guessed: a path ends at a call that
- * is not known to return, since unrelated code may follow that.
+ * Does it return properly? If so, adds its rules to any @set. Nothing is guessed:
+ * a path ends at a call that is not known to return, since unrelated code may
+ * follow that.
  */
-static struct flow *follow(const struct survey *survey,
-			   const struct function *function)
+static bool follow(const struct analysis *analysis,
+		   const struct function *function, struct rule_set *set)
 {
-	const struct call *calls = (const void *)survey->calls->data;
-	struct flow *flow = flow_new(survey->isa,
-				     survey->bytes + function->start,
+	const struct call *calls = (const void *)analysis->calls->data;
+	struct flow *flow = flow_new(analysis->isa,
+				     analysis->bytes + function->start,
 				     function->end - function->start);
-	struct state state;
+	bool returns;
 
 	for (uint32_t i = function->first_call; i < function->end_call; i++)
-		if (!survey->returns[calls[i].target])
+		if (!analysis->returns[calls[i].target])
 			flow_stop_at(flow, calls[i].at - function->start);
-	state_init(&state, survey->isa, ENTRY_CALL, 0);
-	if (flow_follow(flow, 0, &state, 0) < VERDICT_OPEN)
-		g_clear_pointer(&flow, flow_free);
-	return flow;
+	returns = flow_follow_function(flow);
+	if (returns && set)
+		flow_rows(flow, analysis->first_row + function->start, set);
+	flow_free(flow);
+	return returns;
 }
 
 /* Returns whether it has found one more. */
-static bool find_returns(struct survey *survey)
+static bool find_returns(struct analysis *analysis)
 {
+	const struct function *function = (void *)analysis->functions->data;
 	bool found = false;
 
-	for (unsigned int i = 0; i < survey->functions->len; i++) {
-		const struct function *function =
-			&g_array_index(survey->functions, struct function, i);
-		struct flow *flow = survey->returns[function->start] ?
-					    NULL :
-					    follow(survey, function);
-
-		if (flow) {
-			survey->returns[function->start] = found = true;
-			flow_free(flow);
-		}
-	}
+	for (guint i = 0; i < analysis->functions->len; i++, function++)
+		if (!analysis->returns[function->start] &&
+		    follow(analysis, function, NULL))
+			analysis->returns[function->start] = found = true;
 	return found;
-}
-
-static void add_rules(const struct survey *survey, uint32_t first,
-		      struct rule_set *set)
-{
-	for (unsigned int i = 0; i < survey->functions->len && has_room(set);
-	     i++) {
-		const struct function *function =
-			&g_array_index(survey->functions, struct function, i);
-		struct flow *flow = follow(survey, function);
-
-		if (flow) {
-			flow_accept(flow);
-			flow_rows(flow, first + function->start, set);
-			flow_free(flow);
-		}
-	}
 }
 
 struct rule_set *bare_code_rules(const struct excerpt *code,
@@ -140,10 +119,11 @@ struct rule_set *bare_code_rules(const struct excerpt *code,
 		g_array_new(FALSE, FALSE, sizeof(struct call));
 	g_autoptr(GArray) functions =
 		g_array_new(FALSE, FALSE, sizeof(struct function));
-	struct survey survey = {
+	struct analysis analysis = {
 		.isa = isa_of(code->machine),
 		.bytes = g_bytes_get_data(code->bytes, NULL),
 		.size = size,
+		.first_row = code->addr - base,
 		.starts = starts,
 		.returns = returns,
 		.calls = calls,
@@ -154,11 +134,13 @@ struct rule_set *bare_code_rules(const struct excerpt *code,
 	if (code->addr - base > UINT32_MAX - size)
 		return set;
 	symbols_mark_functions(symbols, code->addr, size, starts);
-	find_calls(&survey);
-	list_functions(&survey);
-	for (int round = 0; round < MAX_ROUNDS && find_returns(&survey);
+	find_calls(&analysis);
+	list_functions(&analysis);
+	for (int round = 0; round < MAX_ROUNDS && find_returns(&analysis);
 	     round++)
 		;
-	add_rules(&survey, code->addr - base, set);
+	for (guint i = 0; i < functions->len && has_room(set); i++)
+		follow(&analysis, &g_array_index(functions, struct function, i),
+		       set);
 	return set;
 }

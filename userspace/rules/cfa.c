@@ -6,7 +6,6 @@
 #define MAX_REMEMBERED 16
 #define MEMO_BITS 10
 #define GOLDEN_RATIO 0x61c8864680b583ebULL
-#define BATCH_ROWS 1024
 #define PLT_ENTRY_BYTES 16
 /* Where Linux keeps rsp in an x86-64 signal frame. */
 #define UCONTEXT_RSP 160
@@ -31,7 +30,7 @@ struct run {
 	const struct cfa_common *common;
 	struct cursor program;
 	struct cfa_state state;
-	unsigned int fp_register, sp_register, nr_registers;
+	const struct isa *isa;
 	unsigned int depth;
 	struct cfa_state remembered[MAX_REMEMBERED];
 };
@@ -40,8 +39,6 @@ struct run {
 struct cfa_writer {
 	struct rule_set *set;
 	uint32_t last_rule;
-	unsigned int nr_rows;
-	struct jstack_row rows[BATCH_ROWS];
 	struct memo {
 		struct cfa_state state;
 		uint32_t rule;
@@ -66,7 +63,7 @@ static struct jstack_value from_cfa(uint64_t offset, bool deref)
 static struct jstack_value from_register(const struct run *run, uint64_t reg,
 					 uint64_t offset)
 {
-	if (reg >= run->nr_registers || !fits_offset(offset))
+	if (reg >= run->isa->nr_registers || !fits_offset(offset))
 		return lost;
 	return (struct jstack_value){ .base = reg, .offset = (int32_t)offset };
 }
@@ -92,7 +89,7 @@ static struct jstack_value evaluate(const struct run *run,
 	if (value.deref && take_op(&expression, DW_OP_plus_uconst))
 		addend = take_uleb(&expression);
 	if (value.base == JSTACK_BASE_LOST || addend > INT16_MAX ||
-	    expression.spoilt || bytes_left(&expression))
+	    expression.failed || bytes_left(&expression))
 		return lost;
 	value.addend = (int16_t)addend;
 	return value;
@@ -132,9 +129,9 @@ static inline void set_register(struct run *run, uint64_t reg,
 {
 	if (reg == run->common->return_register)
 		run->state.pc = value;
-	else if (reg == run->fp_register)
+	else if (reg == run->isa->fp)
 		run->state.fp = value;
-	else if (reg == run->sp_register)
+	else if (reg == run->isa->sp)
 		run->state.sp = value;
 }
 
@@ -144,7 +141,7 @@ static void restore_register(struct run *run, uint64_t reg)
 
 	set_register(run, reg,
 		     reg == run->common->return_register ? initial->pc :
-		     reg == run->fp_register		 ? initial->fp :
+		     reg == run->isa->fp		 ? initial->fp :
 							   initial->sp);
 }
 
@@ -177,7 +174,7 @@ static struct jstack_value take_location(struct run *run, uint8_t op,
 	case DW_CFA_val_expression:
 		return evaluate(run, take_block(in));
 	default:
-		spoil(in);
+		cursor_fail(in);
 		return lost;
 	}
 }
@@ -195,7 +192,7 @@ static inline void amend_cfa(struct run *run, uint64_t reg, uint64_t offset)
 static void remember_state(struct run *run)
 {
 	if (run->depth == MAX_REMEMBERED)
-		spoil(&run->program);
+		cursor_fail(&run->program);
 	else
 		run->remembered[run->depth++] = run->state;
 }
@@ -205,7 +202,7 @@ static void restore_state(struct run *run)
 	if (run->depth)
 		run->state = run->remembered[--run->depth];
 	else
-		spoil(&run->program);
+		cursor_fail(&run->program);
 }
 
 /* Returns how many code units the operation advances by. */
@@ -298,14 +295,10 @@ G_ALWAYS_INLINE static inline uint64_t execute_row(struct run *run)
 static void start_run(struct run *run, const struct cfa_common *common,
 		      struct cursor program)
 {
-	bool arm = common->machine == EM_AARCH64;
-
 	run->common = common;
 	run->program = program;
 	run->state = common->initial;
-	run->fp_register = arm ? ARM_FP : X86_RBP;
-	run->sp_register = arm ? ARM_SP : X86_RSP;
-	run->nr_registers = arm ? ARM_NR_REGS : X86_NR_REGS;
+	run->isa = isa_of(common->machine);
 	run->depth = 0;
 }
 
@@ -319,10 +312,10 @@ bool cfa_prepare(struct cfa_common *common, struct cursor program)
 	common->initial = run.state = (struct cfa_state){
 		.cfa = lost,
 		.pc = from_register(&run, common->return_register, 0),
-		.fp = from_register(&run, run.fp_register, 0),
+		.fp = from_register(&run, run.isa->fp, 0),
 		.sp = from_cfa(0, false),
 	};
-	if (execute_row(&run) || run.program.spoilt)
+	if (execute_row(&run) || run.program.failed)
 		return false;
 	common->initial = run.state;
 	return true;
@@ -358,18 +351,6 @@ struct cfa_writer *cfa_writer_new(struct rule_set *set)
 	return writer;
 }
 
-static void flush_rows(struct cfa_writer *writer)
-{
-	g_array_append_vals(writer->set->rows, writer->rows, writer->nr_rows);
-	writer->nr_rows = 0;
-}
-
-void cfa_writer_free(struct cfa_writer *writer)
-{
-	flush_rows(writer);
-	g_free(writer);
-}
-
 static struct memo *memo_for(struct cfa_writer *writer,
 			     const struct cfa_state *state)
 {
@@ -381,31 +362,24 @@ static struct memo *memo_for(struct cfa_writer *writer,
 			      (64 - MEMO_BITS)];
 }
 
-static void memorize(struct cfa_writer *writer, struct memo *memo,
-		     const struct cfa_state *state)
-{
-	struct jstack_rule rule = rule_of(state);
-
-	*memo = (struct memo){ *state, rule_set_intern(writer->set, &rule),
-			       true };
-}
-
 /* False once the set is full. */
 static inline bool write_row(struct cfa_writer *writer, uint32_t start,
 			     const struct cfa_state *state)
 {
 	struct memo *memo = memo_for(writer, state);
 
-	if (!memo->used || memcmp(&memo->state, state, sizeof(*state)) != 0)
-		memorize(writer, memo, state);
+	if (!memo->used || memcmp(&memo->state, state, sizeof(*state)) != 0) {
+		struct jstack_rule rule = rule_of(state);
+
+		*memo = (struct memo){ *state,
+				       rule_set_intern(writer->set, &rule),
+				       true };
+	}
 	if (memo->rule == writer->last_rule)
 		return true;
 	writer->last_rule = memo->rule;
-	writer->rows[writer->nr_rows++] =
-		(struct jstack_row){ start, memo->rule };
-	if (writer->nr_rows < BATCH_ROWS)
-		return true;
-	flush_rows(writer);
+	g_array_append_val(writer->set->rows,
+			   ((struct jstack_row){ start, memo->rule }));
 	return has_room(writer->set);
 }
 
@@ -486,7 +460,7 @@ void cfa_write_function(struct cfa_writer *writer,
 		if (common->signal_frame && is_trampoline(&run, end - start))
 			run.state.cfa =
 				(struct jstack_value){ .base = BASE_SIGNAL };
-		if (run.program.spoilt)
+		if (run.program.failed)
 			run.state = unknown;
 		if (run.state.cfa.base == BASE_PLT) {
 			room = write_plt(writer, at, next, run.state);

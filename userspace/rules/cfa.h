@@ -30,9 +30,8 @@ bool cfa_prepare(struct cfa_common *common, struct cursor program);
 /* Fills an empty rule set with the rows of one function after another. */
 struct cfa_writer;
 
+/* For g_free(). */
 struct cfa_writer *cfa_writer_new(struct rule_set *set);
-/* The set is whole only after this. */
-void cfa_writer_free(struct cfa_writer *writer);
 
 /* Adds the rows from @start up to @end. Both exceed all earlier starts. */
 void cfa_write_function(struct cfa_writer *writer,

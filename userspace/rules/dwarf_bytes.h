@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads DWARF's numbers. Past the end they are 0, and the cursor is spoilt. */
+/* Reads DWARF's numbers. Past the end they are 0, and the cursor has failed. */
 #ifndef KJSTACK_RULES_DWARF_BYTES_H
 #define KJSTACK_RULES_DWARF_BYTES_H
 
@@ -10,13 +10,13 @@
 struct cursor {
 	const uint8_t *at;
 	const uint8_t *end;
-	bool spoilt;
+	bool failed;
 };
 
-static inline uint64_t spoil(struct cursor *cursor)
+static inline uint64_t cursor_fail(struct cursor *cursor)
 {
 	cursor->at = cursor->end;
-	cursor->spoilt = true;
+	cursor->failed = true;
 	return 0;
 }
 
@@ -30,7 +30,7 @@ static inline uint64_t take_fixed(struct cursor *cursor, size_t size)
 	uint64_t value = 0;
 
 	if (bytes_left(cursor) < size)
-		return spoil(cursor);
+		return cursor_fail(cursor);
 	memcpy(&value, cursor->at, size);
 	cursor->at += size;
 	return value;
@@ -51,7 +51,7 @@ static inline uint64_t take_leb(struct cursor *cursor, bool is_signed)
 			value |= UINT64_MAX << (shift + 7);
 		return value;
 	}
-	return spoil(cursor);
+	return cursor_fail(cursor);
 }
 
 static inline uint64_t take_uleb(struct cursor *cursor)
@@ -73,9 +73,9 @@ static inline struct cursor take_block(struct cursor *cursor)
 	uint64_t size = take_uleb(cursor);
 
 	if (size > bytes_left(cursor))
-		size = spoil(cursor);
+		size = cursor_fail(cursor);
 	cursor->at += size;
-	return (struct cursor){ cursor->at - size, cursor->at, cursor->spoilt };
+	return (struct cursor){ cursor->at - size, cursor->at, cursor->failed };
 }
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Parses .eh_frame into CIEs and FDEs, whose programs cfa.c runs.
+ *
  * libdw will not do here: dwarf_next_cfi() reads past the end of a malformed
  * CIE, and dwarf_cfi_addrframe() runs a function's program anew for every row.
  */
@@ -31,8 +33,6 @@ struct parser {
 	const uint8_t *section;
 	uint64_t base;
 	GHashTable *cies; /* by offset */
-	size_t last_offset;
-	const struct cie *last_cie;
 	struct function *functions;
 	struct placed *order;
 	size_t count, capacity;
@@ -58,7 +58,7 @@ static uint64_t take_encoded(struct cursor *in, uint8_t encoding)
 	case DW_EH_PE_sleb128:
 		return take_sleb(in);
 	default:
-		return spoil(in);
+		return cursor_fail(in);
 	}
 }
 
@@ -71,7 +71,7 @@ static uint64_t take_address(struct cursor *in, uint8_t encoding, uint64_t here)
 	case DW_EH_PE_pcrel:
 		return here + take_encoded(in, encoding);
 	default:
-		return spoil(in);
+		return cursor_fail(in);
 	}
 }
 
@@ -90,7 +90,7 @@ static bool parse_augmentation(const char *letters, struct cursor in,
 		else if (*letters != 'B' && *letters != 'G') /* key; tags */
 			return false;
 	}
-	return !in.spoilt;
+	return !in.failed;
 }
 
 static bool parse_cie(struct cursor in, struct cie *cie)
@@ -104,7 +104,7 @@ static bool parse_cie(struct cursor in, struct cie *cie)
 	cie->common.data_alignment = take_sleb(&in);
 	cie->common.return_register = version == 1 ? take_fixed(&in, 1) :
 						     take_uleb(&in);
-	if (in.spoilt || (version != 1 && version != 3))
+	if (in.failed || (version != 1 && version != 3))
 		return false;
 
 	cie->has_augmentation = *letters;
@@ -124,19 +124,11 @@ static void add_cie(struct parser *parser, size_t offset, struct cursor in)
 				    g_memdup2(&cie, sizeof(cie)));
 }
 
-static const struct cie *find_cie(struct parser *parser, size_t offset)
-{
-	if (!parser->last_cie || offset != parser->last_offset) {
-		parser->last_offset = offset;
-		parser->last_cie = g_hash_table_lookup(
-			parser->cies, GSIZE_TO_POINTER(offset));
-	}
-	return parser->last_cie;
-}
-
-static void add_function(struct parser *parser, const struct cie *cie,
+static void add_function(struct parser *parser, size_t cie_offset,
 			 struct cursor in)
 {
+	const struct cie *cie =
+		g_hash_table_lookup(parser->cies, GSIZE_TO_POINTER(cie_offset));
 	uint64_t here = parser->frame->addr + (in.at - parser->section);
 	uint64_t start, size;
 
@@ -146,7 +138,7 @@ static void add_function(struct parser *parser, const struct cie *cie,
 	size = take_encoded(&in, cie->address_encoding);
 	if (cie->has_augmentation)
 		take_block(&in);
-	if (in.spoilt || !size || start > UINT32_MAX ||
+	if (in.failed || !size || start > UINT32_MAX ||
 	    size > UINT32_MAX - start)
 		return;
 
@@ -174,8 +166,7 @@ static void parse_entries(struct parser *parser)
 		size_t back = take_fixed(&entry, 4);
 
 		if (back)
-			add_function(parser, find_cie(parser, offset - back),
-				     entry);
+			add_function(parser, offset - back, entry);
 		else
 			add_cie(parser, offset - 4, entry);
 		in.at = entry.end;
@@ -185,7 +176,7 @@ static void parse_entries(struct parser *parser)
 /* Where functions overlap, the later one takes over, as in a binary search. */
 static void add_rows(const struct parser *parser, struct rule_set *set)
 {
-	struct cfa_writer *writer = cfa_writer_new(set);
+	g_autofree struct cfa_writer *writer = cfa_writer_new(set);
 
 	for (size_t i = 0; i < parser->count && has_room(set); i++) {
 		const struct placed *placed = &parser->order[i];
@@ -204,7 +195,6 @@ static void add_rows(const struct parser *parser, struct rule_set *set)
 		if (end < next)
 			cfa_write_gap(writer, end);
 	}
-	cfa_writer_free(writer);
 }
 
 struct rule_set *eh_frame_rules(const struct excerpt *frame, uint64_t base)

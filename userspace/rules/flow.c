@@ -392,6 +392,17 @@ void flow_accept(struct flow *flow)
 	flow->nr_accepted_indirects = flow->indirects->len;
 }
 
+bool flow_follow_function(struct flow *flow)
+{
+	struct state state;
+
+	state_init(&state, flow->isa, ENTRY_CALL, 0);
+	if (flow_follow(flow, 0, &state, 0) < VERDICT_OPEN)
+		return false;
+	flow_accept(flow);
+	return true;
+}
+
 void flow_retract(struct flow *flow)
 {
 	for (unsigned int i = 0; i < flow->nodes->len; i++) {

@@ -46,6 +46,8 @@ enum verdict flow_follow(struct flow *flow, uint32_t entry,
 			 const struct state *state, unsigned int flags);
 /* Keeps the rules of the routine that was followed last. */
 void flow_accept(struct flow *flow);
+/* Follows code that is one C function, and accepts it unless it is refuted. */
+bool flow_follow_function(struct flow *flow);
 /* Takes back those of the routine that was last in conflict with another. */
 void flow_retract(struct flow *flow);
 /* The state at the nearest accepted computed jump before @offset, or NULL. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decides which blobs to describe, as what, and when. */
+/* Decides which of the code cache's blobs get unwind rules, how, and when. */
+#include <fnmatch.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -50,7 +51,7 @@ static const struct blob_type blob_types[] = {
 	{ "*downcall*", CODE_STUBS, BLOB_IGNORED },
 	{ "*upcall*", CODE_STUBS, BLOB_IGNORED },
 	{ "*Upcall*", CODE_STUBS, BLOB_IGNORED },
-	{ "*", CODE_STUBS, BLOB_SIZED },
+	{ NULL, CODE_STUBS, BLOB_SIZED },
 };
 
 struct known_blob {
@@ -66,7 +67,6 @@ struct generated {
 	struct jvm *jvm;
 	bool stub_rules;
 	GTree *blobs; /* struct known_blob, by code_start */
-	GPatternSpec *patterns[G_N_ELEMENTS(blob_types)];
 	uint64_t bytes_described;
 };
 
@@ -93,9 +93,6 @@ struct generated *generated_new(struct jvm *jvm, bool stub_rules)
 	generated->jvm = jvm;
 	generated->stub_rules = stub_rules;
 	generated->blobs = g_tree_new_full(compare_blobs, NULL, NULL, g_free);
-	for (size_t i = 0; i < G_N_ELEMENTS(blob_types); i++)
-		generated->patterns[i] =
-			g_pattern_spec_new(blob_types[i].pattern);
 	return generated;
 }
 
@@ -103,23 +100,19 @@ void generated_free(struct generated *generated)
 {
 	if (!generated)
 		return;
-	for (size_t i = 0; i < G_N_ELEMENTS(blob_types); i++)
-		g_pattern_spec_free(generated->patterns[i]);
 	g_tree_unref(generated->blobs);
 	g_free(generated);
 }
 
 /* NULL for a blob that is not to be described. */
-static const struct blob_type *type_of(const struct generated *generated,
-				       const struct code_blob *blob)
+static const struct blob_type *type_of(const struct code_blob *blob)
 {
 	const struct blob_type *type = blob_types;
 
 	if (blob->is_nmethod || blob->code_end <= blob->code_start ||
 	    blob->code_end - blob->code_start > FLOW_MAX_SIZE)
 		return NULL;
-	while (!g_pattern_spec_match_string(
-		generated->patterns[type - blob_types], blob->name))
+	while (type->pattern && fnmatch(type->pattern, blob->name, 0))
 		type++;
 	if (type->flags & BLOB_IGNORED ||
 	    (type->flags & BLOB_SIZED && !blob->frame_words))
@@ -292,8 +285,7 @@ void generated_scan(struct generated *generated, GArray *ranges)
 			&g_array_index(blobs, struct code_blob, i);
 		struct known_blob *known =
 			g_tree_lookup(generated->blobs, blob);
-		const struct blob_type *type = known ? NULL :
-						       type_of(generated, blob);
+		const struct blob_type *type = known ? NULL : type_of(blob);
 
 		if (type && !(type->flags & BLOB_LAZY))
 			known = remember(generated, blob, type);
@@ -303,14 +295,14 @@ void generated_scan(struct generated *generated, GArray *ranges)
 	}
 }
 
-static struct known_blob *discover(struct generated *generated, uint64_t pc)
+static struct known_blob *find_blob(struct generated *generated, uint64_t pc)
 {
 	const struct blob_type *type;
 	struct code_blob blob;
 
 	if (!code_cache_find(generated->jvm, pc, &blob) || pc < blob.code_start)
 		return NULL;
-	type = type_of(generated, &blob);
+	type = type_of(&blob);
 	/* Its end is not settled before then. */
 	if (type && type->kind == CODE_BYTECODES &&
 	    jvm_stage(generated->jvm) != JVM_RUNNING)
@@ -332,7 +324,7 @@ void generated_visit(struct generated *generated, uint64_t pc, GArray *ranges)
 	if (!jvm_layout(generated->jvm))
 		return;
 	if (!known)
-		known = discover(generated, pc);
+		known = find_blob(generated, pc);
 	if (!known)
 		return;
 	offset = pc - known->blob.code_start;

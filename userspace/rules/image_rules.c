@@ -10,16 +10,16 @@
 
 struct rule_set *image_rules(struct image *image, uint64_t *base)
 {
-	const struct excerpt *parts = image_excerpts(image);
+	const struct excerpt *parts = image->parts;
 	const struct excerpt *cfi = &parts[EXCERPT_EH_FRAME];
-	const struct symbols *symbols = image_symbols(image);
 	struct rule_set *set;
 
-	*base = image_base(image);
+	*base = image->base;
 	if (g_bytes_get_size(cfi->bytes) <= MAX_STRAY_CFI_BYTES &&
 	    g_bytes_get_size(parts[EXCERPT_TEXT].bytes) &&
-	    symbols_are_musls(symbols))
-		set = bare_code_rules(&parts[EXCERPT_TEXT], symbols, *base);
+	    symbols_are_musls(image->symbols))
+		set = bare_code_rules(&parts[EXCERPT_TEXT], image->symbols,
+				      *base);
 	else
 		set = eh_frame_rules(cfi, *base);
 	if (has_room(set))

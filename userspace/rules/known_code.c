@@ -17,15 +17,12 @@ struct span {
 };
 
 struct finder {
-	const struct excerpt *parts;
-	const struct symbols *symbols;
+	const struct image *image;
 	const struct isa *isa;
-	uint16_t machine;
-	uint64_t base;
 	GArray *spans;
 };
 
-struct code {
+struct bytes {
 	const char *bytes;
 	size_t size;
 };
@@ -39,7 +36,7 @@ struct code {
 static const struct idiom {
 	uint16_t machine;
 	enum jstack_rule_kind kind;
-	struct code code;
+	struct bytes code;
 } idioms[] = {
 	/* mov $__NR_rt_sigreturn, %rax; syscall */
 	{ EM_X86_64, JSTACK_RULE_SIGNAL,
@@ -58,8 +55,8 @@ static const struct idiom {
 /* e_entry alone proves nothing: in many a library it is just the first code. */
 static const struct start_up {
 	uint16_t machine;
-	struct code first;
-	struct code last;
+	struct bytes first;
+	struct bytes last;
 	size_t operand_bytes; /* that follow @last */
 } start_ups[] = {
 	/* glibc's loader: mov %rsp, %rdi; call ... jmp *%r12 */
@@ -72,13 +69,13 @@ static const struct start_up {
 	  CODE("\x1f\xec\x7c\x92"), 4 },
 };
 
-static struct code code_of(const struct excerpt *part)
+static struct bytes code_of(const struct excerpt *part)
 {
-	return (struct code){ g_bytes_get_data(part->bytes, NULL),
-			      g_bytes_get_size(part->bytes) };
+	return (struct bytes){ g_bytes_get_data(part->bytes, NULL),
+			       g_bytes_get_size(part->bytes) };
 }
 
-static struct insn insn_at(const struct finder *finder, struct code code,
+static struct insn insn_at(const struct finder *finder, struct bytes code,
 			   size_t at)
 {
 	struct insn insn;
@@ -88,14 +85,14 @@ static struct insn insn_at(const struct finder *finder, struct code code,
 	return insn;
 }
 
-static bool has_at(struct code code, size_t at, struct code part)
+static bool has_at(struct bytes code, size_t at, struct bytes part)
 {
 	return at + part.size <= code.size &&
 	       !memcmp(code.bytes + at, part.bytes, part.size);
 }
 
 /* Where @part next is, or @code.size. */
-static size_t search(struct code code, size_t from, struct code part)
+static size_t search(struct bytes code, size_t from, struct bytes part)
 {
 	const char *found = from < code.size ?
 				    memmem(code.bytes + from, code.size - from,
@@ -108,7 +105,7 @@ static size_t search(struct code code, size_t from, struct code part)
 static void add_span(struct finder *finder, uint64_t addr, size_t size,
 		     struct jstack_rule rule)
 {
-	uint64_t start = addr - finder->base;
+	uint64_t start = addr - finder->image->base;
 	struct span span = { start, start + size, rule };
 
 	if (size && start <= UINT32_MAX - size &&
@@ -131,7 +128,7 @@ static int bytes_pushed(const struct isa *isa, const struct insn *insn)
  */
 static void find_plt(struct finder *finder, const struct excerpt *part)
 {
-	struct code plt = code_of(part);
+	struct bytes plt = code_of(part);
 	size_t start = 0, end = 0;
 	int pushed = 0;
 
@@ -143,12 +140,12 @@ static void find_plt(struct finder *finder, const struct excerpt *part)
 
 		if (insn.kind == INSN_CALL)
 			return; /* a retpoline */
-		if (!end && push && finder->machine == EM_X86_64)
+		if (!end && push && finder->isa->machine == EM_X86_64)
 			pushed = 8;
 		end += insn.length;
 		if (push || (jumps && pushed) || end == plt.size) {
 			add_span(finder, part->addr + start, end - start,
-				 frameless_rule(finder->machine, pushed));
+				 frameless_rule(finder->isa->machine, pushed));
 			start = end;
 			pushed = push ? pushed + push : 0;
 		}
@@ -157,15 +154,15 @@ static void find_plt(struct finder *finder, const struct excerpt *part)
 
 static void find_start_up(struct finder *finder)
 {
-	const struct excerpt *entry = &finder->parts[EXCERPT_ENTRY];
-	struct code code = code_of(entry), endbr = CODE(X86_ENDBR64);
+	const struct excerpt *entry = &finder->image->parts[EXCERPT_ENTRY];
+	struct bytes code = code_of(entry), endbr = CODE(X86_ENDBR64);
 	size_t first = has_at(code, 0, endbr) ? endbr.size : 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(start_ups); i++) {
 		const struct start_up *known = &start_ups[i];
 		size_t last = search(code, first, known->last);
 
-		if (known->machine == finder->machine &&
+		if (known->machine == finder->isa->machine &&
 		    has_at(code, first, known->first) && last < code.size)
 			add_span(finder, entry->addr,
 				 last + known->last.size + known->operand_bytes,
@@ -174,7 +171,7 @@ static void find_start_up(struct finder *finder)
 	}
 }
 
-static void find_idiom(struct finder *finder, uint64_t addr, struct code text,
+static void find_idiom(struct finder *finder, uint64_t addr, struct bytes text,
 		       const struct idiom *idiom)
 {
 	/* A handler returns to a trampoline's start, which is looked up less 1. */
@@ -203,13 +200,13 @@ static bool passes_result(const struct insn *insn)
  * exit(main()). Such code never returns, so it gives no sign of its caller.
  */
 static void find_musl_roots(struct finder *finder, uint64_t addr,
-			    struct code text)
+			    struct bytes text)
 {
 	uint64_t exit = 0, pthread_exit = 0;
 	size_t returned = 0; /* where the indirect call just before ended */
 
-	symbols_find(finder->symbols, "exit", &exit);
-	symbols_find(finder->symbols, "pthread_exit", &pthread_exit);
+	symbols_find(finder->image->symbols, "exit", &exit);
+	symbols_find(finder->image->symbols, "pthread_exit", &pthread_exit);
 	for (size_t at = 0; at < text.size;) {
 		struct insn insn = insn_at(finder, text, at);
 		uint64_t target = addr + at + insn.distance;
@@ -221,22 +218,10 @@ static void find_musl_roots(struct finder *finder, uint64_t addr,
 			add_span(finder, addr + returned - 1, at - returned + 1,
 				 (struct jstack_rule){
 					 .kind = JSTACK_RULE_ROOT });
-		if (call || finder->machine != EM_X86_64 ||
+		if (call || finder->isa->machine != EM_X86_64 ||
 		    !passes_result(&insn))
 			returned = call && !insn.distance ? at : 0;
 	}
-}
-
-static void find_idioms(struct finder *finder)
-{
-	const struct excerpt *text = &finder->parts[EXCERPT_CODE_SEGMENT];
-
-	for (size_t i = 0; i < G_N_ELEMENTS(idioms); i++)
-		if (idioms[i].machine == finder->machine)
-			find_idiom(finder, text->addr, code_of(text),
-				   &idioms[i]);
-	if (symbols_are_musls(finder->symbols))
-		find_musl_roots(finder, text->addr, code_of(text));
 }
 
 static gint compare_spans(gconstpointer a, gconstpointer b)
@@ -284,20 +269,18 @@ void known_code_add_rules(const struct image *image, struct rule_set *set)
 {
 	g_autoptr(GArray) spans =
 		g_array_new(FALSE, FALSE, sizeof(struct span));
-	const struct excerpt *parts = image_excerpts(image);
-	struct finder finder = {
-		.parts = parts,
-		.symbols = image_symbols(image),
-		.isa = isa_of(parts->machine),
-		.machine = parts->machine,
-		.base = image_base(image),
-		.spans = spans,
-	};
+	const struct excerpt *text = &image->parts[EXCERPT_CODE_SEGMENT];
+	struct finder finder = { image, isa_of(text->machine), spans };
 
 	find_start_up(&finder);
-	find_idioms(&finder);
+	for (size_t i = 0; i < G_N_ELEMENTS(idioms); i++)
+		if (idioms[i].machine == text->machine)
+			find_idiom(&finder, text->addr, code_of(text),
+				   &idioms[i]);
+	if (symbols_are_musls(image->symbols))
+		find_musl_roots(&finder, text->addr, code_of(text));
 	for (int i = EXCERPT_PLT; i <= EXCERPT_IPLT; i++)
-		find_plt(&finder, &parts[i]);
+		find_plt(&finder, &image->parts[i]);
 	g_array_sort(spans, compare_spans);
 	overlay(spans, set);
 }

@@ -9,7 +9,7 @@
 #include "elf/image.h"
 #include "rules/rule_set.h"
 
-/* Lays them over those in @set, whose row starts count from image_base(). */
+/* Lays them over those in @set, whose row starts count from @image's base. */
 void known_code_add_rules(const struct image *image, struct rule_set *set);
 
 #endif

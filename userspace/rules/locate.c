@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Finds the caller's sp, pc and fp among the known registers and stack slots.
  * A value is often in several places at once. Below the top frame the walk
  * knows only sp and fp, so places that those two lead to come first.
  */
@@ -83,18 +84,18 @@ static bool locate(const struct state *state, enum symbol symbol, bool has_cfa,
 	return find(&always, found) || find(&on_top, found);
 }
 
-static bool holds(const struct state *state, struct value base, int32_t offset,
+static bool holds(const struct state *state, struct value fp, int32_t slot,
 		  enum symbol symbol)
 {
-	return value_is(state_load(state, value_plus(base, offset)), symbol);
+	return value_is(state_load(state, value_plus(fp, 8 * slot)), symbol);
 }
 
 static bool is_interpreted_frame(const struct state *state, struct value fp)
 {
-	return holds(state, fp, FRAME_METHOD, SYMBOL_METHOD) &&
-	       holds(state, fp, FRAME_SENDER_SP, SYMBOL_CALLER_SP) &&
-	       holds(state, fp, FRAME_RETURN_PC, SYMBOL_CALLER_PC) &&
-	       holds(state, fp, 0, SYMBOL_CALLER_FP);
+	return holds(state, fp, SLOT_METHOD, SYMBOL_METHOD) &&
+	       holds(state, fp, SLOT_SENDER_SP, SYMBOL_CALLER_SP) &&
+	       holds(state, fp, SLOT_RETURN_PC, SYMBOL_CALLER_PC) &&
+	       holds(state, fp, SLOT_CALLER_FP, SYMBOL_CALLER_FP);
 }
 
 static bool has_interpreted_frame(const struct state *state)
@@ -104,7 +105,7 @@ static bool has_interpreted_frame(const struct state *state)
 
 		if (slot->content.symbol == SYMBOL_METHOD &&
 		    is_interpreted_frame(state, value_plus(slot->address,
-							   -FRAME_METHOD)))
+							   -8 * SLOT_METHOD)))
 			return true;
 	}
 	return false;

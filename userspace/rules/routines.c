@@ -6,7 +6,6 @@
  * already described and agrees with it.
  */
 #include "rules/flow.h"
-#include "rules/locate.h"
 #include "rules/routines.h"
 
 /* Guesses besides enum entry_kind. */
@@ -59,7 +58,7 @@ static const struct convention {
 			     FLOW_UNCHECKED },
 };
 
-struct survey {
+struct analysis {
 	const struct code *code;
 	const struct convention *convention;
 	struct flow *flow;
@@ -69,22 +68,22 @@ struct survey {
  * The blob for polls in loops copies JavaThread::_saved_exception_pc into its
  * frame's return address before its first call. This finds that field.
  */
-static bool find_poll_pc(const struct survey *survey, int32_t *field)
+static bool find_poll_pc(const struct analysis *analysis, int32_t *field)
 {
-	const struct isa *isa = survey->code->isa;
+	const struct isa *isa = analysis->code->isa;
 	bool loaded = false;
 	struct insn insn;
 
-	for (uint32_t at = 0; at < survey->code->size; at += insn.length) {
+	for (uint32_t at = 0; at < analysis->code->size; at += insn.length) {
 		const struct op *op = &insn.ops[0];
 
-		insn = flow_insn(survey->flow, at);
+		insn = flow_insn(analysis->flow, at);
 		if (insn.kind == INSN_CALL || insn.kind == INSN_INVALID)
 			break;
 		if (!insn.nr_ops)
 			continue;
 		if (op->kind == OP_STORE && op->base == isa->fp &&
-		    op->offset == FRAME_RETURN_PC)
+		    op->offset == 8 * SLOT_RETURN_PC)
 			return loaded;
 		loaded = op->kind == OP_LOAD && op->base == isa->thread;
 		*field = op->offset;
@@ -92,22 +91,22 @@ static bool find_poll_pc(const struct survey *survey, int32_t *field)
 	return false;
 }
 
-static bool make_state(const struct survey *survey, uint32_t offset,
+static bool make_state(const struct analysis *analysis, uint32_t offset,
 		       unsigned int guess, struct state *state)
 {
-	int32_t detail = survey->code->sender_sp;
+	int32_t detail = analysis->code->sender_sp;
 
 	if (guess == AFTER_INDIRECT) {
 		const struct state *indirect =
-			flow_indirect_before(survey->flow, offset);
+			flow_indirect_before(analysis->flow, offset);
 
 		if (indirect)
 			*state = *indirect;
 		return indirect;
 	}
-	if (guess == ENTRY_POLL && !find_poll_pc(survey, &detail))
+	if (guess == ENTRY_POLL && !find_poll_pc(analysis, &detail))
 		return false;
-	state_init(state, survey->code->isa,
+	state_init(state, analysis->code->isa,
 		   guess == PAST_INDIRECT ? ENTRY_CALL : guess, detail);
 	return true;
 }
@@ -116,21 +115,22 @@ static bool make_state(const struct survey *survey, uint32_t offset,
  * catch_exception borrows the call stub's frame. This guess comes last, since a
  * table that swallowed the prologue of the stub behind it would pass too.
  */
-static bool try_framed(const struct survey *survey, uint32_t offset)
+static bool try_framed(const struct analysis *analysis, uint32_t offset)
 {
 	struct state state;
 
-	state_init(&state, survey->code->isa, ENTRY_FRAMED, 0);
-	if (flow_is_accepted(survey->flow, offset) ||
-	    flow_follow(survey->flow, offset, &state, 0) != VERDICT_PROVED)
+	state_init(&state, analysis->code->isa, ENTRY_FRAMED, 0);
+	if (flow_is_accepted(analysis->flow, offset) ||
+	    flow_follow(analysis->flow, offset, &state, 0) != VERDICT_PROVED)
 		return false;
-	flow_accept(survey->flow);
+	flow_accept(analysis->flow);
 	return true;
 }
 
-static bool try_entry(const struct survey *survey, uint32_t offset, bool known)
+static bool try_entry(const struct analysis *analysis, uint32_t offset,
+		      bool known)
 {
-	const struct convention *convention = survey->convention;
+	const struct convention *convention = analysis->convention;
 	const uint8_t *guess = known ? convention->known : convention->other;
 	unsigned int flags = known ? convention->known_flags :
 				     convention->other_flags;
@@ -141,23 +141,23 @@ static bool try_entry(const struct survey *survey, uint32_t offset, bool known)
 	for (; *guess != END; guess++) {
 		enum verdict verdict;
 
-		if (!make_state(survey, offset, *guess, &state))
+		if (!make_state(analysis, offset, *guess, &state))
 			continue;
 		verdict = flow_follow(
-			survey->flow, offset, &state,
+			analysis->flow, offset, &state,
 			*guess == PAST_INDIRECT ? FLOW_PAST_INDIRECT : flags);
 		if (verdict == VERDICT_NOT_CODE)
 			return false;
 		if (verdict == VERDICT_PROVED ||
 		    (verdict == VERDICT_OPEN && presumed)) {
-			flow_accept(survey->flow);
+			flow_accept(analysis->flow);
 			return true;
 		}
 		conflict |= verdict == VERDICT_CONFLICT;
 		presumed = false;
 	}
-	if (conflict && known && !try_framed(survey, offset))
-		flow_retract(survey->flow);
+	if (conflict && known && !try_framed(analysis, offset))
+		flow_retract(analysis->flow);
 	return false;
 }
 
@@ -173,20 +173,20 @@ static uint32_t used_size(const struct code *code)
 }
 
 /* Appends to @gaps where each run of unexplained bytes begins. */
-static void sweep(const struct survey *survey, GArray *gaps)
+static void sweep(const struct analysis *analysis, GArray *gaps)
 {
-	uint32_t alignment = survey->code->isa->entry_alignment;
-	uint32_t size = used_size(survey->code);
+	uint32_t alignment = analysis->code->isa->entry_alignment;
+	uint32_t size = used_size(analysis->code);
 	bool in_gap = false;
 
 	for (uint32_t offset = 0; offset < size;) {
-		struct insn insn = flow_insn(survey->flow, offset);
+		struct insn insn = flow_insn(analysis->flow, offset);
 
 		if (insn.kind == INSN_NOP || insn.kind == INSN_TRAP) {
 			offset += insn.length;
-		} else if (flow_is_accepted(survey->flow, offset) ||
+		} else if (flow_is_accepted(analysis->flow, offset) ||
 			   (insn.kind != INSN_INVALID &&
-			    try_entry(survey, offset, false))) {
+			    try_entry(analysis, offset, false))) {
 			offset += insn.length;
 			in_gap = false;
 		} else {
@@ -198,48 +198,40 @@ static void sweep(const struct survey *survey, GArray *gaps)
 	}
 }
 
-static bool fill_gaps(const struct survey *survey, const GArray *gaps)
+static bool fill_gaps(const struct analysis *analysis, const GArray *gaps)
 {
 	bool found = false;
 
 	for (unsigned int i = 0; i < gaps->len; i++)
-		found |= try_framed(survey, g_array_index(gaps, uint32_t, i));
+		found |= try_framed(analysis, g_array_index(gaps, uint32_t, i));
 	return found;
-}
-
-static uint32_t describe_frameless(const struct code *code, uint32_t base,
-				   struct rule_set *rules)
-{
-	struct jstack_rule rule;
-	struct state state;
-
-	state_init(&state, code->isa, ENTRY_CALL, 0);
-	rule = locate_caller(&state, false);
-	rule_set_add(rules, base, &rule);
-	return code->size;
 }
 
 uint32_t routines_describe(const struct code *code, uint32_t base,
 			   struct rule_set *rules)
 {
 	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint32_t));
-	struct survey survey = { .code = code };
+	struct analysis analysis = { .code = code };
 	uint32_t end;
 
-	if (code->kind == CODE_FRAMELESS)
-		return describe_frameless(code, base, rules);
-	survey.convention = &conventions[code->kind];
-	survey.flow = flow_new(code->isa, code->bytes, code->size);
+	if (code->kind == CODE_FRAMELESS) {
+		struct jstack_rule rule = frameless_rule(code->isa->machine, 0);
+
+		rule_set_add(rules, base, &rule);
+		return code->size;
+	}
+	analysis.convention = &conventions[code->kind];
+	analysis.flow = flow_new(code->isa, code->bytes, code->size);
 	if (!code->nr_entries)
-		try_entry(&survey, 0, true);
+		try_entry(&analysis, 0, true);
 	for (unsigned int i = 0; i < code->nr_entries; i++)
-		if (!flow_is_accepted(survey.flow, code->entries[i]))
-			try_entry(&survey, code->entries[i], true);
-	sweep(&survey, gaps);
+		if (!flow_is_accepted(analysis.flow, code->entries[i]))
+			try_entry(&analysis, code->entries[i], true);
+	sweep(&analysis, gaps);
 	/* A stub that is not aligned may follow one that has just been found. */
-	if (code->kind == CODE_STUBS && fill_gaps(&survey, gaps))
-		sweep(&survey, gaps);
-	end = flow_rows(survey.flow, base, rules);
-	flow_free(survey.flow);
+	if (code->kind == CODE_STUBS && fill_gaps(&analysis, gaps))
+		sweep(&analysis, gaps);
+	end = flow_rows(analysis.flow, base, rules);
+	flow_free(analysis.flow);
 	return end;
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "rules/rule_set.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+#include "elf/sort.h"
 
 /* Random, so that a target cannot choose rules that collide. */
 static uint64_t multipliers[sizeof(struct jstack_rule) / sizeof(uint64_t)];
@@ -79,19 +80,10 @@ void rule_set_add(struct rule_set *set, uint32_t start,
 const struct jstack_rule *rule_set_find(const struct rule_set *set, uint32_t at)
 {
 	static const struct jstack_rule none;
-	const struct jstack_row *rows = (void *)set->rows->data;
-	guint low = 0, high = set->rows->len;
+	const struct placed *rows = (void *)set->rows->data; /* alike */
+	size_t count = count_starting_by(rows, set->rows->len, at);
 
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (rows[middle].start <= at)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
-		return &none;
-	return &g_array_index(set->rules, struct jstack_rule,
-			      rows[low - 1].rule);
+	return count ? &g_array_index(set->rules, struct jstack_rule,
+				      rows[count - 1].item) :
+		       &none;
 }

@@ -43,18 +43,16 @@ static inline bool has_room(const struct rule_set *set)
 /* For code that has only pushed @pushed bytes since it was called. */
 static inline struct jstack_rule frameless_rule(uint16_t machine, int pushed)
 {
-	if (machine == EM_AARCH64)
-		return (struct jstack_rule){
-			.kind = JSTACK_RULE_FRAME,
-			.sp = { .base = ARM_SP, .offset = pushed },
-			.pc = { .base = ARM_LR },
-			.fp = { .base = ARM_FP },
-		};
+	const struct isa *isa = isa_of(machine);
+	const struct jstack_value below_cfa = { -8, 0, JSTACK_BASE_CFA, true };
+	bool in_lr = isa->link != REG_NONE;
+
 	return (struct jstack_rule){
 		.kind = JSTACK_RULE_FRAME,
-		.sp = { .base = X86_RSP, .offset = pushed + 8 },
-		.pc = { .base = JSTACK_BASE_CFA, .offset = -8, .deref = 1 },
-		.fp = { .base = X86_RBP },
+		.sp = { .base = isa->sp, .offset = pushed + (in_lr ? 0 : 8) },
+		.pc = in_lr ? (struct jstack_value){ .base = isa->link } :
+			      below_cfa,
+		.fp = { .base = isa->fp },
 	};
 }
 

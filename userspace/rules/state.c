@@ -70,7 +70,8 @@ static void link_frame(struct state *state, struct value fp)
 {
 	set_register(state, state->isa->fp, fp);
 	store_symbol(state, fp, SYMBOL_CALLER_FP);
-	store_symbol(state, value_plus(fp, FRAME_RETURN_PC), SYMBOL_CALLER_PC);
+	store_symbol(state, value_plus(fp, 8 * SLOT_RETURN_PC),
+		     SYMBOL_CALLER_PC);
 }
 
 static void enter_by_call(struct state *state, struct value sp)
@@ -127,9 +128,9 @@ void state_init(struct state *state, const struct isa *isa,
 	case ENTRY_BYTECODE:
 		set_register(state, isa->sp, some_sp);
 		link_frame(state, frame);
-		store_symbol(state, value_plus(frame, FRAME_SENDER_SP),
+		store_symbol(state, value_plus(frame, 8 * SLOT_SENDER_SP),
 			     SYMBOL_CALLER_SP);
-		store_symbol(state, value_plus(frame, FRAME_METHOD),
+		store_symbol(state, value_plus(frame, 8 * SLOT_METHOD),
 			     SYMBOL_METHOD);
 		break;
 	}
@@ -164,7 +165,7 @@ static struct value aligned(const struct state *state, struct value value,
 static bool patches_return(const struct state *state, const struct op *op,
 			   struct value address)
 {
-	return op->base == state->isa->fp && op->offset == FRAME_RETURN_PC &&
+	return op->base == state->isa->fp && op->offset == 8 * SLOT_RETURN_PC &&
 	       op->size == 8 &&
 	       value_is(state_load(state, address), SYMBOL_CALLER_PC);
 }

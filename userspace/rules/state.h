@@ -4,6 +4,7 @@
 #define KJSTACK_RULES_STATE_H
 
 #include "isa/insn.h"
+#include "module/unwind/slots.h"
 
 enum symbol {
 	SYMBOL_UNKNOWN,
@@ -88,10 +89,5 @@ static inline bool value_is(struct value value, enum symbol symbol)
 {
 	return value_equal(value, value_of(symbol, 0));
 }
-
-/* Slots of an interpreted frame, in bytes from fp (JDK 8 to 27). */
-#define FRAME_RETURN_PC 8
-#define FRAME_SENDER_SP (-8)
-#define FRAME_METHOD (-24)
 
 #endif

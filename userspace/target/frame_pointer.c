@@ -4,11 +4,7 @@
 #include "module/unwind/rule.h"
 #include "rules/flow.h"
 
-#ifdef __aarch64__
-static const struct isa *const isa = &isa_aarch64;
-#else
-static const struct isa *const isa = &isa_x86_64;
-#endif
+static const struct isa *const isa = host_isa;
 
 /* Functions in a row that leave fp alone. */
 #define MAX_FRAMES 8
@@ -31,13 +27,9 @@ static struct jstack_rule derive_rule(const uint8_t *code, uint32_t size,
 	struct flow *flow = flow_new(isa, code, size);
 	struct rule_set *rules = rule_set_new();
 	struct jstack_rule rule;
-	struct state state;
 
-	state_init(&state, isa, ENTRY_CALL, 0);
-	if (flow_follow(flow, 0, &state, 0) >= VERDICT_OPEN) {
-		flow_accept(flow);
+	if (flow_follow_function(flow))
 		flow_rows(flow, 0, rules);
-	}
 	rule = *rule_set_find(rules, offset);
 	rule_set_free(rules);
 	flow_free(flow);
@@ -53,8 +45,8 @@ static struct jstack_rule rule_from_code(const struct description *description,
 	uint64_t start, size;
 
 	if (!range || !range->image ||
-	    !image_function_extent(range->image, pc - range->bias, &start,
-				   &size) ||
+	    !symbols_function_extent(range->image->symbols, pc - range->bias,
+				     &start, &size) ||
 	    size > MAX_FUNCTION_BYTES)
 		return none;
 	start += range->bias;
