@@ -12,8 +12,8 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/internal.h"
 #include "hotspot/threads.h"
+#include "hotspot/type_profile.h"
 #include "inspect/deadlocks.h"
-#include "inspect/parameter_types.h"
 #include "inspect/stack_report.h"
 #include "tests/unit/support/live_jvm.h"
 
@@ -148,14 +148,19 @@ static void inspect(struct jvm *jvm)
 	struct java_methods *methods = java_methods_new(jvm);
 	g_autoptr(GString) report = g_string_new("");
 
-	stack_report(report, &reporter, &stack, &main_thread, NULL);
+	stack_report(report, &reporter, &stack, main_thread.java_thread, NULL);
 	for (size_t i = 0; i < stack.nr_frames; i++) {
 		const struct java_method *method =
 			java_method_now(methods, stack.frames[i].addr);
+		const char *why_not;
+		g_autoptr(GArray) profile =
+			method ? type_profile_read(jvm, method, &why_not) :
+				 NULL;
 
-		if (method)
-			parameter_types_report(report, jvm, method->addr,
-					       method);
+		for (size_t j = 0; profile && j < profile->len; j++)
+			check_text(g_array_index(profile,
+						 struct parameter_profile, j)
+					   .seen);
 	}
 	check_text(report->str);
 	java_methods_free(methods);

@@ -203,16 +203,16 @@ static void a_name_finds_one_jvm_or_says_why_not(void **state)
 	if (geteuid()) /* libjvm is read through map_files */
 		skip();
 	prepare_program(class);
-	assert_false(jvm_find_by_name(class, &pid, &none));
+	assert_false(jvm_find(class, &pid, &none));
 	assert_true(g_str_has_prefix(none->message, "no JVM is running"));
 
 	become_jvm(first = start_script());
-	assert_true(jvm_find_by_name(class, &pid, NULL));
+	assert_true(jvm_find(class, &pid, NULL));
 	assert_int_equal(pid, first.pid);
 	assert_examined(pid);
 
 	become_jvm(second = start_script());
-	assert_false(jvm_find_by_name(class, &pid, &two));
+	assert_false(jvm_find(class, &pid, &two));
 	candidate = g_strdup_printf("%d (demo.%s", second.pid, class);
 	assert_true(g_str_has_prefix(two->message, "2 JVMs"));
 	assert_non_null(strstr(two->message, candidate));

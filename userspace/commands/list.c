@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kjstack list: the JVMs on this host. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -74,9 +73,8 @@ static bool list(const char *cgroup, GError **error)
 	if (!listings)
 		return false;
 	print_listings(listings);
-	if (fflush(stdout) || ferror(stdout))
-		return fail(error, "cannot write the list: %s",
-			    g_strerror(errno));
+	if (!flush_stdout(error))
+		return false;
 	if (geteuid())
 		notice("run as root to see every JVM, with its JDK and main class");
 	return true;

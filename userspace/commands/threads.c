@@ -4,27 +4,26 @@
 #include "hotspot/heap.h"
 #include "inspect/dump.h"
 
-static int dump(const struct attachment *attachment, struct stack_style style,
-		GError **error)
+static bool dump(const struct inspection *inspection, struct stack_style style,
+		 GError **error)
 {
-	struct process *process = attachment->description->process;
+	struct process *process = inspection->description->process;
 	g_autoptr(GError) heap_error = NULL;
 	unsigned int unseen;
 
-	if (!heap_is_readable(attachment->description->jvm, &heap_error))
+	if (!heap_is_readable(inspection->description->jvm, &heap_error))
 		notice("states and locks cannot be shown: %s",
 		       heap_error->message);
-	unseen = dump_threads(stdout, attachment, style);
-	if (!process_is_current(process)) {
-		fail(error,
-		     "process %d ended during the dump, which is incomplete",
-		     process_pid(process));
-		return EXIT_FAILURE;
-	}
-	if (unseen && attachment->module_error)
+	unseen = dump_threads(stdout, inspection, style);
+	if (!process_is_current(process))
+		return fail(
+			error,
+			"process %d ended during the dump, which is incomplete",
+			process_pid(process));
+	if (unseen && inspection->module_error)
 		notice("running threads (%u) have no stacks: %s", unseen,
-		       attachment->module_error->message);
-	return finish_output(error);
+		       inspection->module_error->message);
+	return flush_stdout(error);
 }
 
 int command_threads(int argc, char **argv, GError **error)
@@ -40,15 +39,15 @@ int command_threads(int argc, char **argv, GError **error)
 		  NULL },
 		G_OPTION_ENTRY_NULL,
 	};
-	struct attachment attachment;
-	int status;
+	struct inspection inspection;
+	bool dumped;
 
 	g_option_context_add_main_entries(context, options, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, error) ||
-	    !attach(&attachment, argc, argv, error))
+	    !inspection_open(&inspection, argc, argv, error))
 		return EXIT_FAILURE;
-	status =
-		dump(&attachment, (struct stack_style){ mixed, locals }, error);
-	detach(&attachment);
-	return status;
+	dumped =
+		dump(&inspection, (struct stack_style){ mixed, locals }, error);
+	inspection_close(&inspection);
+	return dumped ? EXIT_SUCCESS : EXIT_FAILURE;
 }

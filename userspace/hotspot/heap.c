@@ -201,6 +201,26 @@ uint64_t heap_klass(struct jvm *jvm, uint64_t object)
 	return load(jvm, &jvm->heap->klasses, object + sizeof(uint64_t));
 }
 
+static uint64_t mirrored_klass(struct jvm *jvm, uint64_t mirror)
+{
+	uint64_t offset = memory_number(
+		jvm->memory,
+		vm_value(jvm->structs, "java_lang_Class::_klass_offset"), 4);
+
+	return offset ? jvm_word(jvm, mirror + offset) : 0;
+}
+
+char *heap_class_name(struct jvm *jvm, uint64_t object)
+{
+	g_autofree char *name = klass_name(jvm, heap_klass(jvm, object));
+	g_autofree char *mirrored = NULL;
+
+	if (!g_strcmp0(name, "java.lang.Class"))
+		mirrored = klass_name(jvm, mirrored_klass(jvm, object));
+	return mirrored ? g_strconcat(name, " for ", mirrored, NULL) :
+			  g_steal_pointer(&name);
+}
+
 /* The JDK's own classes are never unloaded, so what is found stays true. */
 uint64_t heap_field(struct jvm *jvm, uint64_t object, const char *holder,
 		    const char *name)

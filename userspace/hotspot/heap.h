@@ -7,7 +7,9 @@
 #ifndef KJSTACK_HOTSPOT_HEAP_H
 #define KJSTACK_HOTSPOT_HEAP_H
 
-#include "hotspot/internal.h"
+#include "hotspot/jvm.h"
+
+struct heap;
 
 void heap_free(struct heap *heap);
 /* Can this JVM's objects be read at all? If not, the rest give 0 or NULL. */
@@ -32,6 +34,8 @@ uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
 uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference);
 
 uint64_t heap_klass(struct jvm *jvm, uint64_t object);
+/* Its class's name, or "java.lang.Class for NAME", to be freed; or NULL. */
+char *heap_class_name(struct jvm *jvm, uint64_t object);
 
 /*
  * The address of a field, if @object is an instance of @holder, which is a

@@ -6,6 +6,7 @@
 #include "hotspot/fields.h"
 #include "hotspot/jvm.h"
 #include "hotspot/memory.h"
+#include "module/unwind/slots.h"
 
 /* A target's architecture is the reader's. */
 #ifdef __aarch64__
@@ -60,6 +61,12 @@ static inline uint64_t jvm_member(struct jvm *jvm, uint64_t object,
 static inline uint64_t jvm_static(struct jvm *jvm, const char *name)
 {
 	return jvm_word(jvm, vm_value(jvm->structs, name));
+}
+
+/* Where a slot of the interpreted frame at @fp points. */
+static inline uint64_t jvm_slot(struct jvm *jvm, uint64_t fp, int slot)
+{
+	return slot_address(fp, jvm_word(jvm, fp + 8LL * slot));
 }
 
 #endif

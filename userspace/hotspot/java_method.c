@@ -237,6 +237,7 @@ const struct java_method *java_method_sampled(struct java_methods *methods,
 	before = known && known->method.id == id ? &known->method : NULL;
 	if (before && known->is_permanent)
 		return before;
+	memory_forget(methods->jvm->memory);
 	now = java_method_now(methods, addr);
 	if (id == JSTACK_METHOD_ID(0, id) && if_permanent(methods, addr, id))
 		return if_permanent(methods, addr, id);

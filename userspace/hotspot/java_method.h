@@ -32,7 +32,7 @@ size_t java_methods_bytes(const struct java_methods *methods);
 /* What is at @addr now, or NULL. The caller has called memory_forget(). */
 const struct java_method *java_method_now(struct java_methods *methods,
 					  uint64_t addr);
-/* What was at @addr when a sample saw @id there, or NULL. The same goes. */
+/* What was at @addr when a sample saw @id there, or NULL. */
 const struct java_method *java_method_sampled(struct java_methods *methods,
 					      uint64_t addr, uint32_t id);
 

@@ -122,7 +122,7 @@ static void append_candidate(GString *text, const struct jvm_listing *listing)
 			       listing->container ? listing->container : "");
 }
 
-bool jvm_find_by_name(const char *main_class, pid_t *pid, GError **error)
+static bool find_by_name(const char *main_class, pid_t *pid, GError **error)
 {
 	g_autoptr(GArray) listings = jvm_list(NULL, error);
 	g_autoptr(GString) candidates = g_string_new(NULL);
@@ -148,5 +148,20 @@ bool jvm_find_by_name(const char *main_class, pid_t *pid, GError **error)
 	if (count > 1)
 		return fail(error, "%u JVMs are running '%s'; give a pid: %s",
 			    count, main_class, candidates->str);
+	return true;
+}
+
+bool jvm_find(const char *text, pid_t *pid, GError **error)
+{
+	uint64_t number;
+
+	if (text[strspn(text, "0123456789")])
+		return find_by_name(text, pid, error);
+	if (!g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL))
+		return fail(
+			error,
+			"there is no process '%s'; 'kjstack list' shows the JVMs",
+			text);
+	*pid = (pid_t)number;
 	return true;
 }

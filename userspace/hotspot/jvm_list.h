@@ -16,8 +16,8 @@ struct jvm_listing {
 /* struct jvm_listing, by pid. @cgroup is as for jvm_scanner_new(). */
 GArray *jvm_list(const char *cgroup, GError **error);
 
-/* The one JVM whose main class or jar is @main_class, with or without its path. */
-bool jvm_find_by_name(const char *main_class, pid_t *pid, GError **error);
+/* @text is a pid, or one JVM's main class or jar, with or without its path. */
+bool jvm_find(const char *text, pid_t *pid, GError **error);
 
 /* The short id or the name of its container, or NULL on the host. */
 char *jvm_container(struct process *process);

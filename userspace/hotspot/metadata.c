@@ -42,6 +42,16 @@ uint64_t klass_symbol(struct jvm *jvm, uint64_t klass)
 	return jvm_field(jvm, klass, jvm->layout.klass_name);
 }
 
+char *klass_name(struct jvm *jvm, uint64_t klass)
+{
+	char *name = vm_symbol_text(jvm, klass_symbol(jvm, klass));
+
+	if (!name)
+		return NULL;
+	java_text_trim_class_name(name);
+	return g_strdelimit(name, "/", '.');
+}
+
 uint64_t well_known_klass_slot(struct jvm *jvm, const char *name)
 {
 	g_autofree char *field = g_strdup_printf(

@@ -18,6 +18,8 @@ bool vm_symbol_is(struct jvm *jvm, uint64_t symbol, const char *ascii);
 
 uint64_t pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index);
 uint64_t klass_symbol(struct jvm *jvm, uint64_t klass);
+/* "java.lang.String" or "[I", as Class.getName() has it; to be freed. */
+char *klass_name(struct jvm *jvm, uint64_t klass);
 /* One of the classes that vmStructs export, such as "Thread" or "String". */
 uint64_t well_known_klass_slot(struct jvm *jvm, const char *name);
 

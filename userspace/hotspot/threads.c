@@ -2,6 +2,7 @@
 #include "hotspot/threads.h"
 
 #include "hotspot/heap.h"
+#include "hotspot/internal.h"
 
 #define MAX_THREADS 131072
 #define MAX_TID (1 << 22) /* the kernel's PID_MAX_LIMIT */
@@ -141,6 +142,21 @@ char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread)
 		last = name;
 	}
 	return NULL;
+}
+
+uint64_t jvm_thread_id(struct jvm *jvm, uint64_t object)
+{
+	return jvm_word(jvm, heap_field(jvm, object, thread_class, "tid"));
+}
+
+uint64_t jvm_thread_mounted(struct jvm *jvm, uint64_t java_thread)
+{
+	uint64_t object = heap_root(jvm, java_thread, "JavaThread::_vthread");
+
+	return heap_field(jvm, object, "java/lang/VirtualThread",
+			  "carrierThread") ?
+		       object :
+		       0;
 }
 
 uint32_t jvm_thread_attribute(struct jvm *jvm, uint64_t object,

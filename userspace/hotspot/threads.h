@@ -30,6 +30,10 @@ const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread);
 
 /* Its java.lang.Thread, or 0. Starts a new question: it forgets what was read. */
 uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread);
+/* The virtual thread that it carries, or 0. */
+uint64_t jvm_thread_mounted(struct jvm *jvm, uint64_t java_thread);
+/* Thread.threadId() of a java.lang.Thread. */
+uint64_t jvm_thread_id(struct jvm *jvm, uint64_t object);
 /* "threadStatus", "priority" or "daemon" of a java.lang.Thread, or 0. */
 uint32_t jvm_thread_attribute(struct jvm *jvm, uint64_t object,
 			      const char *name, size_t width);

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
+#include "hotspot/heap.h"
 #include "inspect/deadlocks.h"
 #include "inspect/lines.h"
 #include "inspect/stack_report.h"
-#include "inspect/type_names.h"
 
 #define MAX_KEPT_BYTES (16 << 20)
 
@@ -72,7 +72,7 @@ static void report_waiter(GString *report,
 	g_autofree char *owner = quoted_thread_name(jvm, waiter->wait.owner);
 	/* The collector may have moved the object since the ring was found. */
 	struct wait wait = wait_of(deadlocks->waits, waiter->java_thread);
-	g_autofree char *class = object_class_name(jvm, wait.object);
+	g_autofree char *class = heap_class_name(jvm, wait.object);
 
 	if (wait.kind == WAIT_PARK)
 		add_line(report,

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "inspect/waits.h"
+#include "hotspot/waits.h"
 
 struct deadlock_report;
 

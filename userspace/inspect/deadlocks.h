@@ -3,7 +3,7 @@
 #ifndef KJSTACK_INSPECT_DEADLOCKS_H
 #define KJSTACK_INSPECT_DEADLOCKS_H
 
-#include "inspect/waits.h"
+#include "hotspot/waits.h"
 
 struct waiter {
 	uint64_t java_thread;

@@ -42,7 +42,7 @@ static const struct state {
 };
 
 struct dump {
-	const struct attachment *attachment;
+	const struct inspection *inspection;
 	struct process *process;
 	struct stack_reporter reporter;
 	GArray *threads; /* struct jstack_thread */
@@ -74,7 +74,7 @@ static char *attributes_of(struct jvm *jvm, uint64_t object)
 	if (!object)
 		return g_strdup("");
 	return g_strdup_printf(
-		" #%" PRIu64 " %sprio=%" PRIu32, thread_object_id(jvm, object),
+		" #%" PRIu64 " %sprio=%" PRIu32, jvm_thread_id(jvm, object),
 		jvm_thread_attribute(jvm, object, "daemon", 1) ? "daemon " : "",
 		jvm_thread_attribute(jvm, object, "priority", 4));
 }
@@ -101,12 +101,11 @@ static void report_header(struct dump *dump, const struct thread_stack *stack,
 static void report_mounted(struct dump *dump, uint64_t java_thread)
 {
 	struct jvm *jvm = dump->reporter.jvm;
-	uint64_t mounted = heap_root(jvm, java_thread, "JavaThread::_vthread");
+	uint64_t mounted = jvm_thread_mounted(jvm, java_thread);
 
-	if (heap_field(jvm, mounted, "java/lang/VirtualThread",
-		       "carrierThread"))
+	if (mounted)
 		add_line(dump->report, "   Carrying virtual thread #%" PRIu64,
-			 thread_object_id(jvm, mounted));
+			 jvm_thread_id(jvm, mounted));
 }
 
 /* Lines such as "[<0>] futex_wait+0xe9/0x240". Only root may read them. */
@@ -135,20 +134,14 @@ static void report_kernel_stack(struct dump *dump, pid_t tid)
 	}
 }
 
-static int compare_tid(const void *key, const void *element)
-{
-	const struct jstack_thread *thread = element;
-
-	return (int)*(const uint32_t *)key - (int)thread->own_tid;
-}
-
 static const struct jstack_thread *find_thread(const struct dump *dump,
 					       uint32_t own_tid)
 {
 	if (!dump->threads->len)
 		return NULL;
-	return bsearch(&own_tid, dump->threads->data, dump->threads->len,
-		       sizeof(struct jstack_thread), compare_tid);
+	return bsearch(&(struct jstack_thread){ .own_tid = own_tid },
+		       dump->threads->data, dump->threads->len,
+		       sizeof(struct jstack_thread), jvm_threads_compare);
 }
 
 static bool has_not_run(const struct dump *dump,
@@ -180,11 +173,11 @@ static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
 	struct off_cpu_thread still = { .tid = task->tid, .java = thread };
 
 	if (!dump->walk)
-		dump->walk = local_walk_new(dump->attachment->description,
+		dump->walk = local_walk_new(dump->inspection->description,
 					    JSTACK_MAX_DEPTH);
 	if (!await_sleep(dump, task) ||
-	    off_cpu_walk(dump->walk, dump->attachment->description,
-			 dump->attachment->target, &still) != THREAD_OFF_CPU)
+	    off_cpu_walk(dump->walk, dump->inspection->description,
+			 dump->inspection->target, &still) != THREAD_OFF_CPU)
 		return false;
 	*frames = still.stack;
 	return true;
@@ -224,7 +217,8 @@ static bool report_with_objects(struct dump *dump,
 	report_mounted(dump, thread->java_thread);
 	report_kernel_stack(dump, stack->task.tid);
 	wait = wait_of(dump->waits, thread->java_thread);
-	stack_report(dump->report, &dump->reporter, frames, thread, &wait);
+	stack_report(dump->report, &dump->reporter, frames, thread->java_thread,
+		     &wait);
 	after = heap_collections(jvm);
 	return !before.is_under_way && !after.is_under_way &&
 	       before.begun == after.begun;
@@ -286,7 +280,7 @@ static void report_thread(struct dump *dump, const struct thread_stack *stack)
 			 "\t[moved since its walk; its state may not match]");
 	else if (!is_running)
 		report_kernel_stack(dump, stack->task.tid);
-	stack_report(dump->report, &dump->reporter, &frames, NULL, NULL);
+	stack_report(dump->report, &dump->reporter, &frames, 0, NULL);
 }
 
 static void report_title(struct dump *dump)
@@ -341,18 +335,18 @@ static unsigned int dump_stacks(struct dump *dump, FILE *to,
 	return unseen;
 }
 
-unsigned int dump_threads(FILE *to, const struct attachment *attachment,
+unsigned int dump_threads(FILE *to, const struct inspection *inspection,
 			  struct stack_style style)
 {
-	struct description *description = attachment->description;
+	struct description *description = inspection->description;
 	struct jvm *jvm = description->jvm;
 	g_autoptr(GArray) stacks =
-		snapshot_take(description, attachment->target);
+		snapshot_take(description, inspection->target);
 	struct dump dump = {
-		.attachment = attachment,
+		.inspection = inspection,
 		.process = description->process,
 		.reporter = { jvm, java_names_new(jvm),
-			      namer_new(description, attachment->session),
+			      namer_new(description, inspection->session),
 			      style, owners_new() },
 		.threads = jvm_threads(jvm),
 		.report = g_string_new(""),

@@ -5,11 +5,11 @@
 
 #include <stdio.h>
 
-#include "inspect/attach.h"
+#include "inspect/inspection.h"
 #include "inspect/stack_report.h"
 
 /* Returns how many running Java threads it could not show. */
-unsigned int dump_threads(FILE *to, const struct attachment *attachment,
+unsigned int dump_threads(FILE *to, const struct inspection *inspection,
 			  struct stack_style style);
 
 #endif

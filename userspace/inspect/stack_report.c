@@ -3,12 +3,11 @@
 
 #include <inttypes.h>
 
+#include "hotspot/heap.h"
 #include "hotspot/java_method.h"
 #include "hotspot/threads.h"
-#include "inspect/held.h"
 #include "inspect/lines.h"
-#include "inspect/locals.h"
-#include "inspect/type_names.h"
+#include "inspect/locals_report.h"
 #include "profile/ends.h"
 
 static const char *const wait_words[] = {
@@ -37,7 +36,7 @@ char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread)
 static void report_object(GString *report, struct jvm *jvm, const char *words,
 			  uint64_t object)
 {
-	g_autofree char *class = object_class_name(jvm, object);
+	g_autofree char *class = heap_class_name(jvm, object);
 
 	if (class)
 		add_line(report, "\t- %s <0x%016" PRIx64 "> (a %s)", words,
@@ -91,12 +90,13 @@ static void report_wait(const struct progress *progress,
 			 wait->owner ?: wait->absent_owner);
 }
 
-static void report_locks(struct progress *progress, const struct place *place,
+static void report_locks(struct progress *progress,
+			 const struct java_frame *frame,
 			 const struct java_scope *scope)
 {
 	struct jvm *jvm = progress->reporter->jvm;
 	const struct wait *wait = g_steal_pointer(&progress->wait);
-	g_autoptr(GArray) held = held_objects(jvm, place, scope);
+	g_autoptr(GArray) held = frame_monitors(jvm, frame, scope);
 
 	if (wait)
 		report_wait(progress, wait);
@@ -130,14 +130,13 @@ static void report_method(GString *report, const struct symbol *symbol,
 }
 
 static void report_java(struct progress *progress,
-			const struct jstack_frame *frame,
-			const struct place *place)
+			const struct java_frame *frame)
 {
 	const struct stack_reporter *reporter = progress->reporter;
 	g_autoptr(GArray) symbols =
 		g_array_new(false, false, sizeof(struct symbol));
 
-	if (!java_name_frame(reporter->names, frame, symbols))
+	if (!java_name_frame(reporter->names, frame->frame, symbols))
 		add_line(progress->report, "\t[unknown]");
 	for (size_t i = 0; i < symbols->len; i++) {
 		const struct symbol *symbol =
@@ -146,12 +145,12 @@ static void report_java(struct progress *progress,
 
 		report_method(progress->report, symbol,
 			      scope.method->is_native);
-		if (!place)
+		if (!frame->at)
 			continue;
-		report_locks(progress, place, &scope);
-		if (reporter->style.locals && place->fp)
-			locals_report(progress->report, reporter->jvm,
-				      frame->addr, symbol, place);
+		report_locks(progress, frame, &scope);
+		if (reporter->style.locals && !scope.nmethod && frame->at->fp)
+			locals_report(progress->report, reporter->jvm, frame,
+				      symbol, scope.method->is_native);
 	}
 }
 
@@ -182,13 +181,10 @@ static bool is_java(const struct jstack_frame *frame)
 }
 
 void stack_report(GString *report, const struct stack_reporter *reporter,
-		  const struct local_stack *stack,
-		  const struct jstack_thread *still, const struct wait *wait)
+		  const struct local_stack *stack, uint64_t java_thread,
+		  const struct wait *wait)
 {
-	g_autofree struct place *places =
-		still ? places_find(reporter->jvm, still, stack) : NULL;
-	struct progress progress = { report, reporter, wait,
-				     still ? still->java_thread : 0,
+	struct progress progress = { report, reporter, wait, java_thread,
 				     wait && wait->monitor ? wait->object : 0 };
 	enum jstack_end end = stack->end;
 
@@ -197,8 +193,12 @@ void stack_report(GString *report, const struct stack_reporter *reporter,
 		const struct jstack_frame *frame = &stack->frames[i];
 
 		if (is_java(frame))
-			report_java(&progress, frame,
-				    places ? &places[i] : NULL);
+			report_java(&progress,
+				    &(struct java_frame){
+					    frame,
+					    java_thread ? &stack->cursors[i] :
+							  NULL,
+					    i, java_thread });
 		else if (reporter->style.mixed ||
 			 (frame->kind == JSTACK_FRAME_GAP &&
 			  frame->id == JSTACK_GAP_FROZEN))

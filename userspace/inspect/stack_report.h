@@ -4,8 +4,8 @@
 #define KJSTACK_INSPECT_STACK_REPORT_H
 
 #include "hotspot/java.h"
+#include "hotspot/waits.h"
 #include "inspect/owners.h"
-#include "inspect/waits.h"
 #include "target/local_walk.h"
 #include "target/namer.h"
 
@@ -23,12 +23,12 @@ struct stack_reporter {
 };
 
 /*
- * Locks and locals are shown only with @still, the Java thread that has not run
- * since @stack was walked; @wait is then what it waits for.
+ * Locks and locals are shown only for a @java_thread other than 0, which has not
+ * run since @stack was walked; @wait is then what it waits for.
  */
 void stack_report(GString *report, const struct stack_reporter *reporter,
-		  const struct local_stack *stack,
-		  const struct jstack_thread *still, const struct wait *wait);
+		  const struct local_stack *stack, uint64_t java_thread,
+		  const struct wait *wait);
 
 /* Its name in quotes, to be freed. */
 char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread);

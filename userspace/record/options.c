@@ -182,21 +182,6 @@ static bool parse_filters(struct record_options *options,
 	return !typed->states || parse_states(options, typed->states, error);
 }
 
-static bool parse_target(const char *text, pid_t *pid, GError **error)
-{
-	guint64 number;
-
-	if (text[strspn(text, "0123456789")])
-		return jvm_find_by_name(text, pid, error);
-	if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &number, NULL))
-		return fail(
-			error,
-			"there is no process '%s'; 'kjstack list' shows the JVMs",
-			text);
-	*pid = (pid_t)number;
-	return true;
-}
-
 static bool parse_targets(struct record_options *options, char **targets,
 			  GError **error)
 {
@@ -214,7 +199,7 @@ static bool parse_targets(struct record_options *options, char **targets,
 	for (; targets && *targets; targets++) {
 		pid_t pid;
 
-		if (!parse_target(*targets, &pid, error))
+		if (!jvm_find(*targets, &pid, error))
 			return false;
 		g_array_append_val(options->pids, pid);
 		options->output.pid = options->output.pid ?: pid;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/error.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "util/text.h"
@@ -26,4 +27,11 @@ void notice(const char *format, ...)
 
 	text = text_for_terminal(raw);
 	fprintf(stderr, "kjstack: %s\n", text);
+}
+
+bool flush_stdout(GError **error)
+{
+	return (!fflush(stdout) && !ferror(stdout)) ||
+	       fail(error, "cannot write to standard output: %s",
+		    g_strerror(errno));
 }

@@ -14,4 +14,7 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints "kjstack: MESSAGE" on standard error, with control bytes escaped. */
 void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Fails if anything that was printed could not be written. */
+bool flush_stdout(GError **error);
+
 #endif

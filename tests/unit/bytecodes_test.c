@@ -2,11 +2,11 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <glib.h>
 #include <cmocka.h>
 #undef fail
 
-#include "inspect/bytecodes.h"
-#include "inspect/type_names.h"
+#include "hotspot/bytecodes.h"
 
 #define KEEPS(slot, kind, ...)                                              \
 	bytecodes_keep_kind((const uint8_t[]){ __VA_ARGS__ },               \

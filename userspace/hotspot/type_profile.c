@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/parameter_types.h"
+#include "hotspot/type_profile.h"
 
-#include <inttypes.h>
-#include <string.h>
-
+#include "hotspot/descriptor.h"
 #include "hotspot/metadata.h"
-#include "inspect/bytecodes.h"
-#include "inspect/lines.h"
-#include "inspect/type_names.h"
 
 #define MAX_PARAMETERS 255
 
@@ -47,7 +42,7 @@ static const struct vm_binding bindings[] = {
 };
 /* clang-format on */
 
-bool parameter_types_are_readable(struct jvm *jvm, GError **error)
+bool type_profiles_are_readable(struct jvm *jvm, GError **error)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(bindings); i++)
 		if (!vm_has(jvm->structs, bindings[i].name))
@@ -72,23 +67,12 @@ static char *declared_type(const struct java_method *method, bool is_static,
 	return type && slot == wanted ? descriptor_type_name(type) : NULL;
 }
 
-static void report_parameter(GString *report, struct jvm *jvm,
-			     const struct parameter_cells *cells,
-			     const char *declared)
+static void clear_parameter(void *data)
 {
-	uint64_t klass = cells->type & ~(uint64_t)(NULL_SEEN | SEVERAL_CLASSES);
-	g_autofree char *name = NULL;
-	const char *seen = "none";
+	struct parameter_profile *parameter = data;
 
-	if (cells->type & SEVERAL_CLASSES) {
-		seen = "several classes";
-	} else if (klass) {
-		name = klass_name(jvm, klass);
-		seen = name ? "one class, " : "one class";
-	}
-	add_line(report, "\tslot %" PRIu64 " (%s): %s%s; null %s", cells->slot,
-		 declared ? declared : "?", seen, name ? name : "",
-		 cells->type & NULL_SEEN ? "seen" : "not seen");
+	g_free(parameter->declared);
+	g_free(parameter->seen);
 }
 
 /* Gives the number of parameters, and where their cells start. */
@@ -131,14 +115,16 @@ static const char *why_none(struct jvm *jvm, const struct java_method *method,
 			     "the JIT has not profiled this method";
 }
 
-void parameter_types_report(GString *report, struct jvm *jvm, uint64_t addr,
-			    const struct java_method *method)
+GArray *type_profile_read(struct jvm *jvm, const struct java_method *method,
+			  const char **why_not)
 {
+	uint64_t addr = method->addr;
 	bool is_static = jvm_field(jvm, addr, jvm->layout.method_access_flags) &
 			 ACC_STATIC;
 	struct profile_fields fields = { 0 };
 	uint64_t profile = 0, start = 0;
 	struct parameter_cells cells;
+	GArray *parameters;
 	size_t count = 0;
 
 	if (vm_bind(jvm->structs, bindings, G_N_ELEMENTS(bindings), &fields,
@@ -146,16 +132,31 @@ void parameter_types_report(GString *report, struct jvm *jvm, uint64_t addr,
 		profile = jvm_field(jvm, addr, fields.method_data);
 	if (jvm_field(jvm, profile, fields.owner) == addr)
 		count = find_parameters(jvm, &fields, profile, &start);
-	if (!count)
-		add_line(report, "\tno parameter profile: %s",
-			 why_none(jvm, method, is_static, profile));
+	if (!count) {
+		*why_not = why_none(jvm, method, is_static, profile);
+		return NULL;
+	}
+	parameters =
+		g_array_new(false, false, sizeof(struct parameter_profile));
+	g_array_set_clear_func(parameters, clear_parameter);
 	for (size_t i = 0;
 	     i < count && memory_read(jvm->memory, start + i * sizeof(cells),
 				      &cells, sizeof(cells));
 	     i++) {
-		g_autofree char *declared =
-			declared_type(method, is_static, cells.slot);
+		uint64_t klass = cells.type &
+				 ~(uint64_t)(NULL_SEEN | SEVERAL_CLASSES);
+		bool several = cells.type & SEVERAL_CLASSES;
+		struct parameter_profile parameter = {
+			.slot = cells.slot,
+			.declared =
+				declared_type(method, is_static, cells.slot),
+			.seen = several ? NULL : klass_name(jvm, klass),
+			.has_seen_one = klass && !several,
+			.has_seen_several = several,
+			.has_seen_null = cells.type & NULL_SEEN,
+		};
 
-		report_parameter(report, jvm, &cells, declared);
+		g_array_append_val(parameters, parameter);
 	}
+	return parameters;
 }

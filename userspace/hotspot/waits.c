@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/waits.h"
+#include "hotspot/waits.h"
 
 #include "hotspot/heap.h"
+#include "hotspot/internal.h"
 #include "hotspot/threads.h"
 
 /* Values of ObjectMonitor::_owner that are nobody's address or id. */
@@ -43,11 +44,6 @@ void waits_free(struct waits *waits)
 {
 	g_hash_table_unref(waits->findings);
 	g_free(waits);
-}
-
-uint64_t thread_object_id(struct jvm *jvm, uint64_t object)
-{
-	return jvm_word(jvm, heap_field(jvm, object, thread_class, "tid"));
 }
 
 static uint64_t monitor_object(struct jvm *jvm, uint64_t monitor)
@@ -183,13 +179,13 @@ static void find_blocker_owner(struct jvm *jvm, struct wait *wait)
 	wait->owner = jvm_word(jvm, heap_field(jvm, carrier ? carrier : owner,
 					       thread_class, "eetop"));
 	if (!wait->owner)
-		wait->absent_owner = thread_object_id(jvm, owner);
+		wait->absent_owner = jvm_thread_id(jvm, owner);
 }
 
 static struct wait parked_wait(struct jvm *jvm, uint64_t java_thread,
 			       uint64_t object)
 {
-	uint64_t mounted = heap_root(jvm, java_thread, "JavaThread::_vthread");
+	uint64_t mounted = jvm_thread_mounted(jvm, java_thread);
 	struct wait wait = {
 		.object = heap_follow(jvm, mounted ? mounted : object,
 				      thread_class, "parkBlocker"),

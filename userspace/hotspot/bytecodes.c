@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/bytecodes.h"
-
-#include <glib.h>
+#include "hotspot/bytecodes.h"
 
 enum opcode {
 	ISTORE = 54,
@@ -26,23 +24,6 @@ static const char lengths[] =
 	"1111311111111111" "1111111113333333" "3333333332001111" "1133333335532311"
 	"3311043355033333" "3333333333331111" "2223002313331200" "0000000000000000";
 /* clang-format on */
-
-enum slot_kind slot_kind_of(const char *descriptor)
-{
-	switch (descriptor[0]) {
-	case 'J':
-		return SLOT_LONG;
-	case 'F':
-		return SLOT_FLOAT;
-	case 'D':
-		return SLOT_DOUBLE;
-	case 'L':
-	case '[':
-		return SLOT_REFERENCE;
-	default:
-		return SLOT_INT;
-	}
-}
 
 /* Big-endian; 0 past the end. */
 static uint32_t operand(const uint8_t *code, size_t size, size_t at,

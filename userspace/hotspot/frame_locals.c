@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/variables.h"
+/* An interpreted frame's locals, with their names and types, and its operands. */
+#include "hotspot/frame.h"
 
-#include <string.h>
-
+#include "hotspot/bytecodes.h"
+#include "hotspot/code_cache.h"
 #include "hotspot/metadata.h"
-#include "inspect/bytecodes.h"
-#include "inspect/type_names.h"
 
 #define MAX_PARAMETER_SLOTS 255
 #define MAX_NAMED_SLOTS 256 /* at one bytecode; any more are shown raw */
@@ -133,10 +132,46 @@ static void add_table(struct jvm *jvm, uint64_t body, int32_t bci,
 	}
 }
 
-GArray *variables_at(struct jvm *jvm, uint64_t method,
-		     const struct symbol *symbol, int32_t bci)
+/*
+ * The sp that the frame left in a JavaFrameAnchor as it called the VM; or 0. If
+ * the VM has called Java since, the entry frame's JavaCallWrapper has the anchor.
+ */
+static uint64_t anchored_sp(struct jvm *jvm, const struct java_frame *frame)
 {
 	const struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t anchor = frame->java_thread + layout->thread_anchor;
+
+	for (size_t i = frame->nr_callees; i; i--)
+		if ((frame->frame - i)->addr == layout->call_stub_return)
+			anchor = jvm_slot(jvm, (frame->at - i)->fp,
+					  layout->slot_call_wrapper) +
+				 layout->wrapper_anchor;
+	return jvm_field(jvm, anchor, layout->anchor_fp) == frame->at->fp ?
+		       jvm_field(jvm, anchor, layout->anchor_sp) :
+		       0;
+}
+
+static void read_values(struct jvm *jvm, uint64_t fp, GArray *variables)
+{
+	uint64_t first = jvm_slot(jvm, fp, jvm->layout.slot_locals);
+
+	for (size_t slot = 0; slot < variables->len; slot++) {
+		struct variable *variable =
+			&g_array_index(variables, struct variable, slot);
+		const char *type = variable->descriptor ?: "I";
+
+		/* A long or a double is wholly in the second of its slots. */
+		variable->value = jvm_word(
+			jvm, first - 8 * (slot +
+					  slot_width(slot_kind_of(type)) - 1));
+	}
+}
+
+GArray *frame_locals(struct jvm *jvm, const struct java_frame *frame,
+		     const struct symbol *symbol)
+{
+	const struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t method = frame->frame->addr, fp = frame->at->fp;
 	uint32_t access = jvm_field(jvm, method, layout->method_access_flags);
 	uint64_t body = jvm_field(jvm, method, layout->method_const);
 	GArray *variables = g_array_new(false, true, sizeof(struct variable));
@@ -148,6 +183,52 @@ GArray *variables_at(struct jvm *jvm, uint64_t method,
 						     layout->const_parameters :
 						     layout->const_max_locals));
 	add_parameters(jvm, body, symbol, access & ACC_STATIC, variables);
-	add_table(jvm, body, bci, variables);
+	/* The frame's bci is up to date only while it is in a call. */
+	if (jvm_slot(jvm, fp, SLOT_LAST_SP) || anchored_sp(jvm, frame))
+		add_table(jvm, body, symbol->bci, variables);
+	read_values(jvm, fp, variables);
 	return variables;
+}
+
+/* The address of the newest operand that is not a callee's argument; or 0. */
+static uint64_t last_operand(struct jvm *jvm, const struct java_frame *frame)
+{
+	const struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t last_sp = jvm_slot(jvm, frame->at->fp, SLOT_LAST_SP), body;
+	const struct jstack_frame *callee = frame->frame - 1;
+	struct code_blob blob;
+
+	if (!last_sp || !frame->nr_callees) /* it has called no method */
+		return anchored_sp(jvm, frame);
+	if (callee->kind == JSTACK_FRAME_INTERPRETED && frame->at[-1].fp)
+		return jvm_slot(jvm, frame->at[-1].fp, layout->slot_locals) + 8;
+	if (callee->kind != JSTACK_FRAME_COMPILED ||
+	    !code_cache_find(jvm, callee->addr - 1, &blob))
+		return 0;
+	body = jvm_field(jvm,
+			 jvm_field(jvm, blob.addr, jvm->fields.nmethod_method),
+			 layout->method_const);
+	return body ? last_sp + 8 * jvm_field(jvm, body,
+					      layout->const_parameters) :
+		      0;
+}
+
+GArray *frame_operands(struct jvm *jvm, const struct java_frame *frame)
+{
+	const struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t body =
+		jvm_field(jvm, frame->frame->addr, layout->method_const);
+	uint16_t max_stack = jvm_field(jvm, body, layout->const_max_stack);
+	/* Operands lie below the monitors. */
+	uint64_t top = jvm_slot(jvm, frame->at->fp, layout->slot_monitor_top);
+	uint64_t count = (top - last_operand(jvm, frame)) / 8;
+	GArray *operands;
+
+	if (count > (uint64_t)max_stack + EXTRA_OPERANDS)
+		return NULL;
+	operands = g_array_new(false, false, sizeof(uint64_t));
+	for (size_t i = 1; i <= count; i++)
+		g_array_append_val(operands,
+				   (uint64_t){ jvm_word(jvm, top - 8 * i) });
+	return operands;
 }

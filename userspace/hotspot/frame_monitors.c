@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/held.h"
+/* The monitors of a frame: in its slots if interpreted, else in its debug data. */
+#include "hotspot/frame.h"
 
 #include "hotspot/heap.h"
 #include "hotspot/java_nmethod.h"
@@ -34,11 +35,12 @@ static void add(struct jvm *jvm, GArray *objects, uint64_t object)
 		g_array_prepend_val(objects, object);
 }
 
-static void add_interpreted(struct jvm *jvm, const struct place *place,
-			    GArray *objects)
+static void add_interpreted(struct jvm *jvm, uint64_t fp, GArray *objects)
 {
-	uint64_t at = place->fp + 8LL * jvm->layout.slot_monitor_top;
-	uint64_t count = (at - place->monitors) / MONITOR_BYTES;
+	uint64_t at = fp + 8LL * jvm->layout.slot_monitor_top;
+	uint64_t count =
+		(at - jvm_slot(jvm, fp, jvm->layout.slot_monitor_top)) /
+		MONITOR_BYTES;
 
 	for (; count && count <= MAX_MONITORS; count--) {
 		at -= MONITOR_BYTES;
@@ -48,16 +50,24 @@ static void add_interpreted(struct jvm *jvm, const struct place *place,
 	}
 }
 
-static uint64_t object_at(struct jvm *jvm, const struct place *place,
+/* A runtime stub's rule need not restore fp, but its frame record has it. */
+static uint64_t fp_register(struct jvm *jvm, const struct java_frame *frame)
+{
+	if (frame->nr_callees && frame->frame[-1].kind == JSTACK_FRAME_STUB)
+		return jvm_word(jvm, frame->at->sp - 16);
+	return frame->at->fp;
+}
+
+static uint64_t object_at(struct jvm *jvm, const struct java_frame *frame,
 			  uint32_t location)
 {
 	uint64_t offset = location >> LOCATION_OFFSET_SHIFT;
 	uint64_t value = 0;
 
 	if (!(location & LOCATION_IN_REGISTER))
-		value = jvm_word(jvm, place->sp + 4 * offset);
+		value = jvm_word(jvm, frame->at->sp + 4 * offset);
 	else if (offset == FP_REGISTER_OFFSET)
-		value = place->fp_register;
+		value = fp_register(jvm, frame);
 	if ((location & LOCATION_TYPE_MASK) ==
 	    vm_value(jvm->structs, "Location::narrowoop"))
 		return heap_resolve_narrow(jvm, (uint32_t)value);
@@ -79,7 +89,7 @@ static uint64_t constant_object(struct jvm *jvm, uint64_t nmethod,
 }
 
 /* A monitor is its lock's location, its object, and whether it is eliminated. */
-static bool add_described(struct jvm *jvm, const struct place *place,
+static bool add_described(struct jvm *jvm, const struct java_frame *frame,
 			  uint64_t nmethod, struct number_stream *stream,
 			  GArray *objects)
 {
@@ -88,7 +98,7 @@ static bool add_described(struct jvm *jvm, const struct place *place,
 	stream_unsigned(stream);
 	switch (stream_unsigned(stream)) {
 	case VALUE_LOCATION:
-		object = object_at(jvm, place, stream_unsigned(stream));
+		object = object_at(jvm, frame, stream_unsigned(stream));
 		break;
 	case VALUE_CONSTANT_OBJECT:
 		object = constant_object(jvm, nmethod, stream_unsigned(stream));
@@ -104,7 +114,7 @@ static bool add_described(struct jvm *jvm, const struct place *place,
 	return !stream->failed;
 }
 
-static void add_compiled(struct jvm *jvm, const struct place *place,
+static void add_compiled(struct jvm *jvm, const struct java_frame *frame,
 			 const struct java_scope *scope, GArray *objects)
 {
 	const struct java_nmethod *nmethod = scope->nmethod;
@@ -121,18 +131,18 @@ static void add_compiled(struct jvm *jvm, const struct place *place,
 	stream.at = nmethod->scopes + offset;
 	count = stream_unsigned(&stream);
 	for (size_t i = 0; i < MIN(count, MAX_MONITORS); i++)
-		if (!add_described(jvm, place, nmethod->addr, &stream, objects))
+		if (!add_described(jvm, frame, nmethod->addr, &stream, objects))
 			return;
 }
 
-GArray *held_objects(struct jvm *jvm, const struct place *place,
-		     const struct java_scope *scope)
+GArray *frame_monitors(struct jvm *jvm, const struct java_frame *frame,
+		       const struct java_scope *scope)
 {
 	GArray *objects = g_array_new(false, false, sizeof(uint64_t));
 
-	if (place->fp)
-		add_interpreted(jvm, place, objects);
-	else if (place->sp && scope->offset)
-		add_compiled(jvm, place, scope, objects);
+	if (!scope->nmethod && frame->at->fp)
+		add_interpreted(jvm, frame->at->fp, objects);
+	else if (frame->at->sp && scope->offset)
+		add_compiled(jvm, frame, scope, objects);
 	return objects;
 }

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/locals.h"
+#include "inspect/locals_report.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "hotspot/descriptor.h"
 #include "hotspot/heap.h"
-#include "inspect/bytecodes.h"
 #include "inspect/lines.h"
-#include "inspect/type_names.h"
-#include "inspect/variables.h"
-
-/* Past max_stack: a method handle's appendix, a result or an exception. */
-#define EXTRA_OPERANDS 4
 
 #define RAW "0x%016" PRIx64 " (raw)"
 
@@ -40,7 +35,7 @@ static char *format_reference(struct jvm *jvm, uint64_t reference)
 
 	if (!reference)
 		return g_strdup("null");
-	name = object_class_name(jvm, heap_resolve_local(jvm, reference));
+	name = heap_class_name(jvm, heap_resolve_local(jvm, reference));
 	return name ? g_strdup_printf("(a %s)", name) :
 		      g_strdup("(an object that is being moved)");
 }
@@ -72,57 +67,40 @@ static char *format_value(struct jvm *jvm, const char *descriptor,
 }
 
 /* Gives the number of slots that it takes. */
-static unsigned int report_local(GString *report, struct jvm *jvm,
-				 const struct place *place, size_t slot,
+static unsigned int report_local(GString *report, struct jvm *jvm, size_t slot,
 				 const struct variable *variable)
 {
 	const char *descriptor = variable->descriptor, *name = variable->name;
-	unsigned int width = descriptor ? slot_width(slot_kind_of(descriptor)) :
-					  1;
 	g_autofree char *type = NULL, *value = NULL;
-	/* A long or a double is wholly in the second of its slots. */
-	uint64_t word = jvm_word(jvm, place->locals - 8 * (slot + width - 1));
 
 	if (!descriptor) {
-		add_line(report, "\t    local %zu: " RAW, slot, word);
-		return width;
+		add_line(report, "\t    local %zu: " RAW, slot,
+			 variable->value);
+		return 1;
 	}
-	value = format_value(jvm, descriptor, word);
+	value = format_value(jvm, descriptor, variable->value);
 	if (g_strcmp0(name, "this"))
 		type = descriptor_type_name(descriptor);
 	add_line(report, "\t    local %zu: %s%s%s = %s", slot, type ? type : "",
 		 type && name ? " " : "", name ? name : "", value);
-	return width;
+	return slot_width(slot_kind_of(descriptor));
 }
 
-static void report_operands(GString *report, struct jvm *jvm, uint64_t method,
-			    const struct place *place)
+void locals_report(GString *report, struct jvm *jvm,
+		   const struct java_frame *frame, const struct symbol *symbol,
+		   bool is_native)
 {
-	uint64_t body = jvm_field(jvm, method, jvm->layout.method_const);
-	uint16_t max_stack = jvm_field(jvm, body, jvm->layout.const_max_stack);
-	uint64_t count = (place->monitors - place->operands_end) / 8;
+	g_autoptr(GArray) locals = frame_locals(jvm, frame, symbol);
+	g_autoptr(GArray) operands = is_native ? NULL :
+						 frame_operands(jvm, frame);
 
-	if (!jvm_field(jvm, body, jvm->layout.const_code_size)) /* native */
-		return;
-	if (count > (uint64_t)max_stack + EXTRA_OPERANDS) {
-		add_line(report, "\t    operands: not known");
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		add_line(report, "\t    operand %zu: " RAW, i,
-			 jvm_word(jvm, place->monitors - 8 * (i + 1)));
-}
-
-void locals_report(GString *report, struct jvm *jvm, uint64_t method,
-		   const struct symbol *symbol, const struct place *place)
-{
-	g_autoptr(GArray) variables =
-		variables_at(jvm, method, symbol,
-			     place->has_bci ? symbol->bci : SYMBOL_NO_BCI);
-
-	for (size_t slot = 0; slot < variables->len && !report_is_full(report);)
-		slot += report_local(report, jvm, place, slot,
-				     &g_array_index(variables, struct variable,
+	for (size_t slot = 0; slot < locals->len && !report_is_full(report);)
+		slot += report_local(report, jvm, slot,
+				     &g_array_index(locals, struct variable,
 						    slot));
-	report_operands(report, jvm, method, place);
+	if (!operands && !is_native)
+		add_line(report, "\t    operands: not known");
+	for (size_t i = 0; operands && i < operands->len; i++)
+		add_line(report, "\t    operand %zu: " RAW, i,
+			 g_array_index(operands, uint64_t, i));
 }

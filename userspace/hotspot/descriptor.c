@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inspect/type_names.h"
+#include "hotspot/descriptor.h"
 
-#include <string.h>
-
-#include "hotspot/heap.h"
-#include "hotspot/java_text.h"
-#include "hotspot/metadata.h"
+#include <glib.h>
+#include <stdbool.h>
 
 static const char primitive_codes[] = "BCDFIJSZ";
 static const char *const primitive_names[] = { "byte",	"char",	  "double",
@@ -43,32 +40,19 @@ char *descriptor_type_name(const char *descriptor)
 	return g_strdelimit(g_string_free(name, false), "/", '.');
 }
 
-char *klass_name(struct jvm *jvm, uint64_t klass)
+enum slot_kind slot_kind_of(const char *descriptor)
 {
-	char *name = vm_symbol_text(jvm, klass_symbol(jvm, klass));
-
-	if (!name)
-		return NULL;
-	java_text_trim_class_name(name);
-	return g_strdelimit(name, "/", '.');
-}
-
-static uint64_t mirrored_klass(struct jvm *jvm, uint64_t mirror)
-{
-	uint64_t offset = memory_number(
-		jvm->memory,
-		vm_value(jvm->structs, "java_lang_Class::_klass_offset"), 4);
-
-	return offset ? jvm_word(jvm, mirror + offset) : 0;
-}
-
-char *object_class_name(struct jvm *jvm, uint64_t object)
-{
-	g_autofree char *name = klass_name(jvm, heap_klass(jvm, object));
-	g_autofree char *mirrored = NULL;
-
-	if (!g_strcmp0(name, "java.lang.Class"))
-		mirrored = klass_name(jvm, mirrored_klass(jvm, object));
-	return mirrored ? g_strconcat(name, " for ", mirrored, NULL) :
-			  g_steal_pointer(&name);
+	switch (descriptor[0]) {
+	case 'J':
+		return SLOT_LONG;
+	case 'F':
+		return SLOT_FLOAT;
+	case 'D':
+		return SLOT_DOUBLE;
+	case 'L':
+	case '[':
+		return SLOT_REFERENCE;
+	default:
+		return SLOT_INT;
+	}
 }

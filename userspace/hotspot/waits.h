@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a thread waits for, and which thread has it. */
-#ifndef KJSTACK_INSPECT_WAITS_H
-#define KJSTACK_INSPECT_WAITS_H
+/* The monitor or lock that a thread waits for, and the thread that owns it. */
+#ifndef KJSTACK_HOTSPOT_WAITS_H
+#define KJSTACK_HOTSPOT_WAITS_H
 
 #include "hotspot/jvm.h"
 
@@ -30,10 +30,7 @@ struct waits;
 struct waits *waits_new(struct jvm *jvm, const GArray *threads);
 void waits_free(struct waits *waits);
 
-/* Forgets what was read before. */
+/* As things stand now. It needs no stack walk, and the thread may be running. */
 struct wait wait_of(struct waits *waits, uint64_t java_thread);
-
-/* Thread.threadId() of a java.lang.Thread. */
-uint64_t thread_object_id(struct jvm *jvm, uint64_t object);
 
 #endif
