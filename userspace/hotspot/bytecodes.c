@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Steps through a method's bytecodes, as HotSpot has rewritten them. */
 #include "hotspot/bytecodes.h"
 
 enum opcode {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the blobs in a JVM's code heaps, and the interpreter's codelets. */
 #include "hotspot/code_cache.h"
 
 #include <string.h>

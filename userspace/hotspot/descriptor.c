@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the type descriptors of class files. */
 #include "hotspot/descriptor.h"
 
 #include <glib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The vmStructs fields that the walk and the reader need, by JDK release. */
 #include "hotspot/fields.h"
 
 #include "hotspot/internal.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads Java objects, whatever the collector and the format of references. */
 #include "hotspot/heap.h"
 
 #include "hotspot/java_fields.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names compiled, interpreted and stub frames, with the methods inlined there. */
 #include "hotspot/java.h"
 
 #include "hotspot/continuation.h"

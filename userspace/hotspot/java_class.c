@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads a class's name and source file, and whether it can be unloaded. */
 #include "hotspot/java_class.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Looks a Java field up by name in its class's field records. */
 #include "hotspot/java_fields.h"
 
 #include "hotspot/metadata.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names adapters, runtime stubs and other code that is no Java method's. */
 #include "hotspot/java_stub.h"
 
 #include <string.h>

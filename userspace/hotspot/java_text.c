@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Converts Java's encodings of text to UTF-8, and tidies class names. */
 #include "hotspot/java_text.h"
 
 #include <glib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Follows a JVM through its start, and builds the layout that a walk needs. */
 #include "hotspot/jvm.h"
 
 #include <string.h>

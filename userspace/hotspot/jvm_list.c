@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Asks each JVM on the host for its release and main class. */
 #include "hotspot/jvm_list.h"
 
 #include <string.h>

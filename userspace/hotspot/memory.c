@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A direct-mapped cache of a target's memory. */
 #include "hotspot/memory.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads HotSpot's Symbols, constant pools, Klasses and compressed numbers. */
 #include "hotspot/metadata.h"
 
 #include <string.h>

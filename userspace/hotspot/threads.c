@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads HotSpot's list of JavaThreads, and each one's java.lang.Thread. */
 #include "hotspot/threads.h"
 
 #include "hotspot/heap.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the ParametersTypeData of a method's MethodData (JDK 11 to 25). */
 #include "hotspot/type_profile.h"
 
 #include "hotspot/descriptor.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the gHotSpotVM* tables, and looks their entries up by name. */
 #include "hotspot/vm_structs.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Follows a thread to its ObjectMonitor or park blocker, and that to its owner. */
 #include "hotspot/waits.h"
 
 #include "hotspot/heap.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Follows ZGC's coloured references through its forwarding tables. */
 #include "hotspot/zgc.h"
 
 #define GRANULE_SHIFT 21

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the deadlocks at the end of a thread dump. */
 #include "inspect/deadlock_report.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the cycles in the graph of who waits for whom. */
 #include "inspect/deadlocks.h"
 
 /*

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints each thread of a dump, and reads it again if it has run meanwhile. */
 #include "inspect/dump.h"
 
 #include <fcntl.h>

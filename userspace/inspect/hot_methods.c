@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Ranks methods by the samples in which they are innermost. */
 #include "inspect/hot_methods.h"
 
 #include "hotspot/java.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and describes a JVM, with the module if it is loaded. */
 #include "inspect/inspection.h"
 
 #include "hotspot/jvm_list.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds escaped lines to a report of bounded size. */
 #include "inspect/lines.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the values of an interpreted frame's locals and operands. */
 #include "inspect/locals_report.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Remembers the owner that a dump has shown for each lock. */
 #include "inspect/owners.h"
 
 #include <glib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints one thread's frames and locks as the JDK's dumps do. */
 #include "inspect/stack_report.h"
 
 #include <inttypes.h>
