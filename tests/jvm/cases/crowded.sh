@@ -112,7 +112,7 @@ case_sleepers() {
 	check "the thread that works is seen at most ticks ($working)" \
 		holds "$working >= 150 && $working <= 200"
 	check_some "sleepers are seen" profile '^\[sleeper-.*Field\.nap'
-	check "and each that is, at every tick" lacks <(grep '^\[sleeper-' profile | grep -v ' 200$') .
+	check_none "and each that is, at every tick" profile '^\[sleeper-' '! 200$'
 	check_accounted profile profile.log 200
 }
 
