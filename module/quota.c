@@ -124,11 +124,6 @@ void *js_alloc(struct js_quota *quota, size_t size)
 	return allocate(quota, size, JS_GFP, NUMA_NO_NODE);
 }
 
-void *js_zalloc(struct js_quota *quota, size_t size)
-{
-	return js_zalloc_node(quota, size, NUMA_NO_NODE);
-}
-
 void *js_zalloc_node(struct js_quota *quota, size_t size, int node)
 {
 	return allocate(quota, size, JS_GFP | __GFP_ZERO, node);

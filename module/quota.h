@@ -18,8 +18,7 @@ u64 js_quota_limit(void);
 
 /* These return an error pointer on failure. */
 void *js_alloc(struct js_quota *quota, size_t size);
-void *js_zalloc(struct js_quota *quota, size_t size);
-/* Prefers @node. What it gives is not for js_free_rcu(). */
+/* Prefers @node. Only with NUMA_NO_NODE is what it gives for js_free_rcu(). */
 void *js_zalloc_node(struct js_quota *quota, size_t size, int node);
 
 /* These take NULL. The quota must outlive js_free_rcu(): see rcu_barrier(). */

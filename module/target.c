@@ -68,7 +68,7 @@ int js_target_add(struct js_targets *targets, struct js_quota *quota,
 	if (targets->count == JS_MAX_TARGETS)
 		return -ENOSPC;
 
-	target = js_zalloc(quota, sizeof(*target));
+	target = js_zalloc_node(quota, sizeof(*target), NUMA_NO_NODE);
 	if (IS_ERR(target))
 		return PTR_ERR(target);
 

@@ -36,31 +36,18 @@ static u64 find_block(struct walk *w, const struct jstack_code_heap *heap,
 	return 0;
 }
 
-static u32 field_end(struct jstack_field field, u32 so_far)
+/* How far into a blob the layout's fields reach, from blob_name to @last. */
+static u32 header_end(const struct jstack_hotspot *vm,
+		      const struct jstack_field *last)
 {
-	u32 end = field.offset + field.width;
+	const struct jstack_field *field =
+		(const void *)vm + offsetof(struct jstack_hotspot, blob_name);
+	u32 end = 0;
 
-	return end > so_far ? end : so_far;
-}
-
-static u32 blob_header_end(const struct jstack_hotspot *vm)
-{
-	u32 end = field_end(vm->blob_name, 0);
-
-	end = field_end(vm->blob_code_start, end);
-	end = field_end(vm->blob_code_end, end);
-	end = field_end(vm->blob_frame_size, end);
-	return field_end(vm->blob_frame_complete, end);
-}
-
-static u32 nmethod_header_end(const struct jstack_hotspot *vm)
-{
-	u32 end = field_end(vm->nmethod_compile_id, 0);
-
-	end = field_end(vm->nmethod_stubs, end);
-	end = field_end(vm->nmethod_deopt_handler, end);
-	end = field_end(vm->nmethod_deopt_mh_handler, end);
-	return field_end(vm->nmethod_orig_pc_offset, end);
+	for (; field <= last; field++)
+		if (field->offset + field->width > (s32)end)
+			end = field->offset + field->width;
+	return end;
 }
 
 /* Extends the copy of a block's header from @from to @to bytes of its blob. */
@@ -113,7 +100,8 @@ static bool read_nmethod(struct walk *w, struct walk_blob *blob)
 	const struct jstack_hotspot *vm = w->vm;
 	u64 block = blob->block;
 
-	if (!read_header(w, block, blob_header_end(vm), nmethod_header_end(vm)))
+	if (!read_header(w, block, header_end(vm, &vm->blob_frame_complete),
+			 header_end(vm, &vm->nmethod_orig_pc_offset)))
 		return false;
 	blob->compile_id = blob_field(w, block, vm->nmethod_compile_id);
 	blob->orig_pc_offset = blob_field(w, block, vm->nmethod_orig_pc_offset);
@@ -136,13 +124,12 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 
 	if (!block ||
 	    !read_header(w, block, -(s32)vm->block_header_size,
-			 blob_header_end(vm)) ||
+			 header_end(vm, &vm->blob_frame_complete)) ||
 	    !header_field(w, block, 0, vm->block_used))
 		return false;
 
 	*blob = (struct walk_blob){
 		.block = block,
-
 		.code_start = blob_field(w, block, vm->blob_code_start),
 		.code_end = blob_field(w, block, vm->blob_code_end),
 	};

@@ -10,7 +10,6 @@ struct walk_blob {
 	u64 code_start;
 	u64 code_end;
 	u64 frame_complete; /* an address, or 0 for never */
-
 	s32 frame_bytes;
 	bool is_adapter;
 	bool is_named; /* else its name is paged out, and it may be anything */

@@ -6,7 +6,6 @@
  */
 #include "arch.h"
 #include "memory.h"
-#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "site.h"

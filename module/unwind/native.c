@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Frames of code that came from a file. */
 #include "arch.h"
-#include "blob.h"
 #include "memory.h"
-#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "site.h"

@@ -28,6 +28,20 @@ enum jstack_end walk_step_method_entry(struct walk *w,
 /* Is @frame a sound interpreted frame, with nothing between it and its sp? */
 bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *frame);
 
+/* verify_caller.c */
+enum walk_verdict {
+	CALLER_REFUTED,	  /* it is no return address */
+	CALLER_DOUBTFUL,  /* it called another method, unless patched since */
+	CALLER_PLAUSIBLE, /* it called something */
+	CALLER_ADJOINS,	  /* its own frame says that it ends at this sp */
+	CALLER_DIRECT,	  /* it called the callee by its address */
+};
+
+/* The callee's code lies in [@start, @end). */
+enum walk_verdict walk_verify_caller(struct walk *w,
+				     const struct walk_cursor *caller,
+				     u64 start, u64 end);
+
 /* entry.c */
 enum jstack_end walk_step_entry(struct walk *w);
 /* Is the cursor on the entry frame below a thread's first Java frame? */

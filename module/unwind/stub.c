@@ -2,7 +2,6 @@
 /* Generated code that is no Java method: stubs, adapters and runtime blobs. */
 #include "aarch64.h"
 #include "memory.h"
-#include "verify_caller.h"
 #include "rule.h"
 #include "scan.h"
 #include "steps.h"
@@ -84,10 +83,6 @@ static bool guess_caller(struct walk *w, struct bare_stub *stub)
 		return leads_to_caller(w, stub, &scanned, CALLER_PLAUSIBLE);
 	}
 	if (hinted_shape(w, &shape) &&
-	    leads_to_caller(w, stub, &shape, CALLER_PLAUSIBLE))
-		return true;
-	shape = walk_record_shape(w->arch->sp, stub->blob.frame_bytes);
-	if (stub->blob.frame_bytes && !walk_interrupted(w) &&
 	    leads_to_caller(w, stub, &shape, CALLER_PLAUSIBLE))
 		return true;
 	/* fp may as well be that of some frame further out. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "verify_caller.h"
-
+/*
+ * Dead stack slots are full of old return addresses, so a caller that no rule
+ * gave is verified twice: here, and by the walk going on to an entry frame.
+ */
 #include "arch.h"
 #include "memory.h"
 #include "rule.h"
@@ -49,18 +51,11 @@ static bool is_other_method(struct walk *w, u64 target, u64 pc)
 	       !walk_within(pc, blob.code_start, blob.code_end);
 }
 
-/* x86-64 pushes the address of a return entry that follows no call. */
-static enum walk_verdict verify_interpreted(struct walk *w,
-					    const struct walk_cursor *caller,
-					    u64 start, u64 end)
+static bool is_deoptimized(struct walk *w, const struct walk_cursor *caller)
 {
-	u64 target;
-
-	if (follows_call(w, caller->pc, &target) &&
-	    walk_within(target, start, end))
-		return CALLER_DIRECT;
-	return walk_interpreted_fits(w, caller) ? CALLER_ADJOINS :
-						  CALLER_REFUTED;
+	return walk_site(w, caller->pc, ARRIVED_FROM_LEAF)->kind ==
+		       SITE_DEOPTIMIZED &&
+	       caller->sp % CALL_ALIGNMENT == 0;
 }
 
 enum walk_verdict walk_verify_caller(struct walk *w,
@@ -69,23 +64,20 @@ enum walk_verdict walk_verify_caller(struct walk *w,
 {
 	const struct jstack_hotspot *vm = w->vm;
 	u64 target, pc = caller->pc;
-	u8 kind;
 
+	/* x86-64 pushes the address of a return entry that follows no call. */
 	if (walk_in_interpreter(w, pc))
-		return verify_interpreted(w, caller, start, end);
+		return walk_interpreted_fits(w, caller) ? CALLER_ADJOINS :
+							  CALLER_REFUTED;
 	if (vm && pc && pc == vm->call_stub_return)
 		return walk_call_wrapper(w, caller) ? CALLER_ADJOINS :
 						      CALLER_REFUTED;
 	if (vm && pc && pc == vm->continuation_barrier)
 		return CALLER_PLAUSIBLE;
 
-	if (!follows_call(w, pc, &target)) {
-		kind = walk_site(w, pc, ARRIVED_FROM_LEAF)->kind;
-		if (kind == SITE_DEOPTIMIZED &&
-		    caller->sp % CALL_ALIGNMENT == 0)
-			return CALLER_PLAUSIBLE;
-		return kind == SITE_SIGNAL ? CALLER_PLAUSIBLE : CALLER_REFUTED;
-	}
+	if (!follows_call(w, pc, &target))
+		return is_deoptimized(w, caller) ? CALLER_PLAUSIBLE :
+						   CALLER_REFUTED;
 	if (walk_within(target, start, end))
 		return CALLER_DIRECT;
 	return is_other_method(w, target, pc) ? CALLER_DOUBTFUL :

@@ -8,7 +8,7 @@
 
 /* The JVM lists these among its stubs. */
 #define TABLES \
-	"*mask*|*_flip|*_lut*|*table*|*_indices|*_base64|*onstants*|*_addr|*_idx|*_poly*|k256*|*_adr"
+	"*mask*|*_flip|*_lut*|*table*|*_indices|*_base64|*_base64url|*onstants*|*_addr|*_idx|*_poly*|k256*|*_adr"
 
 bool is_named(const char *name, const char *patterns)
 {
