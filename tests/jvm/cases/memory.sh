@@ -119,7 +119,7 @@ case_swap() {
 
 case_locking() {
 	start_java -XX:+UseG1GC -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Field::*' \
-		Field locking
+		-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Field locking
 	let_run "$pid" 4
 	collect profile 4000 "$on_load" -t --bci -g "$pid"
 	check_whole profile "$on_load"
