@@ -264,17 +264,44 @@ TEST_F(liar, rules_that_lead_nowhere)
 		EXPECT_LT(JSTACK_END_STARTING, sample->end);
 		EXPECT_GE(2, sample->nr_frames);
 	}
+}
 
-	/* A signal frame that restores itself, or anything else. */
+/* On both architectures the saved sp is an even word, and the pc an odd one. */
+static const struct jstack_sample *walk_signal_frame(liar_t *self, __u64 sp,
+						     __u64 pc)
+{
+	for (int i = 0; i < 1024; i++)
+		self->stage->stack[i] = i % 2 ? pc : sp;
+	return next_walk(self);
+}
+
+TEST_F(liar, forged_signal_frames)
+{
+	__u64 code = ADDRESS(self->stage->code);
+	__u64 stack = ADDRESS(self->stage->stack);
+	const struct jstack_sample *sample;
+
+	START_OR_SKIP(0, 64);
+	pose_on_stack(self);
+	ASSERT_EQ(0, add_target(self->fd, COOKIE, self->pid));
 	follow_rule(self, (struct jstack_rule){ .kind = JSTACK_RULE_SIGNAL },
 		    PAGE);
-	for (int word = 0; word < 2; word++) {
-		for (int i = 0; i < 1024; i++)
-			self->stage->stack[i] =
-				word ? ADDRESS(self->stage->code) :
-				       ADDRESS(self->stage->stack);
-		EXPECT_NE(JSTACK_END_ROOT, next_walk(self)->end);
-	}
+
+	sample = walk_signal_frame(self, stack, stack);
+	EXPECT_EQ(JSTACK_END_UNKNOWN_CODE, sample->end);
+	ASSERT_EQ(2, sample->nr_frames);
+	EXPECT_EQ(stack, frames_of(sample)[1].addr);
+
+	/* This one leads to a second, of zeros. */
+	sample = walk_signal_frame(self, code, code);
+	EXPECT_EQ(JSTACK_END_UNKNOWN_CODE, sample->end);
+	ASSERT_EQ(3, sample->nr_frames);
+	EXPECT_EQ(0, frames_of(sample)[2].addr);
+
+	/* This one restores itself. */
+	sample = walk_signal_frame(self, stack, code);
+	EXPECT_EQ(JSTACK_END_TRUNCATED, sample->end);
+	EXPECT_EQ(64, sample->nr_frames);
 }
 
 /* Each new map also makes the walk forget what it knew of the old one. */
