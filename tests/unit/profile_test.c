@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "profile/profile.h"
+#include "profile/sum.h"
 
 #define MAX_DEPTH 40
 
@@ -156,6 +156,73 @@ static void the_limit_holds_and_loses_no_sample(void **state)
 			 first);
 }
 
+#define MS 1000000LL
+
+static struct profile *new_timed(uint32_t *stack)
+{
+	struct profile *profile = profile_new();
+	uint32_t symbol = named(profile, "wait");
+
+	profile_keep_times(profile);
+	profile_info(profile)->period = 10 * MS;
+	profile_info(profile)->period_is_time = true;
+	profile_info(profile)->weight_unit = WEIGHT_NS;
+	*stack = profile_stack(profile, thread(profile, 1), &symbol, 1);
+	return profile;
+}
+
+static void a_span_has_just_its_ticks(void **state)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+
+	for (int round = 0; round < 200; round++) {
+		struct selection span = {
+			.from_ns = g_rand_int_range(rand, 1, 300) * MS
+		};
+		uint32_t stack, expected = 0;
+		g_autoptr(profile_t) part = new_timed(&stack),
+				     sum = new_timed(&stack);
+
+		span.to_ns = span.from_ns + g_rand_int_range(rand, 1, 100) * MS;
+		for (int i = 0; i < 20; i++) {
+			int64_t time = g_rand_int_range(rand, 1, 300) * MS;
+			uint64_t ticks = 1 << g_rand_int_range(rand, 0, 4);
+
+			profile_add(part, &(struct sample){ time, stack,
+							    (double)ticks,
+							    7 * ticks });
+			for (; ticks--; time += 10 * MS)
+				expected += time >= span.from_ns &&
+					    time < span.to_ns;
+		}
+		sum_samples(sum, part, &span, 1);
+		assert_true(profile_samples_of(sum, stack) == expected);
+		assert_true(profile_total_of(sum, stack) == 7 * expected);
+		for (size_t i = 0; i < profile_n_samples(sum); i++)
+			assert_in_range(profile_sample_at(sum, i).time_ns,
+					span.from_ns, span.to_ns - 1);
+	}
+}
+
+static void times_are_known_for_all_samples_or_none(void **state)
+{
+	uint32_t stack;
+	g_autoptr(profile_t) cpu = new_timed(&stack), full = new_timed(&stack);
+
+	assert_ptr_equal(profile_of_event(cpu, "cpu"), cpu);
+	assert_true(profile_has_times(profile_of_event(cpu, "wall")));
+	assert_ptr_equal(profile_of_event(cpu, "wall"), profile_next(cpu));
+	profile_add(cpu, &(struct sample){ MS, stack, 1 });
+	profile_count(cpu, stack, 1);
+	assert_false(profile_has_times(cpu));
+
+	profile_set_limit(full, 1000);
+	for (int i = 0; i < 100; i++)
+		profile_add(full, &(struct sample){ MS, stack, 1 });
+	assert_false(profile_has_times(full));
+	assert_true(profile_samples_of(full, stack) == 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +230,8 @@ int main(void)
 		cmocka_unit_test(every_part_tells_symbols_and_origins_apart),
 		cmocka_unit_test(deep_stacks_share_their_callers),
 		cmocka_unit_test(the_limit_holds_and_loses_no_sample),
+		cmocka_unit_test(a_span_has_just_its_ticks),
+		cmocka_unit_test(times_are_known_for_all_samples_or_none),
 	};
 
 	return cmocka_run_group_tests_name("profile", tests, NULL, NULL);

@@ -36,6 +36,20 @@ struct amount amount_of_time(double ns)
 	return amount;
 }
 
+struct amount amount_of_bytes(double bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	struct amount amount;
+	size_t unit = 0;
+
+	for (; fabs(bytes) >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		bytes /= 1024;
+	g_snprintf(amount.text, sizeof(amount.text), "%.*f %s",
+		   unit ? (fabs(bytes) < 10) + (fabs(bytes) < 100) : 0, bytes,
+		   units[unit]);
+	return amount;
+}
+
 char *caption_title(const struct view *view)
 {
 	const char *event = view->sides[view->n_sides - 1].info->event;
@@ -53,6 +67,10 @@ char *caption_title(const struct view *view)
 		return g_strdup("CPU profile");
 	if (!strcmp(event, "wall"))
 		return g_strdup("Wall-clock profile");
+	if (!strcmp(event, "alloc"))
+		return g_strdup("Allocation profile");
+	if (!strcmp(event, "lock"))
+		return g_strdup("Lock contention profile");
 	title = g_strconcat("Profile of ", event, NULL);
 	return text_for_terminal(title);
 }
@@ -97,6 +115,9 @@ static void add_samples(GPtrArray *facts, const struct view_side *side)
 	if (info->period && info->period_is_time)
 		add(facts, "Interval", "%s",
 		    amount_of_time((double)info->period).text);
+	else if (info->period && info->weight_unit == WEIGHT_BYTES)
+		add(facts, "Interval", "%s",
+		    amount_of_bytes((double)info->period).text);
 	else if (info->period)
 		add(facts, "Interval", "%" G_GUINT64_FORMAT " %s", info->period,
 		    info->event ?: "");

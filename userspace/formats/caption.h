@@ -16,6 +16,8 @@ struct amount {
 struct amount amount_of_samples(double samples);
 /* "1.23 s", "40 ms". */
 struct amount amount_of_time(double ns);
+/* "512 B", "1.50 MiB". */
+struct amount amount_of_bytes(double bytes);
 
 /* These return printable text, to be freed. */
 char *caption_title(const struct view *view);

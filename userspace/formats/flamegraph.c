@@ -27,6 +27,7 @@ static const char *const kind_names[] = {
 	[SYMBOL_C1] = "c1",	      [SYMBOL_COMPILED] = "compiled",
 	[SYMBOL_INLINED] = "inlined", [SYMBOL_MARKER] = "marker",
 	[SYMBOL_JAVA] = "java",	      [SYMBOL_ORIGIN] = "origin",
+	[SYMBOL_CLASS] = "class",
 };
 
 /* @text has no control characters. With no '<', it cannot end the element. */

@@ -18,6 +18,7 @@ const struct format formats[] = {
 	  .extensions = { ".html", ".htm" },
 	  .draw = flamegraph_write,
 	  .kinds = KINDS_BY_COLOUR,
+	  .has_times = true,
 	  .shows_quality = true },
 	{ .names = { "collapsed", "folded" },
 	  .extensions = { ".collapsed", ".folded", ".csv" },

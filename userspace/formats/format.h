@@ -38,6 +38,8 @@ struct format {
 
 	enum kind_style kinds;
 	bool joins_frames; /* with ';', which a name then cannot hold */
+	bool has_times;
+	bool has_events; /* several, and so a whole chain of profiles */
 	bool shows_quality;
 	bool for_terminal;
 };

@@ -17,6 +17,14 @@ static const char *without_package(const char *name)
 	return class;
 }
 
+static const char *simple_name(const struct symbol *symbol)
+{
+	if (symbol->kind == SYMBOL_CLASS)
+		return basename(symbol->name);
+	return symbol_is_java(symbol) ? without_package(symbol->name) :
+					symbol->name;
+}
+
 char *label_symbol(const struct symbol *symbol,
 		   const struct output_options *options)
 {
@@ -26,9 +34,8 @@ char *label_symbol(const struct symbol *symbol,
 	if (options->libraries && symbol->kind == SYMBOL_NATIVE &&
 	    symbol->file && strcmp(symbol->file, symbol->name) != 0)
 		g_string_printf(text, "%s`", symbol->file);
-	g_string_append(text, java && options->simple ?
-				      without_package(symbol->name) :
-				      symbol->name);
+	g_string_append(text,
+			options->simple ? simple_name(symbol) : symbol->name);
 	if (options->signatures && symbol->descriptor)
 		g_string_append(text, symbol->descriptor);
 	if (options->lines && symbol->line)

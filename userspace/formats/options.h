@@ -23,6 +23,7 @@ struct output_options {
 	gboolean bci;		  /* name@BCI */
 	gboolean signatures;	  /* name(I)V */
 	gboolean libraries;	  /* libz.so.1`deflate */
+	gboolean total;		  /* bytes or nanoseconds, instead of samples */
 	gboolean reverse;
 	gboolean inverted;
 	gboolean normalize; /* a diff scales its before to the total of its after */

@@ -18,7 +18,7 @@ static const char *const pprof_mapping_names[] = {
 	[SYMBOL_INTERPRETED] = "[interpreted]", [SYMBOL_C1] = "[c1]",
 	[SYMBOL_COMPILED] = "[compiled]",	[SYMBOL_INLINED] = "[inlined]",
 	[SYMBOL_MARKER] = "[marker]",		[SYMBOL_JAVA] = "[java]",
-	[SYMBOL_ORIGIN] = "[origin]",
+	[SYMBOL_ORIGIN] = "[origin]",		[SYMBOL_CLASS] = "[class]",
 };
 
 #endif

@@ -224,15 +224,26 @@ static int64_t to_value(double value)
 	return value < 0x1p63 ? llrint(value) : INT64_MAX;
 }
 
+/* NULL if only counts are known. */
+static const char *total_unit(const struct profile_info *info)
+{
+	if (info->weight_unit == WEIGHT_BYTES)
+		return "bytes";
+	if (info->weight_unit == WEIGHT_NS ||
+	    (info->period && info->period_is_time))
+		return "nanoseconds";
+	return info->period ? "count" : NULL;
+}
+
 static void emit_sample(struct writer *writer, uint32_t stack,
 			GArray *locations)
 {
 	const struct origin *origin = profile_origin_at(
 		writer->profile, profile_origin_of(writer->profile, stack));
-	uint64_t period = profile_info(writer->profile)->period;
-	double samples = profile_samples_of(writer->profile, stack);
-	int64_t values[] = { to_value(samples),
-			     to_value(samples * (double)period) };
+	int64_t values[] = {
+		to_value(profile_samples_of(writer->profile, stack)),
+		to_value(profile_total_of(writer->profile, stack))
+	};
 	Pprof__Label labels[MAX_LABELS], *pointers[MAX_LABELS];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
@@ -248,7 +259,7 @@ static void emit_sample(struct writer *writer, uint32_t stack,
 	add_label(writer, &sample, "state", origin->state, 0);
 	sample.n_location_ids = locations->len;
 	sample.location_ids = (uint64_t *)locations->data;
-	sample.n_values = period ? 2 : 1;
+	sample.n_values = total_unit(profile_info(writer->profile)) ? 2 : 1;
 	sample.values = values;
 	EMIT(writer, samples, &sample);
 }
@@ -324,10 +335,9 @@ static void emit_header(struct writer *writer, const struct profile_info *info)
 	count.unit_text = text(writer, "count");
 	header.sample_types = types;
 	header.n_sample_types = 1;
-	if (info->period) {
+	if (total_unit(info)) {
 		weight.type_text = text(writer, info->event ?: "cpu");
-		weight.unit_text = text(
-			writer, info->period_is_time ? "nanoseconds" : "count");
+		weight.unit_text = text(writer, total_unit(info));
 		header.n_sample_types = 2;
 		header.period_type = &weight;
 		header.period = (int64_t)info->period;

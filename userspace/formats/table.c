@@ -102,6 +102,8 @@ static void keep_top(GArray *ranks, unsigned int limit)
 
 static struct amount amount(const struct view *view, double samples)
 {
+	if (view->in_bytes)
+		return amount_of_bytes(samples);
 	if (view->sample_ns && samples)
 		return amount_of_time(samples * (double)view->sample_ns);
 	return amount_of_samples(rint(samples * 100) / 100);
@@ -109,7 +111,7 @@ static struct amount amount(const struct view *view, double samples)
 
 static void print_share(FILE *stream, const struct view *view, double samples)
 {
-	fprintf(stream, "%6.2f%% %9s  ", 100 * samples / view->sides[0].samples,
+	fprintf(stream, "%6.2f%% %9s  ", 100 * samples / view->sides[0].amount,
 		amount(view, samples).text);
 }
 
@@ -132,7 +134,9 @@ static void print_change(FILE *stream, const struct view *view,
 static void print_heading(FILE *stream, const struct view *view,
 			  enum measure measure)
 {
-	const char *unit = view->sample_ns ? "time" : "samples";
+	const char *unit = view->in_bytes  ? "bytes" :
+			   view->sample_ns ? "time" :
+					     "samples";
 
 	fprintf(stream, "\n%s %s\n",
 		view->n_sides > 1 ? "Largest changes in" : "Hottest by",

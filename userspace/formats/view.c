@@ -12,13 +12,14 @@
 #include "formats/label.h"
 #include "util/text.h"
 
-#define NO_FRAME UINT32_MAX
+#define NONE UINT32_MAX
 
 /* What one profile's symbols and origins became in the view. */
 struct translation {
 	struct profile *source;
 	uint32_t *symbols;
 	uint32_t *origins; /* ORIGIN_PARTS for each */
+	uint32_t *stacks;  /* NONE for those left out */
 };
 
 struct pending_name {
@@ -86,7 +87,7 @@ static void name_all(const struct view *view, GArray *pending,
 			profile_origin_at(source, i / ORIGIN_PARTS),
 			i % ORIGIN_PARTS, view->options);
 
-		translation->origins[i] = NO_FRAME;
+		translation->origins[i] = NONE;
 		if (text)
 			add_name(view, pending, text, SYMBOL_ORIGIN,
 				 &translation->origins[i]);
@@ -136,35 +137,44 @@ static void translate_stack(const struct translation *translation,
 		uint32_t id =
 			translation->origins[origin * ORIGIN_PARTS + part];
 
-		if (id != NO_FRAME)
+		if (id != NONE)
 			g_array_append_val(frames, id);
 	}
 }
 
 static void count_side(struct view *view, unsigned int index,
-		       const struct translation *translation, uint32_t unknown)
+		       struct translation *translation, uint32_t unknown)
 {
 	g_autofree bool *rejected =
 		filter_rejects(translation->source, view->options);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct view_side *side = &view->sides[index];
 
+	translation->stacks =
+		g_new(uint32_t, profile_n_stacks(translation->source));
 	side->quality = quality_of(translation->source);
 	side->filtered_out = side->info->absent.samples;
 	for (uint32_t id = 0; id < profile_n_stacks(translation->source);
 	     id++) {
 		double samples = profile_samples_of(translation->source, id);
+		double amount =
+			view->options->total ?
+				profile_total_of(translation->source, id) :
+				samples;
 		uint32_t stack;
 
+		translation->stacks[id] = NONE;
 		if (!samples || rejected[id]) {
 			side->filtered_out += samples;
 			continue;
 		}
 		side->samples += samples;
+		side->amount += amount;
 		translate_stack(translation, id, unknown, frames);
 		stack = profile_stack(view->frames, index,
 				      (uint32_t *)frames->data, frames->len);
-		profile_count(view->frames, stack, samples);
+		profile_count(view->frames, stack, amount);
+		translation->stacks[id] = stack;
 	}
 }
 
@@ -177,13 +187,18 @@ static void choose_scales(struct view *view)
 				  last->info->period_is_time;
 
 	first->scale = last->scale = 1;
-	if (view->options->normalize && first->samples && last->samples)
-		first->scale = last->samples / first->samples;
-	else if (comparable)
+	if (view->options->normalize && first->amount && last->amount)
+		first->scale = last->amount / first->amount;
+	else if (comparable && !view->options->total)
 		first->scale = (double)first->info->period /
 			       (double)last->info->period;
 	if (comparable && last->info->period_is_time)
 		view->sample_ns = last->info->period;
+	if (!view->options->total)
+		return;
+	view->in_bytes = last->info->weight_unit == WEIGHT_BYTES;
+	view->sample_ns = last->info->weight_unit == WEIGHT_NS ||
+			  view->sample_ns;
 }
 
 static int by_frames(gconstpointer left, gconstpointer right, gpointer frames)
@@ -219,6 +234,52 @@ static void make_rows(struct view *view)
 	g_array_set_size(view->rows, n_rows);
 }
 
+static int by_time(const void *left, const void *right)
+{
+	const struct view_sample *a = left, *b = right;
+
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+static double amount_of(const struct view *view, const struct sample *sample)
+{
+	const struct profile_info *info = view->sides[0].info;
+
+	if (!view->options->total)
+		return sample->count;
+	return info->weight_unit ? (double)sample->weight :
+				   sample->count * (double)(info->period ?: 1);
+}
+
+static void make_timeline(struct view *view,
+			  const struct translation *translation)
+{
+	g_autofree uint32_t *row_of = g_new0(uint32_t, view->rows->len);
+	bool spreads = view->sides[0].info->period_is_time;
+
+	for (guint row = 0; row < view->rows->len; row++)
+		row_of[view_row(view, row)->stack] = row;
+	view->timeline = g_array_new(FALSE, FALSE, sizeof(struct view_sample));
+	for (size_t i = 0; i < profile_n_samples(translation->source); i++) {
+		struct sample sample =
+			profile_sample_at(translation->source, i);
+		uint32_t stack = translation->stacks[sample.stack];
+		struct view_sample shown = {
+			.time_ns = sample.time_ns,
+			.amount = (float)amount_of(view, &sample),
+			.ticks = spreads ? (uint32_t)CLAMP(sample.count, 1,
+							   UINT32_MAX) :
+					   1,
+		};
+
+		if (stack == NONE)
+			continue;
+		shown.row = row_of[stack];
+		g_array_append_val(view->timeline, shown);
+	}
+	g_array_sort(view->timeline, by_time);
+}
+
 struct view *view_new(struct profile *before, struct profile *profile,
 		      const struct format *format,
 		      const struct output_options *options)
@@ -234,6 +295,7 @@ struct view *view_new(struct profile *before, struct profile *profile,
 	view->rows = g_array_new(FALSE, TRUE, sizeof(struct view_row));
 	view->n_sides = before ? 2 : 1;
 	for (unsigned int side = 0; side < view->n_sides; side++) {
+		view->sides[side].profile = translations[side].source;
 		view->sides[side].info =
 			profile_info(translations[side].source);
 		view->approximate |=
@@ -241,13 +303,17 @@ struct view *view_new(struct profile *before, struct profile *profile,
 	}
 
 	translate(view, translations, &unknown);
-	for (unsigned int side = 0; side < view->n_sides; side++) {
+	for (unsigned int side = 0; side < view->n_sides; side++)
 		count_side(view, side, &translations[side], unknown);
-		g_free(translations[side].symbols);
-		g_free(translations[side].origins);
-	}
 	choose_scales(view);
 	make_rows(view);
+	if (!before && format->has_times && profile_has_times(profile))
+		make_timeline(view, translations);
+	for (unsigned int side = 0; side < view->n_sides; side++) {
+		g_free(translations[side].symbols);
+		g_free(translations[side].origins);
+		g_free(translations[side].stacks);
+	}
 	return view;
 }
 
@@ -255,5 +321,6 @@ void view_free(struct view *view)
 {
 	profile_free(view->frames);
 	g_array_unref(view->rows);
+	g_clear_pointer(&view->timeline, g_array_unref);
 	g_free(view);
 }

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#include "util/error.h"
+
 #define SEGMENT_FRAMES 8
 #define RECENT_SEGMENTS 64
 /* What malloc and a hash table add to each record, roughly. */
@@ -25,6 +27,13 @@ struct stack {
 	uint32_t origin;
 	uint32_t depth;
 	double samples;
+	double weight;
+};
+
+struct timed_sample {
+	int64_t time_ns;
+	uint32_t stack;
+	float count;
 };
 
 /* Distinct records, numbered in their order of arrival. */
@@ -42,6 +51,10 @@ struct profile {
 	/* By level. A stack mostly begins as the last one did. */
 	const struct segment *recent[RECENT_SEGMENTS];
 	GHashTable *strings;
+	GArray *times;	 /* struct timed_sample; NULL if they are not kept */
+	GArray *weights; /* uint64_t, beside those; empty with WEIGHT_NONE */
+	GArray *pauses;
+	struct profile *next;
 	size_t bytes;
 	size_t limit;
 };
@@ -181,14 +194,26 @@ struct profile *profile_new(void)
 		g_hash_table_new_full(hash_segment, same_segment, g_free, NULL);
 	profile->strings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	profile->weights = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+	profile->pauses = g_array_new(FALSE, FALSE, sizeof(struct pause));
 	profile->limit = SIZE_MAX;
 	return profile;
+}
+
+static void give_up_times(struct profile *profile)
+{
+	g_clear_pointer(&profile->times, g_array_unref);
+	g_array_set_size(profile->weights, 0);
 }
 
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	profile_free(profile->next);
+	give_up_times(profile);
+	g_array_unref(profile->weights);
+	g_array_unref(profile->pauses);
 	table_clear(&profile->symbols);
 	table_clear(&profile->origins);
 	table_clear(&profile->stacks);
@@ -203,6 +228,37 @@ void profile_free(struct profile *profile)
 struct profile_info *profile_info(struct profile *profile)
 {
 	return &profile->info;
+}
+
+static struct profile *new_like(const struct profile *first)
+{
+	struct profile *profile = profile_new();
+
+	profile->info.host = g_strdup(first->info.host);
+	profile->info.command = g_strdup(first->info.command);
+	profile->info.start_us = first->info.start_us;
+	profile->info.duration_us = first->info.duration_us;
+	profile->limit = first->limit;
+	if (first->times)
+		profile_keep_times(profile);
+	return profile;
+}
+
+struct profile *profile_of_event(struct profile *first, const char *event)
+{
+	struct profile *profile = first;
+
+	while (profile->info.event && strcmp(profile->info.event, event) != 0) {
+		profile->next = profile->next ?: new_like(first);
+		profile = profile->next;
+	}
+	profile->info.event = profile->info.event ?: g_strdup(event);
+	return profile;
+}
+
+struct profile *profile_next(const struct profile *profile)
+{
+	return profile->next;
 }
 
 void profile_set_limit(struct profile *profile, size_t bytes)
@@ -319,9 +375,97 @@ static struct stack *stack_at(const struct profile *profile, uint32_t id)
 	return profile->stacks.records->pdata[id];
 }
 
+void profile_keep_times(struct profile *profile)
+{
+	if (!profile->times)
+		profile->times =
+			g_array_new(FALSE, FALSE, sizeof(struct timed_sample));
+}
+
+bool profile_has_times(const struct profile *profile)
+{
+	return profile->times;
+}
+
+static void add_time(struct profile *profile, const struct sample *sample)
+{
+	struct timed_sample timed = { sample->time_ns, sample->stack,
+				      (float)sample->count };
+	guint index = profile->times->len;
+
+	if (index >= MIN(profile->limit, G_MAXUINT) / sizeof(timed)) {
+		notice("there are over %u samples, too many to keep their times",
+		       index);
+		give_up_times(profile);
+		return;
+	}
+	g_array_append_val(profile->times, timed);
+	if (sample->weight)
+		g_array_append_val(g_array_set_size(profile->weights, index),
+				   sample->weight);
+}
+
+void profile_add(struct profile *profile, const struct sample *sample)
+{
+	struct stack *stack = stack_at(profile, sample->stack);
+
+	stack->samples += sample->count;
+	stack->weight += (double)sample->weight;
+	if (profile->times && sample->time_ns > 0)
+		add_time(profile, sample);
+	else if (profile->times)
+		give_up_times(profile);
+}
+
 void profile_count(struct profile *profile, uint32_t stack, double samples)
 {
-	stack_at(profile, stack)->samples += samples;
+	profile_add(profile,
+		    &(struct sample){ .stack = stack, .count = samples });
+}
+
+void profile_add_pause(struct profile *first, const struct pause *pause)
+{
+	struct pause copy = *pause;
+
+	copy.start_ns = MAX(pause->start_ns, 0);
+	copy.cause = store_text(first, pause->cause);
+	g_array_append_val(first->pauses, copy);
+}
+
+void profile_clear_times(struct profile *profile)
+{
+	if (profile->times)
+		g_array_set_size(profile->times, 0);
+	g_array_set_size(profile->weights, 0);
+	g_array_set_size(profile->pauses, 0);
+}
+
+size_t profile_n_samples(const struct profile *profile)
+{
+	return profile->times ? profile->times->len : 0;
+}
+
+struct sample profile_sample_at(const struct profile *profile, size_t index)
+{
+	const struct timed_sample *timed =
+		&g_array_index(profile->times, struct timed_sample, index);
+	struct sample sample = { timed->time_ns, timed->stack, timed->count };
+
+	if (index < profile->weights->len)
+		sample.weight =
+			g_array_index(profile->weights, uint64_t, index);
+	return sample;
+}
+
+size_t profile_n_pauses(const struct profile *profile)
+{
+	return profile->pauses->len;
+}
+
+const struct pause *profile_pause_at(const struct profile *profile,
+				     size_t index)
+{
+	return &g_array_index(profile->pauses, struct pause, index);
 }
 
 uint32_t profile_n_symbols(const struct profile *profile)
@@ -354,6 +498,14 @@ const struct origin *profile_origin_at(const struct profile *profile,
 double profile_samples_of(const struct profile *profile, uint32_t stack)
 {
 	return stack_at(profile, stack)->samples;
+}
+
+double profile_total_of(const struct profile *profile, uint32_t stack)
+{
+	if (profile->info.weight_unit)
+		return stack_at(profile, stack)->weight;
+	return stack_at(profile, stack)->samples *
+	       (double)(profile->info.period ?: 1);
 }
 
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Named stacks and how often each was seen: what every output format draws. */
+/*
+ * Named stacks, and how often and when each was seen: what every output format
+ * draws. A profile is of one event; a recording of several is a chain of them.
+ */
 #ifndef KJSTACK_PROFILE_PROFILE_H
 #define KJSTACK_PROFILE_PROFILE_H
 
@@ -29,6 +32,33 @@ struct shown_frames {
 	bool suffixes; /* _[j] and the like */
 };
 
+enum weight_unit {
+	WEIGHT_NONE, /* every sample stands for one period */
+	WEIGHT_BYTES,
+	WEIGHT_NS,
+};
+
+/*
+ * A thread at rest may be sampled once for several ticks of the wall clock. The
+ * time is then that of the first, and the others follow a period apart.
+ */
+struct sample {
+	int64_t time_ns; /* since the epoch */
+	uint32_t stack;
+	double count;
+	uint64_t weight; /* of all @count, if the profile has a weight_unit */
+};
+
+/* A stop of the world. */
+struct pause {
+	int64_t start_ns;
+	uint64_t length_ns;
+	uint64_t to_safepoint_ns; /* the first part of that; 0: not known */
+	const char *cause;	  /* or NULL */
+	uint32_t pid;
+	uint32_t count; /* over 1: short ones, whose lengths are summed */
+};
+
 /* The profile frees the strings. */
 struct profile_info {
 	char *event; /* "cpu", "wall", "cycles" */
@@ -36,6 +66,7 @@ struct profile_info {
 	char *command;
 	uint64_t period;     /* what one sample stands for; 0: not known */
 	bool period_is_time; /* in nanoseconds, rather than events */
+	enum weight_unit weight_unit;
 	bool inlining_is_approximate; /* some JVM had no DebugNonSafepoints */
 	bool foreign; /* not all of it comes from kjstack's own recordings */
 	struct shown_frames shown;
@@ -47,8 +78,17 @@ struct profile_info {
 };
 
 struct profile *profile_new(void);
+/* Frees the rest of its chain too. */
 void profile_free(struct profile *profile);
 struct profile_info *profile_info(struct profile *profile);
+
+/*
+ * The profile of @event in the chain of @first. If there is none, it is @first
+ * while that has no event; else a new one, with the limit, host, command, span
+ * and keeping of times of @first.
+ */
+struct profile *profile_of_event(struct profile *first, const char *event);
+struct profile *profile_next(const struct profile *profile);
 
 /*
  * Once the profile holds about @bytes, what it has seen is still counted as
@@ -69,8 +109,27 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin);
 uint32_t profile_stack(struct profile *profile, uint32_t origin,
 		       const uint32_t *symbols, size_t depth);
 
-/* A file's counts may be scaled, and so need not be whole. */
+/*
+ * A profile has the time of every sample or of none. It gives them up at the
+ * first sample without one, or when they alone take as much as its limit.
+ */
+void profile_keep_times(struct profile *profile);
+bool profile_has_times(const struct profile *profile);
+/* In any order. A time is positive, or 0 for none. A file's counts need not be whole. */
+void profile_add(struct profile *profile, const struct sample *sample);
+/* The same, with neither time nor weight. */
 void profile_count(struct profile *profile, uint32_t stack, double samples);
+/* Pauses belong to the first profile of a chain. */
+void profile_add_pause(struct profile *first, const struct pause *pause);
+/* Lets go of the times and pauses so far, once they are written. Counts stay. */
+void profile_clear_times(struct profile *profile);
+
+size_t profile_n_samples(const struct profile *profile); /* with times */
+struct sample profile_sample_at(const struct profile *profile, size_t index);
+size_t profile_n_pauses(const struct profile *profile);
+/* It lives until the next pause is added. */
+const struct pause *profile_pause_at(const struct profile *profile,
+				     size_t index);
 
 uint32_t profile_n_symbols(const struct profile *profile);
 uint32_t profile_n_origins(const struct profile *profile);
@@ -83,6 +142,8 @@ const struct origin *profile_origin_at(const struct profile *profile,
 				       uint32_t id);
 
 double profile_samples_of(const struct profile *profile, uint32_t stack);
+/* The sum of its weights, or else of its periods; its count if neither is known. */
+double profile_total_of(const struct profile *profile, uint32_t stack);
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack);
 /* Fills @symbols (uint32_t) as profile_stack() got them; returns its data. */
 uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,

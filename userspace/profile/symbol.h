@@ -17,6 +17,7 @@ enum symbol_kind {
 	SYMBOL_MARKER, /* [unknown], [truncated], [broken:...], [gap:...] */
 	SYMBOL_JAVA,   /* read from a file that does not say how it ran */
 	SYMBOL_ORIGIN, /* a process or a thread, drawn as a frame */
+	SYMBOL_CLASS, /* what was allocated or waited for: the innermost frame */
 	SYMBOL_KINDS
 };
 
