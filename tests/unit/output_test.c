@@ -229,7 +229,7 @@ static void bad_options_are_refused_before_recording(void **state)
 		{ { .file = "missing/p.html" }, "No such file" },
 		{ { .file = "." }, "Is a directory" },
 		{ { .file = "" }, "empty" },
-		{ { .file = "p.jfr" }, "no .jfr output" },
+		{ { .file = "p.svg" }, "no .svg output" },
 		{ { .format_name = "flat=0" }, "no output format 'flat=0'" },
 		{ { .format_name = "" }, "no output format" },
 		{ { .file = "%t/p" }, "not its directory" },

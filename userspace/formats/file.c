@@ -10,7 +10,7 @@
 /* Profiles run to many megabytes, and stdio would write a page at a time. */
 #define BUFFER_BYTES (64 << 10)
 
-static bool cannot_write(const char *path, GError **error)
+bool file_fail(const char *path, GError **error)
 {
 	const char *remedy = "choose another place with -f";
 
@@ -53,6 +53,7 @@ static int open_draft(struct file *file, mode_t mode)
 
 	file->draft = g_build_filename(directory, ".kjstack-XXXXXX", NULL);
 	fd = g_mkstemp_full(file->draft, O_WRONLY | O_CLOEXEC, (int)mode);
+	file->is_ours = fd >= 0;
 	if (fd < 0)
 		g_clear_pointer(&file->draft, g_free);
 	return fd;
@@ -87,8 +88,7 @@ static int open_destination(struct file *file)
 	return open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 }
 
-/* Deletes the draft, if there still is one. */
-static void release(struct file *file)
+void file_release(struct file *file)
 {
 	if (file->stream)
 		fclose(g_steal_pointer(&file->stream));
@@ -113,10 +113,10 @@ bool file_begin(struct file *file, const char *path, GError **error)
 		return true;
 	}
 
-	cannot_write(path, error);
+	file_fail(path, error);
 	if (fd >= 0)
 		close(fd);
-	release(file);
+	file_release(file);
 	return false;
 }
 
@@ -128,10 +128,18 @@ bool file_check(const char *path, GError **error)
 	/* Opening a FIFO would wait for its reader, and closing it end the read. */
 	if (path && !stat(path, &status) && S_ISFIFO(status.st_mode) &&
 	    standard_stream(&status) < 0)
-		return !access(path, W_OK) || cannot_write(path, error);
+		return !access(path, W_OK) || file_fail(path, error);
 	if (!file_begin(&file, path, error))
 		return false;
-	release(&file);
+	file_release(&file);
+	return true;
+}
+
+bool file_publish(struct file *file)
+{
+	if (file->draft && rename(file->draft, file->path))
+		return false;
+	g_clear_pointer(&file->draft, g_free);
 	return true;
 }
 
@@ -139,13 +147,10 @@ bool file_commit(struct file *file, GError **error)
 {
 	bool ok = !fflush(file->stream) && !ferror(file->stream);
 
-	if (ok && file->draft)
-		ok = !fsync(fileno(file->stream)) &&
-		     !rename(file->draft, file->path);
-	if (ok)
-		g_clear_pointer(&file->draft, g_free);
-	else
-		cannot_write(file->path, error);
-	release(file);
+	if (ok && file->is_ours)
+		ok = !fsync(fileno(file->stream)) && file_publish(file);
+	if (!ok)
+		file_fail(file->path, error);
+	file_release(file);
 	return ok;
 }

@@ -5,7 +5,7 @@
 #include "formats/writers.h"
 
 #define CHOICES \
-	"flamegraph (.html), collapsed (.collapsed), pprof (.pb.gz) or flat (.txt)"
+	"flamegraph (.html), collapsed (.collapsed), pprof (.pb.gz), jfr (.jfr) or flat (.txt)"
 
 /* A file is read by the first format that recognises it. */
 const struct format formats[] = {
@@ -20,6 +20,11 @@ const struct format formats[] = {
 	  .kinds = KINDS_BY_COLOUR,
 	  .has_times = true,
 	  .shows_quality = true },
+	{ .names = { "jfr" },
+	  .extensions = { ".jfr" },
+	  .extend = jfr_extend,
+	  .has_times = true,
+	  .has_events = true },
 	{ .names = { "collapsed", "folded" },
 	  .extensions = { ".collapsed", ".folded", ".csv" },
 	  .draw = collapsed_write,
@@ -35,8 +40,8 @@ const struct format formats[] = {
 };
 
 /* Any other name gets a table, as from asprof. These promise something else. */
-static const char *const foreign_extensions[] = { ".jfr", ".svg", ".json",
-						  ".pb",  ".gz",  NULL };
+static const char *const foreign_extensions[] = { ".svg", ".json", ".pb", ".gz",
+						  NULL };
 
 static const char *find_suffix(const char *file, const char *const *suffixes)
 {

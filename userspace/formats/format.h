@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 #include "util/error.h"
 
+struct chunk;
 struct view;
 
 /* How a format tells an interpreted frame from a compiled or inlined one. */
@@ -24,12 +25,16 @@ struct format {
 
 	/*
 	 * A format has one of these. It draws a view, as text; or it stores the
-	 * profile in binary, with every thread and line whatever the options.
-	 * The caller checks the stream for errors.
+	 * profile in binary, with every thread and line whatever the options; or
+	 * it does that bit by bit, by moving the times so far into a chunk. The
+	 * caller checks the stream for errors.
 	 */
 	void (*draw)(FILE *stream, const struct view *view);
 	void (*store)(FILE *stream, struct profile *profile,
 		      const struct output_options *options);
+	bool (*extend)(struct chunk *chunk, struct profile *first,
+		       const struct output_options *options, bool end,
+		       GError **error);
 
 	/* NULL if it cannot be read back. @read fills an empty profile. */
 	bool (*recognises)(const char *data, size_t size);

@@ -86,8 +86,8 @@ static char **with_time(char **environment, const char *name, int64_t us)
 	return g_environ_setenv(environment, name, seconds, TRUE);
 }
 
-void hook_run(struct hook *hook, const char *path,
-	      const struct profile_info *info)
+void hook_run(struct hook *hook, const char *path, int64_t start_us,
+	      int64_t end_us)
 {
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -104,10 +104,8 @@ void hook_run(struct hook *hook, const char *path,
 	g_strv_builder_addv(builder, (const char **)hook->argv);
 	g_strv_builder_add(builder, absolute);
 	argv = g_strv_builder_end(builder);
-	environment =
-		with_time(g_get_environ(), "KJSTACK_START", info->start_us);
-	environment = with_time(environment, "KJSTACK_END",
-				info->start_us + info->duration_us);
+	environment = with_time(g_get_environ(), "KJSTACK_START", start_us);
+	environment = with_time(environment, "KJSTACK_END", end_us);
 	if (g_spawn_async(NULL, argv, environment,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
 			  prepare_child, NULL, &pid, &error))

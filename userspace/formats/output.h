@@ -26,6 +26,19 @@ bool output_write(struct output *output, struct profile *profile,
 		  GError **error);
 bool output_write_diff(struct output *output, struct profile *before,
 		       struct profile *after, GError **error);
+
+/*
+ * A format that can extend a file takes a profile while it is still recorded.
+ * output_take() only encodes its new samples; output_flush() writes them, and may
+ * run on another thread. The profile must end in output_write(), or else in
+ * output_end_chunk(), after which the same file takes another.
+ */
+void output_take(struct output *output, struct profile *profile);
+bool output_flush(struct output *output, GError **error);
+bool output_chunk_is_full(const struct output *output);
+bool output_end_chunk(struct output *output, struct profile *profile,
+		      GError **error);
+
 /* The file last written, or NULL for standard output. */
 const char *output_path(const struct output *output);
 

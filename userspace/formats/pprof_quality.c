@@ -43,16 +43,28 @@ static void add_figure(GPtrArray *comments, const char *prefix,
 					    NULL));
 }
 
-GPtrArray *pprof_quality_comments(const struct quality *all,
-				  const struct quality *absent)
+static void add_words(GPtrArray *comments, const struct quality *all)
 {
-	GPtrArray *comments = g_ptr_array_new_with_free_func(g_free);
 	g_auto(GStrv) warnings = quality_warnings(all);
 	g_autofree char *line = quality_line(all);
 
 	g_ptr_array_add(comments, g_strconcat(LINE, line, NULL));
 	for (char **warning = warnings; *warning; warning++)
 		g_ptr_array_add(comments, g_strconcat(WARNING, *warning, NULL));
+}
+
+GPtrArray *pprof_quality_comments(const struct quality *all,
+				  const struct quality *absent)
+{
+	GPtrArray *comments = g_ptr_array_new_with_free_func(g_free);
+
+	if (all)
+		add_words(comments, all);
+	else
+		g_ptr_array_add(
+			comments,
+			g_strdup(LINE
+				 "not judged yet; 'kjstack report' does that"));
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
 		add_figure(comments, "", figures[i].name,
 			   *figure_at(absent, i));

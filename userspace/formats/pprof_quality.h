@@ -9,7 +9,7 @@
 
 /*
  * Strings: @all in words, for people, and @absent in figures. Only those are
- * read back, since the rest is counted from the file's stacks.
+ * read back, since the rest is counted from the file's stacks. @all may be NULL.
  */
 GPtrArray *pprof_quality_comments(const struct quality *all,
 				  const struct quality *absent);

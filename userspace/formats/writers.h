@@ -10,6 +10,8 @@ void table_write(FILE *stream, const struct view *view);
 void flamegraph_write(FILE *stream, const struct view *view);
 void pprof_write(FILE *stream, struct profile *profile,
 		 const struct output_options *options);
+bool jfr_extend(struct chunk *chunk, struct profile *first,
+		const struct output_options *options, bool end, GError **error);
 
 struct table_size {
 	unsigned int methods; /* rows of each ranking */

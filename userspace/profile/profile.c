@@ -508,6 +508,16 @@ double profile_total_of(const struct profile *profile, uint32_t stack)
 	       (double)(profile->info.period ?: 1);
 }
 
+struct sample profile_sum_of(const struct profile *profile, uint32_t stack)
+{
+	return (struct sample){
+		.stack = stack,
+		.count = stack_at(profile, stack)->samples,
+		.weight =
+			(uint64_t)MIN(stack_at(profile, stack)->weight, 0x1p63),
+	};
+}
+
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack)
 {
 	return stack_at(profile, stack)->origin;

@@ -144,6 +144,8 @@ const struct origin *profile_origin_at(const struct profile *profile,
 double profile_samples_of(const struct profile *profile, uint32_t stack);
 /* The sum of its weights, or else of its periods; its count if neither is known. */
 double profile_total_of(const struct profile *profile, uint32_t stack);
+/* All of its samples as one, with no time. */
+struct sample profile_sum_of(const struct profile *profile, uint32_t stack);
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack);
 /* Fills @symbols (uint32_t) as profile_stack() got them; returns its data. */
 uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,

@@ -59,17 +59,6 @@ static void clip(struct sample *sample, const struct selection *selection,
 	sample->count = count;
 }
 
-static struct sample whole_stack(struct profile *profile, uint32_t stack)
-{
-	struct sample sample = { .stack = stack,
-				 .count = profile_samples_of(profile, stack) };
-
-	if (profile_info(profile)->weight_unit)
-		sample.weight =
-			(uint64_t)MIN(profile_total_of(profile, stack), 0x1p63);
-	return sample;
-}
-
 void sum_samples(struct profile *sum, struct profile *part,
 		 const struct selection *selection, double scale)
 {
@@ -87,7 +76,7 @@ void sum_samples(struct profile *sum, struct profile *part,
 
 	for (size_t i = 0; i < n; i++) {
 		struct sample sample = timed ? profile_sample_at(part, i) :
-					       whole_stack(part, i);
+					       profile_sum_of(part, i);
 		uint32_t *known = &stacks[sample.stack];
 
 		if (timed)
