@@ -20,11 +20,13 @@
 
 static struct aggregator open_aggregator(void)
 {
-	static struct record_options options = { .period = 1000000 };
+	static struct record_options options = { .periods = { 1000000 },
+						 .nr_events = 1 };
+	static const struct output_options pprof = { .format_name = "pprof" };
 	struct aggregator aggregator;
 
-	options.event = event_named("cpu", NULL);
-	aggregator_open(&aggregator, &options, true);
+	options.events[EVENT_PERF] = event_named("cpu", NULL);
+	aggregator_open(&aggregator, &options, format_choose(&pprof, NULL));
 	return aggregator;
 }
 
@@ -42,7 +44,8 @@ static void count(struct aggregator *aggregator, const char *leaf, uint32_t end,
 	uint32_t stack = profile_stack(profile, origin, ids,
 				       end == JSTACK_END_ROOT ? 1 : 2);
 
-	aggregator_count(aggregator, 1, stack, samples);
+	aggregator_count(aggregator, EVENT_PERF, 1,
+			 (struct sample){ 0, stack, (double)samples });
 }
 
 static void assert_line(struct profile *profile, const char *expected)
@@ -108,10 +111,10 @@ static void a_file_says_what_its_recording_did(void **state)
 	count(&aggregator, "[gap:native]", JSTACK_END_MEMORY, 8);
 	count(&aggregator, "work", JSTACK_END_STARTING, 4);
 	count(&aggregator, "work", JSTACK_END_TRUNCATED, 3);
-	aggregator_count_lost(&aggregator,
-			      &(struct jstack_lost){ .dropped = 7,
-						     .skipped = 774 });
-	aggregator_count_missed(&aggregator, 30);
+	aggregator_count_lost(
+		&aggregator, EVENT_PERF,
+		&(struct jstack_lost){ .dropped = 7, .skipped = 774 }, 1);
+	aggregator_count_missed(&aggregator, EVENT_PERF, 30);
 	recorded = aggregator_rotate(
 		&aggregator, &(struct jstack_stats){ .disabled_ns = 5000000000,
 						     .unsampled_cpus = 8 });
@@ -136,7 +139,7 @@ static void each_profile_of_a_loop_has_its_own_losses(void **state)
 	struct aggregator aggregator = open_aggregator();
 	g_autoptr(profile_t) second = NULL, third = NULL;
 
-	aggregator_count_missed(&aggregator, 1);
+	aggregator_count_missed(&aggregator, EVENT_PERF, 1);
 	profile_free(aggregator_rotate(&aggregator, &stats));
 	stats.disabled_ns += 500000000;
 	second = aggregator_rotate(&aggregator, &stats);

@@ -33,7 +33,7 @@ static void defaults_are_asprofs(void **state)
 {
 	assert_null(parse("12 34"));
 	assert_int_equal(options.duration_us, 60000000);
-	assert_int_equal(options.period, 10000000);
+	assert_int_equal(options.periods[EVENT_PERF], 10000000);
 	assert_int_equal(options.depth, 2048);
 	assert_int_equal(options.pids->len, 2);
 	assert_int_equal(g_array_index(options.pids, pid_t, 1), 34);
@@ -53,15 +53,32 @@ static void values_take_units(void **state)
 {
 	assert_null(parse("-d 0.5 -i 250us -j 8192 --cpus 0-2,9 1"));
 	assert_int_equal(options.duration_us, 500000);
-	assert_int_equal(options.period, 250000);
+	assert_int_equal(options.periods[EVENT_PERF], 250000);
 	assert_int_equal(options.depth, 8192);
 	assert_memory_equal(options.cpus->data, "\x07\x02", 2);
 
 	assert_null(
 		parse("-e cycles -i 2m --loop 1m -f p-%t.pb.gz --all-jvms"));
-	assert_int_equal(options.period, 2000000);
+	assert_int_equal(options.periods[EVENT_PERF], 2000000);
 	assert_int_equal(options.loop_us, 60000000);
 	assert_int_equal(options.duration_us, 0);
+}
+
+static void several_events_have_their_own_intervals(void **state)
+{
+	assert_null(parse("-e wall,cpu 1"));
+	assert_int_equal(options.nr_events, 2);
+	assert_int_equal(options.order[0], EVENT_WALL);
+	assert_int_equal(options.periods[EVENT_PERF], 10000000);
+	assert_int_equal(options.tick_ns, 50000000);
+
+	assert_null(parse("-e cpu,wall -i 5ms 1"));
+	assert_int_equal(options.periods[EVENT_PERF], 5000000);
+	assert_int_equal(options.tick_ns, 5000000);
+
+	assert_null(parse("-e cpu,wall -i 1ms,1s 1"));
+	assert_int_equal(options.periods[EVENT_PERF], 1000000);
+	assert_int_equal(options.tick_ns, 1000000000);
 }
 
 static void bad_values_are_named(void **state)
@@ -81,6 +98,11 @@ static void bad_values_are_named(void **state)
 		{ "--state waiting 1", "-e wall" },
 		{ "-e wall --state asleep 1", "'asleep'" },
 		{ "--loop 1m -f p.html 1", "%t" },
+		{ "-e cpu,cycles 1", "does not go with cpu" },
+		{ "-e wall,cycles 1", "does not go with cycles" },
+		{ "-e cpu, 1", "no event ''" },
+		{ "-e cpu,wall -i 1ms,2ms,3ms 1", "one for each event" },
+		{ "-e cpu,wall -i 1ms, 1", "with its unit" },
 		{ "-t", "what to profile" },
 		{ "1 -- true", "what to profile" },
 		{ "1 --all-jvms", "what to profile" },
@@ -102,6 +124,7 @@ int main(void)
 		cmocka_unit_test(defaults_are_asprofs),
 		cmocka_unit_test(a_command_keeps_its_own_flags),
 		cmocka_unit_test(values_take_units),
+		cmocka_unit_test(several_events_have_their_own_intervals),
 		cmocka_unit_test(bad_values_are_named),
 	};
 

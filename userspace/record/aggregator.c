@@ -6,52 +6,79 @@
 /* Past this, a profile's new stacks are counted as one. */
 #define MAX_PROFILE_BYTES ((size_t)512 << 20)
 
-static void begin_profile(struct aggregator *aggregator)
+void aggregator_start(struct aggregator *aggregator)
+{
+	int64_t now_us = g_get_real_time();
+
+	aggregator->epoch_ns = (now_us - g_get_monotonic_time()) * 1000;
+	for (struct profile *each = aggregator->profile; each;
+	     each = profile_next(each))
+		profile_info(each)->start_us = now_us;
+}
+
+static void begin_profiles(struct aggregator *aggregator)
 {
 	const struct record_options *options = aggregator->options;
-	struct profile_info *info;
 
 	aggregator->profile = profile_new();
 	aggregator->profile_nr++;
-	profile_set_limit(aggregator->profile, MAX_PROFILE_BYTES);
-	info = profile_info(aggregator->profile);
-	info->event = g_strdup(options->event->name);
-	info->host = g_utf8_make_valid(g_get_host_name(), -1);
-	info->period = options->period;
-	info->period_is_time = event_is_timer(options->event);
-	info->start_us = g_get_real_time();
+	profile_set_limit(aggregator->profile,
+			  MAX_PROFILE_BYTES / options->nr_events);
+	if (aggregator->wants_times)
+		profile_keep_times(aggregator->profile);
+	profile_info(aggregator->profile)->host =
+		g_utf8_make_valid(g_get_host_name(), -1);
+	for (unsigned int i = 0; i < options->nr_events; i++) {
+		const struct event *event = options->events[options->order[i]];
+		struct profile *profile =
+			profile_of_event(aggregator->profile, event->name);
+		struct profile_info *info = profile_info(profile);
+
+		aggregator->profiles[event->kind] = profile;
+		info->period = options->periods[event->kind];
+		info->period_is_time = event_is_timer(event);
+		info->weight_unit = event->weight_unit;
+	}
+	aggregator_start(aggregator);
 }
 
 void aggregator_open(struct aggregator *aggregator,
-		     const struct record_options *options, bool stored)
+		     const struct record_options *options,
+		     const struct format *format)
 {
 	const struct output_options *output = &options->output;
 
 	*aggregator = (struct aggregator){
 		.options = options,
-		.wants_threads = stored || output->threads ||
+		.wants_threads = format->store || output->threads ||
 				 output->group_threads,
-		.wants_positions = stored || output->lines || output->bci,
+		.wants_positions = format->store || output->lines ||
+				   output->bci,
+		.wants_times = format->has_times,
 	};
-	begin_profile(aggregator);
+	begin_profiles(aggregator);
 }
 
 struct profile *aggregator_rotate(struct aggregator *aggregator,
 				  const struct jstack_stats *stats)
 {
 	struct profile *finished = aggregator->profile;
-	struct profile_info *info = profile_info(finished);
+	uint64_t disabled_ns = MAX(stats->disabled_ns, aggregator->disabled_ns);
 
-	begin_profile(aggregator);
-	info->duration_us =
-		profile_info(aggregator->profile)->start_us - info->start_us;
-	info->inlining_is_approximate = aggregator->inlining_is_approximate;
-	if (stats->disabled_ns > aggregator->disabled_ns) {
+	begin_profiles(aggregator);
+	for (struct profile *each = finished; each; each = profile_next(each)) {
+		struct profile_info *info = profile_info(each);
+
+		info->duration_us =
+			profile_info(aggregator->profile)->start_us -
+			info->start_us;
+		info->inlining_is_approximate =
+			aggregator->inlining_is_approximate;
 		info->absent.disabled_ns =
-			(double)(stats->disabled_ns - aggregator->disabled_ns);
-		aggregator->disabled_ns = stats->disabled_ns;
+			(double)(disabled_ns - aggregator->disabled_ns);
+		info->absent.unsampled_cpus = stats->unsampled_cpus;
 	}
-	info->absent.unsampled_cpus = stats->unsampled_cpus;
+	aggregator->disabled_ns = disabled_ns;
 	return finished;
 }
 
@@ -63,32 +90,42 @@ bool aggregator_wants_state(const struct aggregator *aggregator,
 	return !states || g_strv_contains((const char *const *)states, state);
 }
 
-void aggregator_count(struct aggregator *aggregator, pid_t pid, uint32_t stack,
-		      uint64_t samples)
+void aggregator_count(struct aggregator *aggregator, enum event_kind kind,
+		      pid_t pid, struct sample sample)
 {
-	profile_count(aggregator->profile, stack, samples);
-	aggregator->samples += samples;
+	struct profile *profile = aggregator->profiles[kind];
+
+	/* One that was on its way at a rotation counts from the start. */
+	sample.time_ns = MAX(sample.time_ns + aggregator->epoch_ns,
+			     profile_info(profile)->start_us * 1000);
+	profile_add(profile, &sample);
+	aggregator->samples += (uint64_t)sample.count;
 	if (pid != aggregator->first_pid) {
 		aggregator->several_pids = aggregator->first_pid;
 		aggregator->first_pid = aggregator->first_pid ?: pid;
 	}
 }
 
-void aggregator_count_lost(struct aggregator *aggregator,
-			   const struct jstack_lost *lost)
+void aggregator_count_lost(struct aggregator *aggregator, enum event_kind kind,
+			   const struct jstack_lost *lost, double share)
 {
-	struct quality *absent = &profile_info(aggregator->profile)->absent;
+	struct quality *absent =
+		&profile_info(aggregator->profiles[kind])->absent;
 
-	absent->dropped += (double)lost->dropped;
-	absent->skipped += (double)lost->skipped;
+	absent->dropped += (double)lost->dropped * share;
+	absent->skipped += (double)lost->skipped * share;
 }
 
-void aggregator_count_missed(struct aggregator *aggregator, uint64_t ticks)
+void aggregator_count_missed(struct aggregator *aggregator,
+			     enum event_kind kind, uint64_t ticks)
 {
-	profile_info(aggregator->profile)->absent.missed += (double)ticks;
+	if (aggregator->profiles[kind])
+		profile_info(aggregator->profiles[kind])->absent.missed +=
+			(double)ticks;
 }
 
 void aggregator_count_undescribed(struct aggregator *aggregator,
+				  enum event_kind kind,
 				  const struct jstack_sample *sample)
 {
 	g_autofree char *comm = comm_to_utf8(sample->comm);
@@ -97,20 +134,17 @@ void aggregator_count_undescribed(struct aggregator *aggregator,
 			NULL :
 			process_open((pid_t)sample->pid, NULL);
 	struct origin origin = { .pid = sample->pid, .process = comm };
-	uint32_t marker =
-		stacks_end_marker(aggregator->profile, JSTACK_END_STARTING);
-	uint32_t stack;
+	struct profile *profile = aggregator->profiles[kind];
+	uint32_t marker = stacks_end_marker(profile, JSTACK_END_STARTING);
+	struct sample counted = { (int64_t)sample->time_ns, .count = 1 };
 
-	if (!aggregator_wants_state(aggregator, STATE_RUNNABLE))
-		return;
 	if (process)
 		origin.process = process_name(process);
 	if (aggregator->wants_threads) {
 		origin.tid = sample->tid;
 		origin.thread = comm;
 	}
-	stack = profile_stack(aggregator->profile,
-			      profile_origin(aggregator->profile, &origin),
-			      &marker, 1);
-	aggregator_count(aggregator, (pid_t)sample->pid, stack, 1);
+	counted.stack = profile_stack(profile, profile_origin(profile, &origin),
+				      &marker, 1);
+	aggregator_count(aggregator, kind, (pid_t)sample->pid, counted);
 }

@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where samples are counted: the open profile, with what it missed. */
+/* Where samples are counted: an open profile for each event, with what it missed. */
 #ifndef KJSTACK_RECORD_AGGREGATOR_H
 #define KJSTACK_RECORD_AGGREGATOR_H
 
+#include "formats/format.h"
 #include "record/options.h"
 #include "target/stacks.h"
 
 struct aggregator {
 	const struct record_options *options;
-	struct profile *profile;
+	struct profile *profile; /* the first of their chain */
+	struct profile *profiles[EVENT_KINDS];
+	int64_t epoch_ns; /* real time less CLOCK_MONOTONIC */
 	uint32_t profile_nr; /* rises with each profile; its ids mean nothing in the next */
 	bool wants_threads;
 	bool wants_positions;
+	bool wants_times;
 
 	uint64_t samples;     /* of the whole run */
 	uint64_t disabled_ns; /* the module's count when this profile began */
@@ -20,8 +24,12 @@ struct aggregator {
 	bool inlining_is_approximate;
 };
 
+/* It keeps as much as @format can show. */
 void aggregator_open(struct aggregator *aggregator,
-		     const struct record_options *options, bool stored);
+		     const struct record_options *options,
+		     const struct format *format);
+/* The open profiles begin now. */
+void aggregator_start(struct aggregator *aggregator);
 /* Returns the finished profile, and begins another. @stats are the session's. */
 struct profile *aggregator_rotate(struct aggregator *aggregator,
 				  const struct jstack_stats *stats);
@@ -30,14 +38,18 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 bool aggregator_wants_state(const struct aggregator *aggregator,
 			    const char *state);
 
-void aggregator_count(struct aggregator *aggregator, pid_t pid, uint32_t stack,
-		      uint64_t samples);
-void aggregator_count_lost(struct aggregator *aggregator,
-			   const struct jstack_lost *lost);
+/* @sample's time is CLOCK_MONOTONIC. */
+void aggregator_count(struct aggregator *aggregator, enum event_kind kind,
+		      pid_t pid, struct sample sample);
+/* One of the module's samples is @share of one of this event's. */
+void aggregator_count_lost(struct aggregator *aggregator, enum event_kind kind,
+			   const struct jstack_lost *lost, double share);
 /* Wall clock: ticks of one thread at which it was not seen. */
-void aggregator_count_missed(struct aggregator *aggregator, uint64_t ticks);
+void aggregator_count_missed(struct aggregator *aggregator,
+			     enum event_kind kind, uint64_t ticks);
 /* For a sample of a process that is not described. */
 void aggregator_count_undescribed(struct aggregator *aggregator,
+				  enum event_kind kind,
 				  const struct jstack_sample *sample);
 
 #endif

@@ -4,12 +4,41 @@
 /* Enough reads to empty every ring, yet an end if they fill as fast. */
 #define MAX_READS 1024
 
+void drain_init(struct drain *drain, struct process_set *processes,
+		uint64_t sample_period)
+{
+	*drain = (struct drain){
+		.processes = processes,
+		.sample_period = sample_period,
+		.sampled_time = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+		.new_pids = g_hash_table_new(NULL, NULL),
+	};
+}
+
+/* Does @sample complete one of @kind's periods? CPUs in step must not take turns. */
+static bool completes_period(struct drain *drain, enum event_kind kind,
+			     const struct jstack_sample *sample)
+{
+	uint64_t period = drain->processes->aggregator->options->periods[kind];
+	unsigned int index = sample->cpu * EVENT_KINDS + kind;
+	uint64_t *time;
+
+	if (period <= drain->sample_period)
+		return period;
+	if (index >= drain->sampled_time->len)
+		g_array_set_size(drain->sampled_time, index + 1);
+	time = &g_array_index(drain->sampled_time, uint64_t, index);
+	*time = (*time + drain->sample_period) % period;
+	return *time < drain->sample_period;
+}
+
 static void take_described(struct drain *drain, struct sampled_process *sampled,
 			   const struct jstack_sample *sample)
 {
-	struct ticker *ticker = drain->processes->ticker;
-	struct known_thread *thread = thread_table_get(
-		sampled->learner.threads, sample->own_tid, sample->comm);
+	struct known_thread *thread =
+		thread_table_get(sampled->learner.threads, (pid_t)sample->tid,
+				 sample->own_tid, sample->comm);
+	struct sample counted = { (int64_t)sample->time_ns, .count = 1 };
 	struct raw_stack raw = {
 		.frames = sample_frames(sample),
 		.nr_frames = sample->nr_frames,
@@ -17,32 +46,46 @@ static void take_described(struct drain *drain, struct sampled_process *sampled,
 		.generation = sample->generation,
 	};
 
-	if (ticker && !ticker_claim(ticker, sampled, sample))
-		return;
-	raw.origin = sampled_process_origin(sampled, thread, (pid_t)sample->tid,
-					    ticker ? STATE_RUNNABLE : NULL,
-					    sample->time_ns);
-	aggregator_count(sampled->aggregator, (pid_t)sample->pid,
-			 sampled_process_stack(sampled, &raw), 1);
+	if (completes_period(drain, EVENT_PERF, sample)) {
+		raw.origin = sampled_process_origin(sampled, EVENT_PERF, thread,
+						    NULL, sample->time_ns);
+		counted.stack =
+			sampled_process_stack(sampled, EVENT_PERF, &raw);
+		sampled_process_count(sampled, EVENT_PERF, counted);
+	}
+	if (drain->processes->ticker)
+		ticker_take_sample(drain->processes->ticker, sampled, thread,
+				   raw, sample->time_ns);
 }
 
 static void take_undescribed(struct drain *drain,
 			     const struct jstack_sample *sample)
 {
-	struct process_set *processes = drain->processes;
-	uint64_t period = processes->aggregator->options->period;
+	struct aggregator *aggregator = drain->processes->aggregator;
 	void *pid = GUINT_TO_POINTER(sample->pid);
 
 	if (!sample->cookie)
 		g_hash_table_add(drain->new_pids, pid);
-	if (g_hash_table_contains(processes->refused, pid))
+	if (g_hash_table_contains(drain->processes->refused, pid))
 		return;
-	/* Wall clock samples several times a tick, but counts whole ticks. */
-	drain->undescribed_time += drain->sample_period;
-	if (drain->undescribed_time < period)
-		return;
-	drain->undescribed_time -= period;
-	aggregator_count_undescribed(processes->aggregator, sample);
+	if (completes_period(drain, EVENT_PERF, sample))
+		aggregator_count_undescribed(aggregator, EVENT_PERF, sample);
+	if (completes_period(drain, EVENT_WALL, sample) &&
+	    aggregator_wants_state(aggregator, STATE_RUNNABLE))
+		aggregator_count_undescribed(aggregator, EVENT_WALL, sample);
+}
+
+static void take_lost(struct drain *drain, const struct jstack_lost *lost)
+{
+	struct aggregator *aggregator = drain->processes->aggregator;
+	uint64_t period = aggregator->options->periods[EVENT_PERF];
+
+	if (period)
+		aggregator_count_lost(aggregator, EVENT_PERF, lost,
+				      (double)drain->sample_period /
+					      (double)period);
+	if (aggregator->profiles[EVENT_WALL])
+		aggregator_count_lost(aggregator, EVENT_WALL, lost, 1);
 }
 
 static void take_sample(struct drain *drain, const struct jstack_sample *sample)
@@ -72,8 +115,7 @@ bool drain_once(struct drain *drain)
 		if (record->type == JSTACK_RECORD_SAMPLE)
 			take_sample(drain, (const void *)record);
 		else if (record->type == JSTACK_RECORD_LOST)
-			aggregator_count_lost(processes->aggregator,
-					      (const void *)record);
+			take_lost(drain, (const void *)record);
 	process_set_catch_up(processes);
 	g_hash_table_foreach_remove(drain->new_pids, offer, processes);
 	return more;

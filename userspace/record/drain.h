@@ -7,11 +7,13 @@
 
 struct drain {
 	struct process_set *processes;
-	uint64_t sample_period; /* the module's; for wall clock, part of a tick */
-	uint64_t undescribed_time; /* sampled, and not yet counted */
-	GHashTable *new_pids;	   /* sampled in this read, and no target yet */
+	uint64_t sample_period; /* the module's, which may be part of an event's */
+	GArray *sampled_time; /* uint64_t not yet counted: for each CPU, and each kind */
+	GHashTable *new_pids; /* sampled in this read, and no target yet */
 };
 
+void drain_init(struct drain *drain, struct process_set *processes,
+		uint64_t sample_period);
 /* Reads once, and catches up with every process. Returns whether more waits. */
 bool drain_once(struct drain *drain);
 void drain_all(struct drain *drain);

@@ -5,15 +5,13 @@
 
 #define MS 1000000ULL
 
-#define TIMER(name, period, wall)                                          \
-	{                                                                  \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period, \
-			wall                                               \
+#define TIMER(name, ...)                                                       \
+	{                                                                      \
+		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, __VA_ARGS__ \
 	}
-#define COUNTER(name, counter, period)                                     \
-	{                                                                  \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##counter, period, \
-			false                                              \
+#define COUNTER(name, counter, period)                                    \
+	{                                                                 \
+		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##counter, period \
 	}
 #define LOAD_MISSES(name, cache, period)                               \
 	{                                                              \
@@ -21,14 +19,14 @@
 			PERF_COUNT_HW_CACHE_##cache |                  \
 				PERF_COUNT_HW_CACHE_OP_READ << 8 |     \
 				PERF_COUNT_HW_CACHE_RESULT_MISS << 16, \
-			period, false                                  \
+			period                                         \
 	}
 
 /* A counter's period gives some hundreds of samples a second on a busy CPU. */
 static const struct event events[] = {
-	TIMER("cpu", 10 * MS, false),
-	TIMER("cpu-clock", 10 * MS, false),
-	TIMER("wall", 50 * MS, true),
+	TIMER("cpu", 10 * MS),
+	TIMER("cpu-clock", 10 * MS),
+	TIMER("wall", 50 * MS, EVENT_WALL),
 	COUNTER("cycles", CPU_CYCLES, 10000000),
 	COUNTER("instructions", INSTRUCTIONS, 10000000),
 	COUNTER("cache-references", CACHE_REFERENCES, 1000000),
@@ -60,4 +58,9 @@ const struct event *event_named(const char *name, GError **error)
 bool event_is_timer(const struct event *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE;
+}
+
+bool event_is_ticked(const struct event *event)
+{
+	return event->kind == EVENT_WALL;
 }

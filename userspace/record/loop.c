@@ -171,15 +171,20 @@ static struct profile *close_profile(struct recorder *recorder)
 	struct jstack_stats stats = session_stats(recorder->session);
 	struct profile *profile =
 		aggregator_rotate(&recorder->aggregator, &stats);
-	struct profile_info *info = profile_info(profile);
 
-	info->command = g_utf8_make_valid(recorder->caption,
-					  (gssize)strnlen(recorder->caption,
-							  MAX_CAPTION_BYTES));
-	info->pid = recorder->launch.pid;
-	info->shown.processes = options->all_jvms || options->pids->len > 1 ||
-				recorder->aggregator.several_pids;
+	for (struct profile *each = profile; each; each = profile_next(each)) {
+		struct profile_info *info = profile_info(each);
+
+		info->command = g_utf8_make_valid(
+			recorder->caption,
+			(gssize)strnlen(recorder->caption, MAX_CAPTION_BYTES));
+		info->pid = recorder->launch.pid;
+		info->shown.processes = options->all_jvms ||
+					options->pids->len > 1 ||
+					recorder->aggregator.several_pids;
+	}
 	writer_wait(&recorder->writer);
+	summary_other_events(profile);
 	return profile;
 }
 
@@ -229,9 +234,7 @@ struct profile *recorder_loop(struct recorder *recorder)
 		.start_us = now,
 		.end = timer_from(now, options->duration_us),
 		.rotation = timer_from(now, options->loop_us),
-		.wall = timer_from(now, options->event->is_wall_clock ?
-						options->period / 1000 :
-						0),
+		.wall = timer_from(now, (int64_t)options->tick_ns / 1000),
 		.upkeep = timer_from(now, UPKEEP_US),
 		.shows_progress = isatty(STDERR_FILENO),
 	};

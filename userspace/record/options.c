@@ -53,9 +53,9 @@ static bool read_flags(struct record_options *options, struct typed *typed,
 		TEXT("duration", 'd', &typed->duration, "SECONDS",
 		     "How long (60; a command: until it ends)"),
 		TEXT("interval", 'i', &typed->interval, "INTERVAL",
-		     "Between samples (10ms)"),
-		TEXT("event", 'e', &typed->event, "EVENT",
-		     "cpu, wall, cycles, cache-misses, ..."),
+		     "Between samples (10ms); or one for each event"),
+		TEXT("event", 'e', &typed->event, "EVENTS",
+		     "cpu, wall, cycles, ...; several, as cpu,wall"),
 		TEXT("jstackdepth", 'j', &typed->depth, "DEPTH",
 		     "Frames to keep (2048; at most 8192)"),
 		TEXT("loop", 0, &typed->loop, "TIME",
@@ -122,19 +122,96 @@ static bool parse_times(struct record_options *options,
 	return true;
 }
 
-static bool parse_event(struct record_options *options,
-			const struct typed *typed, GError **error)
+static bool add_event(struct record_options *options, const char *name,
+		      GError **error)
 {
-	options->event = event_named(typed->event ?: "cpu", error);
-	if (!options->event)
+	const struct event *event = event_named(name, error);
+
+	if (!event)
 		return false;
-	options->period = options->event->default_period;
-	if (!typed->interval)
-		return true;
-	if (event_is_timer(options->event))
-		return parse_time("-i", typed->interval, 0, &options->period,
+	if (options->events[event->kind])
+		return fail(error,
+			    "-e %s does not go with %s; record them apart",
+			    name, options->events[event->kind]->name);
+	options->events[event->kind] = event;
+	options->periods[event->kind] = event->default_period;
+	options->order[options->nr_events++] = event->kind;
+	return true;
+}
+
+static bool parse_period(struct record_options *options, enum event_kind kind,
+			 const char *text, GError **error)
+{
+	if (event_is_timer(options->events[kind]))
+		return parse_time("-i", text, 0, &options->periods[kind],
 				  error);
-	return parse_count("-i", typed->interval, &options->period, error);
+	return parse_count("-i", text, &options->periods[kind], error);
+}
+
+/* A lone interval is the first event's, and that of any other in the same unit. */
+static bool parse_intervals(struct record_options *options, const char *text,
+			    GError **error)
+{
+	g_auto(GStrv) values = g_strsplit(text, ",", 0);
+	bool is_lone = !strchr(text, ',');
+	bool is_time = event_is_timer(options->events[options->order[0]]);
+
+	if (!is_lone && g_strv_length(values) != options->nr_events)
+		return fail(
+			error,
+			"-i takes one interval, or one for each event of -e, not '%s'",
+			text);
+	for (unsigned int i = 0; i < options->nr_events; i++) {
+		enum event_kind kind = options->order[i];
+
+		if (is_lone && i &&
+		    !(is_time && event_is_timer(options->events[kind])))
+			continue;
+		if (!parse_period(options, kind, is_lone ? text : values[i],
+				  error))
+			return false;
+	}
+	return true;
+}
+
+static bool choose_tick(struct record_options *options, GError **error)
+{
+	const struct event *perf = options->events[EVENT_PERF];
+
+	for (unsigned int i = 0; i < options->nr_events; i++) {
+		enum event_kind kind = options->order[i];
+		const char *name = options->events[kind]->name;
+
+		if (!event_is_ticked(options->events[kind]))
+			continue;
+		if (perf && !event_is_timer(perf))
+			return fail(
+				error,
+				"-e %s needs the CPU's timer, so it does not go with %s; record them apart",
+				name, perf->name);
+		if (options->tick_ns &&
+		    options->tick_ns != options->periods[kind])
+			return fail(
+				error,
+				"-i must be the same for %s as for the other events of the wall clock",
+				name);
+		options->tick_ns = options->periods[kind];
+	}
+	return true;
+}
+
+static bool parse_events(struct record_options *options,
+			 const struct typed *typed, GError **error)
+{
+	const char *text = typed->event ?: "cpu";
+	g_auto(GStrv) names = g_strsplit(*text ? text : ",", ",", 0);
+
+	for (char **name = names; *name; name++)
+		if (!add_event(options, g_strstrip(*name), error))
+			return false;
+	return (!typed->interval ||
+		parse_intervals(options, typed->interval, error)) &&
+	       choose_tick(options, error);
 }
 
 static bool parse_states(struct record_options *options, const char *text,
@@ -145,7 +222,7 @@ static bool parse_states(struct record_options *options, const char *text,
 	g_autofree char *upper =
 		g_strdelimit(g_ascii_strup(text, -1), "-", '_');
 
-	if (!options->event->is_wall_clock)
+	if (!options->events[EVENT_WALL])
 		return fail(
 			error,
 			"--state needs -e wall: other events see only running threads");
@@ -171,7 +248,7 @@ static bool parse_filters(struct record_options *options,
 			    JSTACK_MAX_DEPTH, typed->depth);
 	options->depth = depth;
 	if (typed->cpus) {
-		if (options->event->is_wall_clock)
+		if (options->tick_ns)
 			return fail(
 				error,
 				"--cpus does not go with -e wall, which counts every thread");
@@ -225,7 +302,7 @@ bool record_options_parse(struct record_options *options, int argc, char **argv,
 
 	good = read_flags(options, &typed, flags, argv, error) &&
 	       parse_times(options, &typed, error) &&
-	       parse_event(options, &typed, error) &&
+	       parse_events(options, &typed, error) &&
 	       parse_filters(options, &typed, error) &&
 	       parse_targets(options, typed.targets, error);
 

@@ -8,8 +8,11 @@
 
 struct record_options {
 	struct output_options output;
-	const struct event *event;
-	uint64_t period;     /* in the event's unit */
+	const struct event *events[EVENT_KINDS]; /* NULL: not asked for */
+	uint64_t periods[EVENT_KINDS];		 /* each in its event's unit */
+	enum event_kind order[EVENT_KINDS];	 /* as given to -e */
+	unsigned int nr_events;
+	uint64_t tick_ns;    /* of the wall clock; 0 if no event needs it */
 	int64_t duration_us; /* 0: until something else ends it */
 	int64_t loop_us;     /* 0: one profile */
 	uint32_t depth;

@@ -50,16 +50,35 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/*
+ * A running thread's tick takes its next sample, which should come soon. That may
+ * take more samples than -e cpu wants: then a whole number make one of those.
+ */
+static uint64_t sample_period(const struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	uint64_t least = recorder->session->info.min_period_ns;
+	uint64_t period = options->periods[EVENT_PERF];
+	uint64_t wanted = MAX(options->tick_ns / SAMPLES_PER_TICK,
+			      MIN(options->tick_ns, least));
+
+	if (!period || !wanted)
+		return period ?: wanted;
+	return period / MAX(MIN((period - 1) / wanted + 1, period / least), 1);
+}
+
 static bool start_sampling(struct recorder *recorder, GError **error)
 {
 	const struct record_options *options = recorder->options;
+	const struct event *event = options->events[EVENT_PERF] ?:
+					    event_named("cpu", NULL);
 	struct jstack_config config = {
 		.flags = JSTACK_START_LAZY_WAKEUP |
 			 (options->user_only ? 0 : JSTACK_START_KERNEL_FRAMES) |
 			 (options->command ? JSTACK_START_DESCENDANTS : 0),
-		.event_type = options->event->type,
-		.event_config = options->event->config,
-		.period = options->period,
+		.event_type = event->type,
+		.event_config = event->config,
+		.period = sample_period(recorder),
 		.max_depth = options->depth,
 		.cpus = options->cpus ? (uintptr_t)options->cpus->data : 0,
 		.cpus_bytes = options->cpus ? options->cpus->len : 0,
@@ -67,22 +86,14 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 	};
 	long nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
-	/* A running thread's tick takes its next sample, which should come soon. */
-	if (options->event->is_wall_clock)
-		config.period = MAX(config.period / SAMPLES_PER_TICK,
-				    MIN(config.period,
-					recorder->session->info.min_period_ns));
 	while (config.ring_bytes > MIN_RING_BYTES &&
 	       config.ring_bytes * nr_cpus > ALL_RINGS_BYTES)
 		config.ring_bytes /= 2;
 	if (!session_start(recorder->session, &config, error))
 		return false;
-	recorder->drain =
-		(struct drain){ &recorder->processes, config.period,
-				.new_pids = g_hash_table_new(NULL, NULL) };
+	drain_init(&recorder->drain, &recorder->processes, config.period);
 	warm_up(recorder->session, options->pids);
-	profile_info(recorder->aggregator.profile)->start_us =
-		g_get_real_time();
+	aggregator_start(&recorder->aggregator);
 	return true;
 }
 
@@ -175,19 +186,19 @@ static int finish(struct recorder *recorder, struct profile *profile,
  * Returns the last profile. It frees nothing: the process soon ends, and the
  * kernel does that for less.
  */
-static struct profile *run_session(struct recorder *recorder, bool stored,
-				   GError **error)
+static struct profile *run_session(struct recorder *recorder,
+				   const struct format *format, GError **error)
 {
 	const struct record_options *options = recorder->options;
-	bool is_wall_clock = options->event->is_wall_clock, begun;
+	bool begun;
 
-	aggregator_open(&recorder->aggregator, options, stored);
-	priority_raise(is_wall_clock);
+	aggregator_open(&recorder->aggregator, options, format);
+	priority_raise(options->tick_ns);
 	process_set_init(&recorder->processes, recorder->session,
 			 &recorder->aggregator);
-	if (is_wall_clock)
+	if (options->tick_ns)
 		recorder->processes.ticker = ticker_new(
-			recorder->session, (int64_t)options->period / 1000);
+			recorder->session, (int64_t)options->tick_ns / 1000);
 	recorder->signal_fd = catch_signals();
 	if (options->command) {
 		begun = begin_with_command(recorder, error);
@@ -210,6 +221,15 @@ static void shape_heap(void)
 	mallopt(M_MMAP_THRESHOLD, HEAP_STEP_BYTES);
 }
 
+static bool holds_events(const struct format *format,
+			 const struct record_options *options, GError **error)
+{
+	return options->nr_events == 1 || format->has_events ||
+	       fail(error,
+		    "-o %s holds one event; record to a .jfr file, and pick one from it with 'kjstack report -e'",
+		    format->names[0]);
+}
+
 int recorder_run(const struct record_options *options, GError **error)
 {
 	struct recorder recorder = { .options = options };
@@ -218,11 +238,13 @@ int recorder_run(const struct record_options *options, GError **error)
 
 	shape_heap();
 	output = output_open(&options->output, error);
-	recorder.session = output ? session_open(error) : NULL;
+	if (!output || !holds_events(output_format(output), options, error))
+		return EXIT_FAILURE;
+	recorder.session = session_open(error);
 	if (!recorder.session)
 		return EXIT_FAILURE;
 	recorder.writer.output = output;
-	profile = run_session(&recorder, output_format(output)->store, error);
+	profile = run_session(&recorder, output_format(output), error);
 	return profile ? finish(&recorder, profile, error) : EXIT_FAILURE;
 }
 
@@ -235,7 +257,7 @@ struct profile *recorder_take(const struct record_options *options,
 
 	if (!recorder.session)
 		return NULL;
-	profile = run_session(&recorder, false, error);
+	profile = run_session(&recorder, formats, error);
 	session_close(recorder.session);
 	return profile;
 }

@@ -34,8 +34,10 @@ struct sampled_process *sampled_process_open(struct session *session,
 	sampled->process = sampled->learner.description->process;
 	sampled->aggregator = aggregator;
 	sampled->namer = namer_new(sampled->learner.description, session);
-	sampled->stacks =
-		stacks_new(sampled->namer, aggregator->wants_positions);
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		if (aggregator->profiles[kind])
+			sampled->stacks[kind] = stacks_new(
+				sampled->namer, aggregator->wants_positions);
 	sampled->container = jvm_container(sampled->process);
 	read_jvm(sampled);
 	return g_steal_pointer(&sampled);
@@ -43,7 +45,8 @@ struct sampled_process *sampled_process_open(struct session *session,
 
 void sampled_process_close(struct sampled_process *sampled)
 {
-	stacks_free(sampled->stacks);
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		g_clear_pointer(&sampled->stacks[kind], stacks_free);
 	namer_free(sampled->namer);
 	learner_close(&sampled->learner);
 	g_free(sampled->container);
@@ -64,54 +67,81 @@ static void forget_outdated(struct sampled_process *sampled)
 	if (sampled->profile_nr == sampled->aggregator->profile_nr &&
 	    sampled->evictions == evictions)
 		return;
-	stacks_forget(sampled->stacks);
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		if (sampled->stacks[kind])
+			stacks_forget(sampled->stacks[kind]);
 	sampled->profile_nr = sampled->aggregator->profile_nr;
 	sampled->evictions = evictions;
 	sampled->origin_serial++;
 }
 
-uint32_t sampled_process_origin(struct sampled_process *sampled,
-				struct known_thread *thread, pid_t tid,
-				const char *state, uint64_t now_ns)
+static uint32_t find_origin(struct sampled_process *sampled,
+			    enum event_kind kind,
+			    const struct known_thread *thread,
+			    const char *state)
 {
-	const struct aggregator *aggregator = sampled->aggregator;
-	bool renamed = aggregator->wants_threads &&
-		       thread_table_update_name(sampled->learner.threads,
-						thread, now_ns);
-	struct origin origin;
-
-	forget_outdated(sampled);
-	if (thread->origin_serial == sampled->origin_serial && !renamed &&
-	    !state)
-		return thread->origin;
-	origin = (struct origin){
+	const struct origin origin = {
 		.pid = process_pid(sampled->process),
 		.process = process_name(sampled->process),
 		.container = sampled->container,
-		.tid = aggregator->wants_threads ? tid : 0,
+		.tid = sampled->aggregator->wants_threads ? thread->tid : 0,
 		.thread = thread->name,
 		.state = state,
 		.main = sampled->main,
 	};
+
+	return profile_origin(sampled->aggregator->profiles[kind], &origin);
+}
+
+uint32_t sampled_process_origin(struct sampled_process *sampled,
+				enum event_kind kind,
+				struct known_thread *thread, const char *state,
+				uint64_t time_ns)
+{
+	forget_outdated(sampled);
+	if (sampled->aggregator->wants_threads &&
+	    thread_table_update_name(sampled->learner.threads, thread, time_ns))
+		thread->origin_serial = 0;
+	if (kind != EVENT_PERF)
+		return find_origin(sampled, kind, thread, state);
+	if (thread->origin_serial != sampled->origin_serial)
+		thread->origin = find_origin(sampled, kind, thread, NULL);
 	thread->origin_serial = sampled->origin_serial;
-	thread->origin = profile_origin(aggregator->profile, &origin);
 	return thread->origin;
 }
 
 uint32_t sampled_process_stack(struct sampled_process *sampled,
-			       struct raw_stack *raw)
+			       enum event_kind kind, struct raw_stack *raw)
 {
+	struct stacks *stacks = sampled->stacks[kind];
 	const GArray *frames;
 	uint32_t id;
 
 	forget_outdated(sampled);
-	if (stacks_find(sampled->stacks, raw, &id))
+	if (stacks_find(stacks, raw, &id))
 		return id;
-	frames = stacks_new_frames(sampled->stacks, raw);
+	frames = stacks_new_frames(stacks, raw);
 	for (unsigned int i = 0; i < frames->len; i++)
 		learn_from_frame(&sampled->learner,
 				 &g_array_index(frames, struct jstack_frame,
 						i));
 	forget_outdated(sampled);
-	return stacks_add(sampled->stacks, sampled->aggregator->profile, raw);
+	return stacks_add(stacks, sampled->aggregator->profiles[kind], raw);
+}
+
+uint32_t sampled_process_class(struct sampled_process *sampled,
+			       enum event_kind kind, const char *name)
+{
+	const struct symbol class = { .name = name,
+				      .bci = SYMBOL_NO_BCI,
+				      .kind = SYMBOL_CLASS };
+
+	return profile_symbol(sampled->aggregator->profiles[kind], &class) + 1;
+}
+
+void sampled_process_count(struct sampled_process *sampled,
+			   enum event_kind kind, struct sample sample)
+{
+	aggregator_count(sampled->aggregator, kind,
+			 process_pid(sampled->process), sample);
 }

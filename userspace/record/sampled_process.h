@@ -11,9 +11,9 @@ struct sampled_process {
 	struct process *process; /* the description's */
 	struct aggregator *aggregator;
 	struct namer *namer;
-	struct stacks *stacks;
-	uint32_t profile_nr; /* of the aggregator, and */
-	uint32_t evictions;  /* of the description, that @stacks agrees with */
+	struct stacks *stacks[EVENT_KINDS]; /* of the events being recorded */
+	uint32_t profile_nr;		    /* of the aggregator, and */
+	uint32_t evictions; /* of the description, that @stacks agrees with */
 	uint32_t origin_serial; /* rises when its threads' origins are out of date */
 	char *container;
 	char *main; /* or NULL */
@@ -31,11 +31,19 @@ void sampled_process_close(struct sampled_process *sampled);
 /* As learner_catch_up(); and reads what a profile says of the JVM. */
 void sampled_process_catch_up(struct sampled_process *sampled);
 
-/* These give ids in the open profile. @state may be NULL; @now_ns is monotonic. */
+/* These give ids in @kind's open profile. @state may be NULL; @time_ns is monotonic. */
 uint32_t sampled_process_origin(struct sampled_process *sampled,
-				struct known_thread *thread, pid_t tid,
-				const char *state, uint64_t now_ns);
+				enum event_kind kind,
+				struct known_thread *thread, const char *state,
+				uint64_t time_ns);
 uint32_t sampled_process_stack(struct sampled_process *sampled,
-			       struct raw_stack *raw);
+			       enum event_kind kind, struct raw_stack *raw);
+/* For a raw_stack's class. @name is as "long[]" or "com/shop/Order". */
+uint32_t sampled_process_class(struct sampled_process *sampled,
+			       enum event_kind kind, const char *name);
+
+/* @sample's time is monotonic. */
+void sampled_process_count(struct sampled_process *sampled,
+			   enum event_kind kind, struct sample sample);
 
 #endif

@@ -39,6 +39,20 @@ void summary_erase_progress(void)
 	fputs("\r" ERASE_LINE, stderr);
 }
 
+void summary_other_events(struct profile *first)
+{
+	for (struct profile *each = first; (each = profile_next(each));) {
+		struct quality quality = quality_of(each);
+		g_auto(GStrv) warnings = quality_warnings(&quality);
+		g_autofree char *line = quality_line(&quality);
+
+		for (char **warning = warnings; *warning; warning++)
+			notice("warning: %s: %s", profile_info(each)->event,
+			       *warning);
+		notice("%s: %s", profile_info(each)->event, line);
+	}
+}
+
 void summary_stats(const struct jstack_stats *stats)
 {
 	uint64_t taken = stats->samples + stats->dropped;

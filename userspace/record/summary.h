@@ -9,6 +9,8 @@
 void summary_progress(const struct aggregator *aggregator, int64_t elapsed_us);
 void summary_erase_progress(void);
 
+/* The quality of all but the first of a chain, which is told as it is written. */
+void summary_other_events(struct profile *first);
 void summary_stats(const struct jstack_stats *stats);
 /*
  * Of the last profile, which went to @path, or to standard output if that is NULL.

@@ -65,11 +65,12 @@ void ticker_remove(struct ticker *ticker, struct sampled_process *sampled)
 	g_hash_table_remove(ticker->by_process, sampled);
 }
 
-bool ticker_claim(struct ticker *ticker, struct sampled_process *sampled,
-		  const struct jstack_sample *sample)
+void ticker_take_sample(struct ticker *ticker, struct sampled_process *sampled,
+			struct known_thread *known, struct raw_stack raw,
+			uint64_t time_ns)
 {
-	return wall_claim(g_hash_table_lookup(ticker->by_process, sampled),
-			  sample);
+	wall_take_sample(g_hash_table_lookup(ticker->by_process, sampled),
+			 known, raw, time_ns);
 }
 
 /* Processes take turns to be first. */

@@ -14,9 +14,9 @@ void ticker_remove(struct ticker *ticker, struct sampled_process *sampled);
 
 /* @ticks is more than 1 if the reader has fallen behind. */
 void ticker_tick(struct ticker *ticker, uint64_t ticks);
-/* As wall_claim(). */
-bool ticker_claim(struct ticker *ticker, struct sampled_process *sampled,
-		  const struct jstack_sample *sample);
+void ticker_take_sample(struct ticker *ticker, struct sampled_process *sampled,
+			struct known_thread *known, struct raw_stack raw,
+			uint64_t time_ns);
 /* Was a thread on a CPU at a tick, and has given no sample since? */
 bool ticker_awaits_samples(const struct ticker *ticker);
 /* Counts every tick so far, as seen or missed, before a profile is closed. */

@@ -21,6 +21,8 @@
 #define CHECKS_PER_READING 16
 /* Enough to meet the usual libraries, whose rules and names take long to read. */
 #define FIRST_WALKS 64
+/* The ticks of a thread at rest are one sample, for up to this long. */
+#define MAX_RUN_NS 2000000000
 
 struct watched {
 	GList link; /* in @queue */
@@ -36,6 +38,10 @@ struct watched {
 
 	unsigned int owed;
 	uint64_t owed_ns; /* since when */
+
+	/* The last ticks that were counted, which are not in the profile yet. */
+	uint64_t run_ticks;
+	int64_t run_ns; /* the time of the first */
 
 	/* What a walk found at @switches: */
 	bool has_stack;
@@ -58,6 +64,8 @@ struct wall {
 	GQueue active;	     /* those that often need a walk go to the back */
 	GQueue idle; /* the one whose last check is oldest comes first */
 	uint64_t tick;
+	int64_t tick_ns; /* its time */
+	uint64_t period_ns;
 	int64_t next_list_us;
 	bool relist;
 };
@@ -73,6 +81,7 @@ struct wall *wall_new(struct sampled_process *sampled)
 	wall->walk = local_walk_new(wall->description,
 				    sampled->aggregator->options->depth);
 	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	wall->period_ns = sampled->aggregator->options->tick_ns;
 	return wall;
 }
 
@@ -111,13 +120,30 @@ static void activate(struct wall *wall, struct watched *thread)
 
 /* ---- Accounting */
 
+static bool wants_state(const struct wall *wall, const char *state)
+{
+	return wall->aggregator->profiles[EVENT_WALL] &&
+	       aggregator_wants_state(wall->aggregator, state);
+}
+
+static void end_run(struct wall *wall, struct watched *thread)
+{
+	const struct sample sample = { thread->run_ns, thread->stack,
+				       (double)thread->run_ticks };
+
+	if (thread->run_ticks && thread->wanted)
+		sampled_process_count(wall->sampled, EVENT_WALL, sample);
+	thread->run_ticks = 0;
+}
+
 static void miss_through(struct wall *wall, struct watched *thread,
 			 uint64_t tick)
 {
+	end_run(wall, thread);
 	if (thread->counted >= tick)
 		return;
 	if (!thread->is_gone)
-		aggregator_count_missed(wall->aggregator,
+		aggregator_count_missed(wall->aggregator, EVENT_WALL,
 					tick - thread->counted);
 	thread->counted = tick;
 }
@@ -131,7 +157,7 @@ static void lose_track(struct wall *wall, struct watched *thread)
 
 static void miss_owed(struct wall *wall, struct watched *thread)
 {
-	aggregator_count_missed(wall->aggregator, thread->owed);
+	aggregator_count_missed(wall->aggregator, EVENT_WALL, thread->owed);
 	thread->owed = 0;
 }
 
@@ -142,7 +168,7 @@ static void count_running(struct wall *wall, struct watched *thread)
 	if (thread->counted == wall->tick)
 		return;
 	thread->counted = wall->tick;
-	if (!aggregator_wants_state(wall->aggregator, STATE_RUNNABLE))
+	if (!wants_state(wall, STATE_RUNNABLE))
 		return;
 	if (thread->owed == MAX_OWED)
 		miss_owed(wall, thread);
@@ -152,11 +178,17 @@ static void count_running(struct wall *wall, struct watched *thread)
 
 static void count_off_cpu(struct wall *wall, struct watched *thread)
 {
-	if (thread->wanted && thread->counted < wall->tick)
-		aggregator_count(wall->aggregator,
-				 process_pid(wall->description->process),
-				 thread->stack, wall->tick - thread->counted);
+	uint64_t ticks = wall->tick - thread->counted;
+
+	if (!ticks)
+		return;
+	if (!thread->run_ticks)
+		thread->run_ns = wall->tick_ns -
+				 (int64_t)((ticks - 1) * wall->period_ns);
+	thread->run_ticks += ticks;
 	thread->counted = wall->tick;
+	if (thread->run_ticks * wall->period_ns >= MAX_RUN_NS)
+		end_run(wall, thread);
 }
 
 /* It has ended; or it never has user registers, as an io_uring worker. */
@@ -184,20 +216,25 @@ void wall_write_off(struct wall *wall, bool owed)
 
 /* ---- CPU samples */
 
-bool wall_claim(struct wall *wall, const struct jstack_sample *sample)
+void wall_take_sample(struct wall *wall, struct known_thread *known,
+		      struct raw_stack raw, uint64_t time_ns)
 {
-	struct watched *thread = g_hash_table_lookup(
-		wall->threads, GUINT_TO_POINTER(sample->tid));
+	struct watched *thread =
+		g_hash_table_lookup(wall->threads, GINT_TO_POINTER(known->tid));
+	struct sample sample = { (int64_t)time_ns, .count = 1 };
 
 	wall->relist |= !thread;
 	if (!thread)
-		return false;
+		return;
 	activate(wall, thread);
 	/* A sample from before the tick would favour the start of a spell of work. */
-	if (!thread->owed || sample->time_ns < thread->owed_ns)
-		return false;
+	if (!thread->owed || time_ns < thread->owed_ns)
+		return;
 	thread->owed--;
-	return true;
+	raw.origin = sampled_process_origin(wall->sampled, EVENT_WALL, known,
+					    STATE_RUNNABLE, time_ns);
+	sample.stack = sampled_process_stack(wall->sampled, EVENT_WALL, &raw);
+	sampled_process_count(wall->sampled, EVENT_WALL, sample);
 }
 
 bool wall_awaits_samples(const struct wall *wall)
@@ -252,19 +289,20 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 	struct raw_stack raw = { walked->stack.frames, walked->stack.nr_frames,
 				 walked->stack.end, walked->stamp.generation };
 
+	end_run(wall, thread);
 	thread->is_off_cpu = thread->has_stack = true;
 	thread->switches = walked->stamp.switches;
 	thread->stamp = walked->stamp;
 	thread->profile_nr = wall->aggregator->profile_nr;
 	thread->own_tid = known->thread.own_tid;
 	thread->is_java = known->thread.java_thread;
-	thread->wanted = aggregator_wants_state(wall->aggregator, state);
+	thread->wanted = wants_state(wall, state);
 	if (!thread->wanted)
 		return;
-	raw.origin = sampled_process_origin(wall->sampled, known, thread->tid,
+	raw.origin = sampled_process_origin(wall->sampled, EVENT_WALL, known,
 					    state,
 					    g_get_monotonic_time() * 1000);
-	thread->stack = sampled_process_stack(wall->sampled, &raw);
+	thread->stack = sampled_process_stack(wall->sampled, EVENT_WALL, &raw);
 }
 
 static void walk_thread(struct wall *wall, struct watched *thread)
@@ -278,8 +316,8 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 		count_gone(wall, thread);
 		return;
 	}
-	known = thread_table_get(wall->sampled->learner.threads, status.own_tid,
-				 status.comm);
+	known = thread_table_get(wall->sampled->learner.threads, thread->tid,
+				 status.own_tid, status.comm);
 	walked.java = &known->thread;
 	if (off_cpu_walk(wall->walk, wall->description, wall->target,
 			 &walked) == THREAD_OFF_CPU)
@@ -405,12 +443,13 @@ void wall_advance(struct wall *wall, uint64_t ticks)
 	unsigned int known = g_hash_table_size(wall->threads);
 
 	wall->tick += ticks;
+	wall->tick_ns = g_get_monotonic_time() * 1000;
 	if (!wall->relist && count == known)
 		return;
 	if (g_get_monotonic_time() >= wall->next_list_us)
 		list_threads(wall);
 	else if (count > known)
-		aggregator_count_missed(wall->aggregator,
+		aggregator_count_missed(wall->aggregator, EVENT_WALL,
 					(count - known) * ticks);
 }
 

@@ -34,8 +34,9 @@ void wall_catch_up(struct wall *wall, int64_t deadline_us);
 /* Counts as missed those that are left; with @owed, those owed a sample too. */
 void wall_write_off(struct wall *wall, bool owed);
 
-/* Call this for each CPU sample. Does it stand for a tick? */
-bool wall_claim(struct wall *wall, const struct jstack_sample *sample);
+/* Call this for each CPU sample. */
+void wall_take_sample(struct wall *wall, struct known_thread *known,
+		      struct raw_stack raw, uint64_t time_ns);
 bool wall_awaits_samples(const struct wall *wall);
 
 #endif

@@ -124,7 +124,9 @@ static uint64_t hash_stack(const struct stacks *stacks,
 			   const struct raw_stack *raw)
 {
 	uint64_t key = stacks->keys[0];
-	uint64_t hash = mix(key ^ raw->origin, stacks->keys[1] ^ raw->end);
+	uint64_t hash =
+		mix(key ^ raw->origin,
+		    stacks->keys[1] ^ raw->end ^ (uint64_t)raw->class << 32);
 
 #pragma GCC unroll 4
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
@@ -253,6 +255,9 @@ static bool name_stack(struct stacks *stacks, struct profile *profile,
 	bool is_final = true, is_new;
 	size_t depth = 0;
 
+	reserve_ids(stacks, 1);
+	if (raw->class)
+		stacks->ids[depth++] = raw->class - 1;
 	for (uint32_t i = 0; i < raw->nr_frames; i++) {
 		const struct jstack_frame *frame = &raw->frames[i];
 		struct known_frame *known = take_slot(stacks, frame, &is_new);

@@ -15,7 +15,8 @@ struct raw_stack {
 	uint32_t end;	     /* enum jstack_end */
 	uint32_t generation; /* of the description that the walk followed */
 	uint32_t origin;     /* from profile_origin() */
-	uint64_t hash;	     /* set by stacks_find() */
+	uint32_t class; /* 0, or 1 + the symbol id of a class, to go innermost */
+	uint64_t hash;	/* set by stacks_find() */
 };
 
 struct stacks;

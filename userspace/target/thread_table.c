@@ -153,12 +153,13 @@ static void change_comm(struct thread_table *table, struct known_thread *known,
 	list_java_threads(table);
 }
 
-struct known_thread *thread_table_get(struct thread_table *table,
+struct known_thread *thread_table_get(struct thread_table *table, pid_t tid,
 				      uint32_t own_tid,
 				      const char comm[COMM_BYTES])
 {
 	if (!table->last || table->last->thread.own_tid != own_tid)
 		table->last = find_or_add(table, own_tid);
+	table->last->tid = tid;
 	if (memcmp(table->last->comm, comm, COMM_BYTES) != 0)
 		change_comm(table, table->last, comm);
 	return table->last;

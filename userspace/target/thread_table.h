@@ -8,6 +8,7 @@
 
 struct known_thread {
 	struct jstack_thread thread; /* as the module has it */
+	pid_t tid; /* in the reader's namespace; 0 until it is seen */
 	char comm[COMM_BYTES];
 	char *name;
 	uint64_t named_ns; /* 0: @name may be another thread's */
@@ -30,7 +31,7 @@ void thread_table_set_stale(struct thread_table *table);
 /* Was it among the JVM's threads when they were last read? */
 bool thread_table_is_java(const struct thread_table *table, uint32_t own_tid);
 /* Adds the thread if it is new. The result lasts until the next sync. */
-struct known_thread *thread_table_get(struct thread_table *table,
+struct known_thread *thread_table_get(struct thread_table *table, pid_t tid,
 				      uint32_t own_tid,
 				      const char comm[COMM_BYTES]);
 /* Returns whether @known's name was old, and has been read again. */
