@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A JVM's -XX flags. */
+#include <errno.h>
 #include <string.h>
 
+#include "hotspot/inlining.h"
 #include "hotspot/internal.h"
 
+#define INLINING_FLAG "DebugNonSafepoints"
 #define MAX_FLAGS 8192
 #define ORIGIN_MASK 0xf /* of JVMFlag::_flags; 0 if it has its default */
 
@@ -145,11 +148,43 @@ static bool agent_watches_compiler(struct jvm *jvm)
 
 bool jvm_inlining_is_exact(struct jvm *jvm)
 {
-	const char *name = "DebugNonSafepoints";
 	int64_t on;
 
-	if (!jvm_flag(jvm, name, &on))
+	if (!jvm_flag(jvm, INLINING_FLAG, &on))
 		return false;
-	return on || (find_flag(jvm, name)->is_default &&
+	return on || (find_flag(jvm, INLINING_FLAG)->is_default &&
 		      agent_watches_compiler(jvm));
+}
+
+bool jvm_make_inlining_exact(struct jvm *jvm, GError **error)
+{
+	const struct flag *flag = find_flag(jvm, INLINING_FLAG);
+	pid_t pid = process_pid(jvm->process);
+	uint64_t symbol;
+	int64_t on;
+
+	if (!jvm_flag(jvm, INLINING_FLAG, &on) || flag->value.width != 1 ||
+	    on > 1 ||
+	    (image_find_symbol(jvm->libjvm, INLINING_FLAG, &symbol) &&
+	     flag->addr != jvm->bias + symbol))
+		return fail(error,
+			    "JVM %d has no boolean flag " INLINING_FLAG
+			    ", so --exact-inlining leaves it alone",
+			    pid);
+	if (on || process_write_byte(jvm->process, flag->addr, true))
+		return true;
+	return fail(error, "--exact-inlining cannot write to JVM %d: %s%s", pid,
+		    g_strerror(errno),
+		    errno == EACCES ?
+			    "; run as root, or with CAP_DAC_OVERRIDE" :
+			    "");
+}
+
+/* The JVM notes where a flag's value came from, and the write leaves that alone. */
+bool jvm_inlining_was_made_exact(struct jvm *jvm)
+{
+	int64_t on;
+
+	return jvm_flag(jvm, INLINING_FLAG, &on) && on &&
+	       find_flag(jvm, INLINING_FLAG)->is_default;
 }

@@ -340,6 +340,7 @@ static bool parse_mapping(const char *at, const char *end,
 		return false;
 	mapping->writable = at[1] == 'w';
 	mapping->executable = at[2] == 'x';
+	mapping->shared = at[3] == 's';
 	at += 5;
 	if (!take_number(&at, 16, ' ', &mapping->offset) ||
 	    !take_number(&at, 16, ':', &major) ||
@@ -428,4 +429,34 @@ int process_open_mapping(struct process *process, const struct mapping *mapping)
 		return -1;
 	}
 	return fd;
+}
+
+/* /proc/PID/mem would write to code too, and through a shared mapping to a file. */
+static bool is_private_data(struct process *process, uint64_t addr)
+{
+	g_autoptr(GArray) mappings = process_mappings(process);
+
+	for (guint i = 0; mappings && i < mappings->len; i++) {
+		const struct mapping *mapping =
+			&g_array_index(mappings, struct mapping, i);
+
+		if (addr >= mapping->start && addr < mapping->end)
+			return mapping->writable && !mapping->shared;
+	}
+	return false;
+}
+
+bool process_write_byte(struct process *process, uint64_t addr, uint8_t byte)
+{
+	int fd = openat(process_dirfd(process), "mem", O_WRONLY | O_CLOEXEC);
+	int cause = EFAULT;
+
+	if (fd < 0)
+		return false;
+	/* That also proves that @fd is of this program, and not of a later exec. */
+	if (is_private_data(process, addr))
+		cause = pwrite(fd, &byte, 1, (off_t)addr) == 1 ? 0 : errno;
+	close(fd);
+	errno = cause;
+	return !cause;
 }

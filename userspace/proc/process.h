@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One process between two execs: its memory, mappings and files. Read-only. */
+/* One process between two execs: its memory, mappings and files. */
 #ifndef KJSTACK_PROC_PROCESS_H
 #define KJSTACK_PROC_PROCESS_H
 
@@ -18,6 +18,7 @@ struct mapping {
 	dev_t device;
 	bool executable;
 	bool writable;
+	bool shared;
 	char *path; /* the target's text, less " (deleted)"; never open it */
 };
 
@@ -45,6 +46,9 @@ const char *process_name(const struct process *process);
 /* All of @size bytes or false, and never from a later exec's memory. */
 bool process_read(struct process *process, uint64_t addr, void *to,
 		  size_t size);
+
+/* The one write that there is: only to a private, writable mapping. Sets errno. */
+bool process_write_byte(struct process *process, uint64_t addr, uint8_t byte);
 
 /* struct mapping, by address, as they are now; NULL if the process is gone. */
 GArray *process_mappings(struct process *process);

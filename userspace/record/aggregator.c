@@ -6,6 +6,9 @@
 /* Past this, a profile's new stacks are counted as one. */
 #define MAX_PROFILE_BYTES ((size_t)512 << 20)
 
+/* With more of its samples in old code, a profile counts as approximate. */
+#define MAX_OLD_CODE_PERCENT 5
+
 void aggregator_start(struct aggregator *aggregator)
 {
 	int64_t now_us = g_get_real_time();
@@ -64,7 +67,9 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 {
 	struct profile *finished = aggregator->profile;
 	uint64_t disabled_ns = MAX(stats->disabled_ns, aggregator->disabled_ns);
+	struct old_code_share old = aggregator->old_code;
 
+	aggregator->old_code = (struct old_code_share){ 0 };
 	begin_profiles(aggregator);
 	for (struct profile *each = finished; each; each = profile_next(each)) {
 		struct profile_info *info = profile_info(each);
@@ -73,7 +78,9 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 			profile_info(aggregator->profile)->start_us -
 			info->start_us;
 		info->inlining_is_approximate =
-			aggregator->inlining_is_approximate;
+			aggregator->inlining_is_approximate ||
+			100 * old.in_old_code >
+				MAX_OLD_CODE_PERCENT * old.samples;
 		info->absent.disabled_ns =
 			(double)(disabled_ns - aggregator->disabled_ns);
 		info->absent.unsampled_cpus = stats->unsampled_cpus;

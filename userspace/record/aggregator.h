@@ -4,6 +4,7 @@
 #define KJSTACK_RECORD_AGGREGATOR_H
 
 #include "formats/format.h"
+#include "record/old_code.h"
 #include "record/options.h"
 #include "target/stacks.h"
 
@@ -21,7 +22,8 @@ struct aggregator {
 	uint64_t disabled_ns; /* the module's count when this profile began */
 	pid_t first_pid;
 	bool several_pids;
-	bool inlining_is_approximate;
+	bool inlining_is_approximate;	/* in all the code of some JVM */
+	struct old_code_share old_code; /* of the open profiles */
 };
 
 /* It keeps as much as @format can show. */

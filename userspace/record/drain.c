@@ -46,6 +46,9 @@ static void take_described(struct drain *drain, struct sampled_process *sampled,
 		.generation = sample->generation,
 	};
 
+	if (sampled->old_code)
+		old_code_count(sampled->old_code, sample,
+			       &sampled->aggregator->old_code);
 	if (completes_period(drain, EVENT_PERF, sample)) {
 		raw.origin = sampled_process_origin(sampled, EVENT_PERF, thread,
 						    NULL, sample->time_ns);

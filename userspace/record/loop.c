@@ -169,6 +169,7 @@ static struct profile *close_profile(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	struct jstack_stats stats = session_stats(recorder->session);
+	struct old_code_share old_code = recorder->aggregator.old_code;
 	struct profile *profile =
 		aggregator_rotate(&recorder->aggregator, &stats);
 
@@ -184,6 +185,7 @@ static struct profile *close_profile(struct recorder *recorder)
 					recorder->aggregator.several_pids;
 	}
 	writer_wait(&recorder->writer);
+	summary_old_code(old_code);
 	summary_other_events(profile);
 	return profile;
 }

@@ -19,6 +19,7 @@ struct record_options {
 	GByteArray *cpus; /* a bit mask, or NULL for all */
 	char **states;	  /* or NULL for all */
 	gboolean stub_rules;
+	gboolean exact_inlining;
 	gboolean user_only;
 	gboolean stats;
 

@@ -174,6 +174,7 @@ static int finish(struct recorder *recorder, struct profile *profile,
 		return EXIT_FAILURE;
 	if (recorder->options->stats)
 		summary_stats(&stats);
+	summary_inlining(&recorder->aggregator);
 	summary_print(profile, output_path(writer->output),
 		      recorder->options->loop_us ? &writer->total : NULL);
 	/* Among all the host's JVMs, a strange one is to be expected. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/sampled_process.h"
 
+#include "hotspot/inlining.h"
 #include "hotspot/jvm_list.h"
 #include "hotspot/main_class.h"
 
@@ -14,6 +15,8 @@ static void read_jvm(struct sampled_process *sampled)
 		sampled->origin_serial++;
 	}
 	if (description->code_scanned && !sampled->read_flags) {
+		if (jvm_inlining_was_made_exact(description->jvm))
+			sampled->old_code = old_code_new(description->jvm);
 		sampled->aggregator->inlining_is_approximate |=
 			!jvm_inlining_is_exact(description->jvm);
 		sampled->read_flags = true;
@@ -25,11 +28,15 @@ struct sampled_process *sampled_process_open(struct session *session,
 					     pid_t pid, bool is_young,
 					     GError **error)
 {
+	const struct record_options *options = aggregator->options;
+	enum learner_flags flags =
+		(is_young ? LEARN_YOUNG : 0) |
+		(options->stub_rules ? LEARN_STUB_RULES : 0) |
+		(options->exact_inlining ? LEARN_EXACT_INLINING : 0);
 	g_autofree struct sampled_process *sampled =
 		g_new0(struct sampled_process, 1);
 
-	if (!learner_open(&sampled->learner, session, pid,
-			  aggregator->options->stub_rules, is_young, error))
+	if (!learner_open(&sampled->learner, session, pid, flags, error))
 		return NULL;
 	sampled->process = sampled->learner.description->process;
 	sampled->aggregator = aggregator;
@@ -47,6 +54,7 @@ void sampled_process_close(struct sampled_process *sampled)
 {
 	for (int kind = 0; kind < EVENT_KINDS; kind++)
 		g_clear_pointer(&sampled->stacks[kind], stacks_free);
+	old_code_free(sampled->old_code);
 	namer_free(sampled->namer);
 	learner_close(&sampled->learner);
 	g_free(sampled->container);

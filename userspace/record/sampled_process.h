@@ -15,6 +15,7 @@ struct sampled_process {
 	uint32_t profile_nr;		    /* of the aggregator, and */
 	uint32_t evictions; /* of the description, that @stacks agrees with */
 	uint32_t origin_serial; /* rises when its threads' origins are out of date */
+	struct old_code *old_code; /* if its inlining was made exact as it ran */
 	char *container;
 	char *main; /* or NULL */
 	bool read_main;

@@ -75,14 +75,31 @@ void summary_stats(const struct jstack_stats *stats)
 				percent(stats->ends[end], taken));
 }
 
+void summary_old_code(struct old_code_share share)
+{
+	if (share.samples)
+		notice("%.2f%% of samples were in code compiled before --exact-inlining%s",
+		       percent(share.in_old_code, share.samples),
+		       share.in_old_code ?
+			       ", where inlined frames are approximate" :
+			       "");
+}
+
+void summary_inlining(const struct aggregator *aggregator)
+{
+	if (aggregator->inlining_is_approximate)
+		notice("inlined frames are approximate; for exact ones, %sstart the JVM with " CAPTION_EXACT_FLAGS,
+		       aggregator->options->exact_inlining ?
+			       "" :
+			       "add --exact-inlining, or ");
+}
+
 void summary_print(struct profile *last, const char *path,
 		   struct quality *total)
 {
 	struct quality quality = quality_of(last);
 	g_autofree char *line = NULL;
 
-	if (profile_info(last)->inlining_is_approximate)
-		notice("inlined frames are approximate; for exact ones, start the JVM with " CAPTION_EXACT_FLAGS);
 	quality_print(&quality, path);
 	if (!total)
 		return;

@@ -12,6 +12,8 @@ void summary_erase_progress(void);
 /* The quality of all but the first of a chain, which is told as it is written. */
 void summary_other_events(struct profile *first);
 void summary_stats(const struct jstack_stats *stats);
+void summary_old_code(struct old_code_share share);
+void summary_inlining(const struct aggregator *aggregator);
 /*
  * Of the last profile, which went to @path, or to standard output if that is NULL.
  * For a --loop, it is added to the @total of the earlier ones.

@@ -2,6 +2,7 @@
 #include "target/learner.h"
 
 #include "device/pager.h"
+#include "hotspot/inlining.h"
 #include "target/namer.h"
 #include "util/clock.h"
 
@@ -15,15 +16,33 @@
 /* While no code comes, the gap grows to this part of the lull, up to a second. */
 #define LULL_SHARE 8
 
+static void set_inlining_flag(struct learner *learner)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!learner->has_flag_to_set ||
+	    !description_layout(learner->description))
+		return;
+	learner->has_flag_to_set = false;
+	if (!jvm_make_inlining_exact(learner->description->jvm, &error) &&
+	    process_is_current(learner->description->process))
+		notice("%s", error->message);
+}
+
 bool learner_open(struct learner *learner, struct session *session, pid_t pid,
-		  bool stub_rules, bool is_young, GError **error)
+		  enum learner_flags flags, GError **error)
 {
 	struct process *process = process_open(pid, error);
 
 	if (!process)
 		return false;
-	*learner = (struct learner){ description_new(process, stub_rules) };
+	*learner = (struct learner){
+		.description =
+			description_new(process, flags & LEARN_STUB_RULES),
+		.has_flag_to_set = flags & LEARN_EXACT_INLINING,
+	};
 	if (description_refresh(learner->description, error)) {
+		set_inlining_flag(learner);
 		description_scan_code(learner->description);
 		learner->target =
 			target_add(session, learner->description, error);
@@ -35,7 +54,8 @@ bool learner_open(struct learner *learner, struct session *session, pid_t pid,
 	learner->threads = thread_table_new(learner->target);
 	learner_catch_up(learner);
 	learner->opened_us = g_get_monotonic_time();
-	learner->young_until_us = is_young ? learner->opened_us + YOUTH_US : 0;
+	learner->young_until_us =
+		flags & LEARN_YOUNG ? learner->opened_us + YOUTH_US : 0;
 	return true;
 }
 
@@ -146,6 +166,7 @@ void learner_catch_up(struct learner *learner)
 	if (description_is_starting(learner->description) && !learner->error) {
 		/* The layout is of use at once; the rules take longer to derive. */
 		description_refresh_jvm(learner->description, &learner->error);
+		set_inlining_flag(learner);
 		upload(learner);
 		thread_table_sync(learner->threads);
 		description_scan_code(learner->description);

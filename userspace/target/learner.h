@@ -8,6 +8,13 @@
 
 #include "target/thread_table.h"
 
+enum learner_flags {
+	LEARN_STUB_RULES = 1 << 0,
+	LEARN_YOUNG = 1 << 1, /* the process may have just started */
+	LEARN_EXACT_INLINING =
+		1 << 2, /* write to its JVM's flag, as early as can be */
+};
+
 struct learner {
 	struct description *description;
 	struct target *target;
@@ -21,11 +28,12 @@ struct learner {
 	int64_t next_follow_us;
 	int64_t last_code_us; /* when new generated code was last seen */
 	bool has_code_to_follow;
+	bool has_flag_to_set;
 };
 
-/* Describes @pid, and makes it a target. @is_young: it may have just started. */
+/* Describes @pid, and makes it a target.  */
 bool learner_open(struct learner *learner, struct session *session, pid_t pid,
-		  bool stub_rules, bool is_young, GError **error);
+		  enum learner_flags flags, GError **error);
 void learner_close(struct learner *learner);
 
 /* For every sample. Gives its enum jstack_end, as that is now understood. */

@@ -150,3 +150,46 @@ case_inlining_approximate() {
 		xargs >ranking
 	check "the table ranks the physical methods" has ranking '^Scenes\.first Scenes\.second$'
 }
+
+check_split() {
+	check_share "$1: sixty has 60%" 56 64 "$1" ';Load\.sixty[; ]' 'Load\.drive'
+	check_share "$1: thirty has 30%" 26 34 "$1" ';Load\.thirty[; ]' 'Load\.drive'
+	check_share "$1: ten has 10%" 6 14 "$1" ';Load\.ten[; ]' 'Load\.drive'
+}
+
+old_code_percent() {
+	sed -n 's/.* \([0-9.]*\)% of samples were in code compiled before.*/\1/p' "$1" | tail -n 1
+}
+
+case_exact_inlining_launched() {
+	kjstack --exact-inlining -i 2ms -o collapsed -f launched -- \
+		sh -c "java -XX:+UseSerialGC $short_loops Load split 12 >out 2>&1; true" 2>launched.log
+	check_split launched
+	check "the command's output is its own" lacks out '^[^s]'
+	check "hardly any code is older than the flag" holds "$(old_code_percent launched.log) < 2"
+	check "there is no other notice" lacks launched.log DebugNonSafepoints
+}
+
+case_exact_inlining_attached() {
+	local early
+	mkfifo go
+	start_java -XX:+UseSerialGC "$short_loops" Field splitLater
+	early=$pid
+	kjstack -d 1 -o collapsed "$pid" >plain 2>plain.log
+	check "a plain recording names the flag once" holds "$(grep -c -- --exact-inlining plain.log) == 1"
+	check "and does not set it" has <(kjstack doctor "$pid") 'inlining +approximate'
+	start_recorder --exact-inlining -i 2ms -o collapsed -f attached "$pid"
+	echo >go
+	let_run "$pid" 8
+	stop_recorder
+	check_split attached
+	kjstack -d 2 -o collapsed "$pid" >later 2>later.log
+	check "a later recording finds that code exact" holds "$(old_code_percent later.log) < 2"
+	kill "$early"
+
+	start_load split -XX:-UseG1GC -XX:+UseSerialGC
+	let_run "$pid" 4
+	kjstack --exact-inlining -d 2 "$pid" >table 2>late.log
+	check "code that was compiled already is reported" holds "$(old_code_percent late.log) > 80"
+	check "and the table says so" has table 'Inlining is approximate'
+}

@@ -3,17 +3,23 @@
 #include "commands/doctor/checkup.h"
 
 #include "hotspot/jvm_scanner.h"
-#include "hotspot/jvm.h"
+#include "hotspot/inlining.h"
 
 static void check_inlining(struct checkup *checkup, struct jvm *jvm)
 {
 	if (jvm_inlining_is_exact(jvm)) {
-		checkup_say(checkup, VERDICT_OK, "inlining", "exact");
+		checkup_say(checkup, VERDICT_OK, "inlining", "exact%s",
+			    jvm_inlining_was_made_exact(jvm) ?
+				    " in code compiled since --exact-inlining" :
+				    "");
 		return;
 	}
 	checkup_say(
 		checkup, VERDICT_NOTE, "inlining",
 		"approximate: time may go to a neighbouring inlined method");
+	checkup_mend(
+		checkup,
+		"kjstack --exact-inlining ...  # for code compiled from then on");
 	checkup_mend(
 		checkup,
 		"java -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints ...");
