@@ -319,6 +319,22 @@ uint32_t profile_origin(struct profile *profile, const struct origin *origin)
 	return table_add(&profile->origins, copy);
 }
 
+/* Such an origin can no longer be looked up, so an equal one may be added. */
+void profile_shorten_thread(struct profile *first, uint32_t tid,
+			    const char *prefix)
+{
+	for (struct profile *each = first; each; each = profile_next(each))
+		for (uint32_t id = 0; id < profile_n_origins(each); id++) {
+			struct origin *origin =
+				(struct origin *)profile_origin_at(each, id);
+
+			if (origin->tid == tid && origin->thread &&
+			    g_str_has_prefix(origin->thread, prefix) &&
+			    origin->thread[strlen(prefix)])
+				origin->thread = store_text(each, prefix);
+		}
+}
+
 static const struct segment *
 find_segment(struct profile *profile, const struct segment *key, bool may_grow)
 {

@@ -105,6 +105,9 @@ bool profile_is_full(const struct profile *profile);
  */
 uint32_t profile_symbol(struct profile *profile, const struct symbol *symbol);
 uint32_t profile_origin(struct profile *profile, const struct origin *origin);
+/* Throughout the chain, cuts to @prefix each name of thread @tid that begins so. */
+void profile_shorten_thread(struct profile *first, uint32_t tid,
+			    const char *prefix);
 /* @symbols are ids, innermost first; a [broken:...] marker comes last. */
 uint32_t profile_stack(struct profile *profile, uint32_t origin,
 		       const uint32_t *symbols, size_t depth);

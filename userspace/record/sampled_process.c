@@ -93,12 +93,25 @@ static uint32_t find_origin(struct sampled_process *sampled,
 		.process = process_name(sampled->process),
 		.container = sampled->container,
 		.tid = sampled->aggregator->wants_threads ? thread->tid : 0,
-		.thread = thread->name,
+		.thread = thread->name.shown,
 		.state = state,
 		.main = sampled->main,
 	};
 
 	return profile_origin(sampled->aggregator->profiles[kind], &origin);
+}
+
+static void update_name(struct sampled_process *sampled,
+			struct known_thread *thread, uint64_t time_ns)
+{
+	enum name_change change =
+		thread_table_name(sampled->learner.threads, thread, time_ns);
+
+	if (change != NAME_SAME)
+		thread->origin_serial = 0;
+	if (change == NAME_UNSTEADY)
+		profile_shorten_thread(sampled->aggregator->profile,
+				       thread->tid, thread->name.shown);
 }
 
 uint32_t sampled_process_origin(struct sampled_process *sampled,
@@ -107,9 +120,8 @@ uint32_t sampled_process_origin(struct sampled_process *sampled,
 				uint64_t time_ns)
 {
 	forget_outdated(sampled);
-	if (sampled->aggregator->wants_threads &&
-	    thread_table_update_name(sampled->learner.threads, thread, time_ns))
-		thread->origin_serial = 0;
+	if (sampled->aggregator->wants_threads)
+		update_name(sampled, thread, time_ns);
 	if (kind != EVENT_PERF)
 		return find_origin(sampled, kind, thread, state);
 	if (thread->origin_serial != sampled->origin_serial)

@@ -334,15 +334,21 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 	count_off_cpu(wall, thread);
 }
 
+static bool is_java_now(const struct wall *wall, const struct watched *thread)
+{
+	const struct known_thread *known = thread_table_find(
+		wall->sampled->learner.threads, thread->own_tid);
+
+	return known && known->thread.java_thread;
+}
+
 /* Of a thread that has not run: would another walk find nothing better? */
 static bool stack_holds(const struct wall *wall, const struct watched *thread)
 {
 	if (thread->state_in_doubt &&
 	    !heap_collections(wall->description->jvm).is_under_way)
 		return false;
-	if (!thread->is_java &&
-	    thread_table_is_java(wall->sampled->learner.threads,
-				 thread->own_tid))
+	if (!thread->is_java && is_java_now(wall, thread))
 		return false;
 	return thread->profile_nr == wall->aggregator->profile_nr &&
 	       off_cpu_walk_holds(&thread->stamp, wall->description,

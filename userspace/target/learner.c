@@ -182,6 +182,7 @@ int64_t learner_due_us(const struct learner *learner, int64_t now)
 	    (description_is_starting(learner->description) &&
 	     now < learner->opened_us + MAX_START_US))
 		return now;
-	return learner->has_code_to_follow ? learner->next_follow_us :
-					     G_MAXINT64;
+	return MIN(learner->has_code_to_follow ? learner->next_follow_us :
+						 G_MAXINT64,
+		   thread_table_due_us(learner->threads));
 }

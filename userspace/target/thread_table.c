@@ -5,15 +5,16 @@
 
 #include "hotspot/threads.h"
 #include "util/clock.h"
-#include "util/parse.h"
 
 /* Threads that are not Java's are remembered until there are this many. */
 #define MAX_OTHERS 4096
 /* However fast threads come and go, listing them takes one part in so many. */
 #define LISTING_SHARE 50
 #define MANY_THREADS 64
-/* A thread can be renamed without its comm changing. */
-#define NAME_LIFE_NS NS_PER_SECOND
+/* A name that fits in its comm changes unseen only if another thread sets it. */
+#define COMM_NAME_LIFE_NS 100000000
+/* For so long after a change, a comm may be changing too fast to check. */
+#define COMM_RESTLESS_NS 2000000000
 
 struct thread_table {
 	struct target *target;
@@ -22,13 +23,14 @@ struct thread_table {
 	bool stale;
 	GArray *listed; /* the JVM's threads, read but not yet uploaded */
 	int64_t next_read_us;
+	int64_t due_us;
 };
 
 static void free_thread(void *data)
 {
 	struct known_thread *known = data;
 
-	g_free(known->name);
+	thread_name_clear(&known->name);
 	g_free(known);
 }
 
@@ -39,6 +41,7 @@ struct thread_table *thread_table_new(struct target *target)
 	table->target = target;
 	table->by_tid = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
 	table->stale = true;
+	table->due_us = G_MAXINT64;
 	return table;
 }
 
@@ -79,8 +82,10 @@ static void list_java_threads(struct thread_table *table)
 		struct known_thread *known =
 			find_or_add(table, thread->own_tid);
 
-		if (known->thread.java_thread != thread->java_thread)
+		if (known->thread.java_thread != thread->java_thread) {
+			thread_name_clear(&known->name);
 			known->named_ns = 0;
+		}
 		known->thread = *thread;
 	}
 	/* A short list is read whenever asked for, so that brief threads get names. */
@@ -115,6 +120,8 @@ static void merge_others(struct thread_table *table, GArray *threads)
 
 void thread_table_sync(struct thread_table *table)
 {
+	if (table->due_us <= g_get_monotonic_time())
+		table->due_us = G_MAXINT64;
 	if (table->stale)
 		list_java_threads(table);
 	if (!table->listed)
@@ -131,12 +138,10 @@ void thread_table_set_stale(struct thread_table *table)
 	table->stale = true;
 }
 
-bool thread_table_is_java(const struct thread_table *table, uint32_t own_tid)
+struct known_thread *thread_table_find(const struct thread_table *table,
+				       uint32_t own_tid)
 {
-	const struct known_thread *known =
-		g_hash_table_lookup(table->by_tid, GUINT_TO_POINTER(own_tid));
-
-	return known && known->thread.java_thread;
+	return g_hash_table_lookup(table->by_tid, GUINT_TO_POINTER(own_tid));
 }
 
 /* It is a new thread, a renamed one, or another one with an old tid. */
@@ -144,9 +149,14 @@ static void change_comm(struct thread_table *table, struct known_thread *known,
 			const char comm[COMM_BYTES])
 {
 	bool is_just_listed = known->thread.java_thread && !known->comm[0];
+	g_autofree char *text = comm_to_utf8(comm);
 
 	memcpy(known->comm, comm, COMM_BYTES);
 	known->named_ns = 0;
+	if (known->name.shown) {
+		known->comm_changed_ns = g_get_monotonic_time() * 1000;
+		thread_name_restart(&known->name, text, known->comm_changed_ns);
+	}
 	if (is_just_listed)
 		return;
 	table->stale = true;
@@ -165,23 +175,71 @@ struct known_thread *thread_table_get(struct thread_table *table, pid_t tid,
 	return table->last;
 }
 
-bool thread_table_update_name(struct thread_table *table,
-			      struct known_thread *known, uint64_t now_ns)
+/* Some comms are never set: the main thread's, and all before JDK 9. */
+static bool was_renamed_since(const struct thread_table *table,
+			      const struct known_thread *known,
+			      const char *name, uint64_t now_ns)
+{
+	struct task_status now;
+
+	if (!strncmp(name, known->comm, COMM_BYTES - 1))
+		return false;
+	if (known->comm_changed_ns &&
+	    now_ns < known->comm_changed_ns + COMM_RESTLESS_NS)
+		return true;
+	return g_strcmp0(name, known->name.last) != 0 &&
+	       task_status(table->target->description->process, known->tid,
+			   &now) &&
+	       strncmp(now.comm, known->comm, COMM_BYTES) != 0;
+}
+
+/* NULL if it has ended, or has been renamed since it had its comm. */
+static char *read_java_name(struct thread_table *table,
+			    const struct known_thread *known, uint64_t now_ns)
 {
 	struct jvm *jvm = table->target->description->jvm;
 	uint64_t java_thread = known->thread.java_thread;
-	char *name;
+	char *name = jvm_thread_name(jvm, java_thread);
 
-	if (known->named_ns && now_ns <= known->named_ns + NAME_LIFE_NS)
-		return false;
-	known->named_ns = now_ns;
-	name = java_thread ? jvm_thread_name(jvm, java_thread) : NULL;
-	if (name && jvm_thread_tid(jvm, java_thread) != known->thread.own_tid)
+	if (name &&
+	    (jvm_thread_tid(jvm, java_thread) != known->thread.own_tid ||
+	     was_renamed_since(table, known, name, now_ns)))
 		g_clear_pointer(&name, g_free);
+	return name;
+}
+
+static enum name_change read_name(struct thread_table *table,
+				  struct known_thread *known)
+{
+	int64_t now_us = g_get_monotonic_time();
+	uint64_t now_ns = now_us * 1000, gap_ns;
+	g_autofree char *comm = comm_to_utf8(known->comm);
+	char *read = known->thread.java_thread ?
+			     read_java_name(table, known, now_ns) :
+			     NULL;
+	bool is_comm = !read || (strlen(read) < COMM_BYTES - 1 &&
+				 g_str_equal(read, comm));
+
+	known->named_ns = now_ns + (is_comm ? COMM_NAME_LIFE_NS : 0);
 	/* Once a thread has ended, the name that it had is still the best. */
-	if (name || !java_thread || !known->name) {
-		g_free(known->name);
-		known->name = name ?: comm_to_utf8(known->comm);
-	}
-	return true;
+	if (!read && known->name.shown)
+		return NAME_NEW;
+	if (thread_name_add(&known->name, read ?: g_strdup(comm), comm, now_ns))
+		return NAME_UNSTEADY;
+	gap_ns = is_comm ? 0 : thread_name_next_reading(&known->name, now_ns);
+	if (gap_ns)
+		table->due_us =
+			MIN(table->due_us, now_us + (int64_t)gap_ns / 1000);
+	return NAME_NEW;
+}
+
+enum name_change thread_table_name(struct thread_table *table,
+				   struct known_thread *known, uint64_t time_ns)
+{
+	return time_ns <= known->named_ns ? NAME_SAME : read_name(table, known);
+}
+
+int64_t thread_table_due_us(const struct thread_table *table)
+{
+	return table->due_us;
 }

@@ -5,13 +5,15 @@
 
 #include "proc/tasks.h"
 #include "target/target.h"
+#include "target/thread_name.h"
 
 struct known_thread {
 	struct jstack_thread thread; /* as the module has it */
 	pid_t tid; /* in the reader's namespace; 0 until it is seen */
 	char comm[COMM_BYTES];
-	char *name;
-	uint64_t named_ns; /* 0: @name may be another thread's */
+	uint64_t comm_changed_ns;
+	struct thread_name name;
+	uint64_t named_ns; /* @name is right for samples until then */
 
 	/* The recorder's, to save a look-up for each sample. */
 	uint32_t origin;
@@ -28,14 +30,25 @@ void thread_table_free(struct thread_table *table);
 void thread_table_sync(struct thread_table *table);
 void thread_table_set_stale(struct thread_table *table);
 
-/* Was it among the JVM's threads when they were last read? */
-bool thread_table_is_java(const struct thread_table *table, uint32_t own_tid);
+/* NULL if it is not known. */
+struct known_thread *thread_table_find(const struct thread_table *table,
+				       uint32_t own_tid);
 /* Adds the thread if it is new. The result lasts until the next sync. */
 struct known_thread *thread_table_get(struct thread_table *table, pid_t tid,
 				      uint32_t own_tid,
 				      const char comm[COMM_BYTES]);
-/* Returns whether @known's name was old, and has been read again. */
-bool thread_table_update_name(struct thread_table *table,
-			      struct known_thread *known, uint64_t now_ns);
+
+enum name_change {
+	NAME_SAME,
+	NAME_NEW,
+	NAME_UNSTEADY, /* and its earlier samples should have this one too */
+};
+
+/* Makes @known's name right for a sample taken at @time_ns. */
+enum name_change thread_table_name(struct thread_table *table,
+				   struct known_thread *known,
+				   uint64_t time_ns);
+/* When more samples should be read, to see whether a new name is steady. */
+int64_t thread_table_due_us(const struct thread_table *table);
 
 #endif

@@ -101,3 +101,20 @@ case_pid_reuse() {
 	check_some "the JVM's profile so far is kept" profile "pid=$old\];.*Load\.sixty"
 	check_none "nothing comes from the new process" profile '^\[dd |read_zero'
 }
+
+case_renamed_threads() {
+	local mode event
+	for mode in rename renameFast; do
+		start_java '-XX:CompileCommand=dontinline,Field::*' Field $mode
+		for event in cpu wall; do
+			kjstack -e $event -d 4 -i 5ms -t -o collapsed -f $mode.$event "$pid" 2>$mode.log
+			check_none "$mode, $event: no task is under the other's name" $mode.$event \
+				'^\[[^;]*-(A .*(task|quick)B|B .*(task|quick)A)'
+			check_some "$mode, $event: they have the part that the names share" $mode.$event \
+				'^\[request-handler-task- .*(task|quick)A'
+		done
+		kill "$pid"
+	done
+	check_share "a short name is exact, however fast it changes" 100 100 renameFast.cpu \
+		'^\[short-A ' '^\[short.*quickA'
+}
