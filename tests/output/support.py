@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -56,6 +57,37 @@ def message(*fields):
     """Protobuf, from pairs of a tag and a number or bytes."""
     return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int) else
                     varint(tag << 3 | 2) + varint(len(value)) + value for tag, value in fields)
+
+
+def read_varint(data, at):
+    number = shift = 0
+    while data[at] & 128:
+        number, at, shift = number | (data[at] & 127) << shift, at + 1, shift + 7
+    return number | data[at] << shift, at + 1
+
+
+def fields(data):
+    """Protobuf, as a list of numbers or bytes for each tag."""
+    found, at = defaultdict(list), 0
+    while at < len(data):
+        key, at = read_varint(data, at)
+        if key & 7 == 1:
+            value, at = int.from_bytes(data[at:at + 8], "little"), at + 8
+        else:
+            value, at = read_varint(data, at)
+        if key & 7 == 2:
+            value, at = data[at:at + value], at + value
+        found[key >> 3].append(value)
+    return found
+
+
+def packed(runs):
+    """The numbers in a packed field."""
+    data, at, numbers = b"".join(runs), 0, []
+    while at < len(data):
+        number, at = read_varint(data, at)
+        numbers.append(number)
+    return numbers
 
 
 def section(table, heading):

@@ -7,11 +7,17 @@
 
 #define DIGITS "0123456789"
 #define QUOTED_BYTES 60
+#define BYTE_ORDER_MARK "\ufeff"
+#define MAX_LINE_MIB 16
+#define WINDOW ((size_t)4096)
+/* Frames that differ may have one symbol, so the profile's limit is not enough. */
+#define MAX_REMEMBERED_BYTES (32 << 20)
 
 struct reader {
 	struct profile *profile;
 	struct shown_frames *shown;
 	GHashTable *symbols; /* a frame's text to its id plus one */
+	size_t remembered_bytes;
 	GArray *frames;
 	/* Does every line so far end in two counts, as a difference does? */
 	bool two_counts;
@@ -31,6 +37,11 @@ static uint32_t symbol_of(struct reader *reader, const char *text)
 	if (symbol_is_java(&symbol) && symbol.kind != SYMBOL_JAVA)
 		reader->shown->suffixes = true;
 	id = profile_symbol(reader->profile, &symbol);
+	reader->remembered_bytes += strlen(text) + 64;
+	if (reader->remembered_bytes > MAX_REMEMBERED_BYTES) {
+		g_hash_table_remove_all(reader->symbols);
+		reader->remembered_bytes = 0;
+	}
 	g_hash_table_insert(reader->symbols, g_strdup(text),
 			    GUINT_TO_POINTER(id + 1));
 	return id;
@@ -44,7 +55,7 @@ static bool take_origin(char **stack, const char *key, char **name,
 	g_autofree char *digits = NULL;
 	guint64 value;
 
-	if (*frame != '[' || !*end || end[-1] != ']')
+	if (*frame != '[' || end[-1] != ']')
 		return false;
 	field = g_strrstr_len(frame, end - frame, key);
 	if (!field || (field != frame + 1 && field[-1] != ' '))
@@ -56,7 +67,7 @@ static bool take_origin(char **stack, const char *key, char **name,
 	if (field != frame + 1)
 		*name = g_utf8_make_valid(frame + 1, field - frame - 2);
 	*number = value;
-	*stack = end + 1;
+	*stack = end + !!*end;
 	return true;
 }
 
@@ -80,7 +91,11 @@ static bool add_stack(struct reader *reader, char *stack, double count,
 	uint32_t origin = origin_of(reader, &stack), id;
 	GArray *frames = g_array_set_size(reader->frames, 0);
 
-	for (char *end = stack + strlen(stack), *mark = end; mark; end = mark) {
+	frame_hide_semicolons(stack);
+	if (!strcmp(stack, ";"))
+		stack++;
+	for (char *end = stack + strlen(stack), *mark = *stack ? end : NULL;
+	     mark; end = mark) {
 		mark = memrchr(stack, ';', end - stack);
 		*end = '\0';
 		/* async-profiler 1 ends each frame with ';', the last one too. */
@@ -119,13 +134,15 @@ static bool is_count(const char *word)
 	return whole && !word[whole];
 }
 
+/* A sample with no stack, as profilers write for a failed walk, is " COUNT". */
 static bool read_line(struct reader *reader, char *line, GError **error)
 {
-	char *word = last_word(line);
+	bool indented = g_ascii_isspace(*line);
+	char *word = last_word(g_strstrip(line));
 	size_t length = strlen(line);
 	double count;
 
-	if (!is_count(word) && *line == '#')
+	if (!*line || (!is_count(word) && *line == '#'))
 		return true;
 	if (!is_count(word))
 		return fail(
@@ -133,7 +150,7 @@ static bool read_line(struct reader *reader, char *line, GError **error)
 			"'%s%s' does not end in a count; expected 'frame;frame COUNT'",
 			length > QUOTED_BYTES ? "..." : "",
 			line + length - MIN(length, QUOTED_BYTES));
-	if (word == line)
+	if (word == line && !indented)
 		return fail(error, "the count %.*s has no stack before it",
 			    QUOTED_BYTES, word);
 	count = g_ascii_strtod(word, NULL);
@@ -148,82 +165,124 @@ static bool read_line(struct reader *reader, char *line, GError **error)
 	return add_stack(reader, line, count, error);
 }
 
-static bool read_lines(struct reader *reader, const char *data, size_t size,
+/* Copies the next line into @line, without its end. False if there is none. */
+static bool take_line(struct source *source, char newline, GString *line)
+{
+	const uint8_t *data, *stop = NULL;
+	size_t size;
+
+	g_string_truncate(line, 0);
+	while (!stop && line->len <= MAX_LINE_MIB << 20 &&
+	       (size = source_peek(source, WINDOW, &data))) {
+		stop = memchr(data, newline, size);
+		size = stop ? (size_t)(stop - data) : size;
+		g_string_append_len(line, (const char *)data, (gssize)size);
+		source_skip(source, size + !!stop);
+	}
+	return stop || line->len;
+}
+
+static bool check_line(const GString *line, GError **error)
+{
+	if (strlen(line->str) < line->len)
+		return fail(
+			error,
+			"it has a NUL byte, so this is neither collapsed text, JFR nor a whole pprof file");
+	return line->len <= MAX_LINE_MIB << 20 ||
+	       fail(error, "it is longer than the limit of %d MiB",
+		    MAX_LINE_MIB);
+}
+
+/* Lines end in LF or CRLF, or in CR if no LF is in sight. */
+static char newline_of(struct source *source)
+{
+	const uint8_t *data;
+	size_t size = source_peek(source, 1 << 20, &data);
+
+	return size && !memchr(data, '\n', size) &&
+			       memchr(data, '\r', size - 1) ?
+		       '\r' :
+		       '\n';
+}
+
+static bool read_lines(struct reader *reader, struct source *source,
 		       GError **error)
 {
-	g_autoptr(GString) buffer = g_string_new(NULL);
-	const char *end = data + size;
-	/* Lines end in LF or CRLF, or in CR if no LF is there at all. */
-	char newline = memchr(data, '\n', size) ? '\n' : '\r';
+	g_autoptr(GString) line = g_string_new(NULL);
+	char newline = newline_of(source);
 
-	for (size_t number = 1; data < end; number++) {
-		const char *stop = memchr(data, newline, end - data) ?: end;
-		char *line;
-
-		line = g_string_append_len(g_string_truncate(buffer, 0), data,
-					   stop - data)
-			       ->str;
+	for (size_t number = 1; !profile_is_full(reader->profile) &&
+				take_line(source, newline, line);
+	     number++) {
 		/* On any line, since files get joined with cat. */
-		line = g_strstrip(line + (g_str_has_prefix(line, "\ufeff") ?
-						  strlen("\ufeff") :
-						  0));
-		if (*line && !read_line(reader, line, error)) {
+		size_t mark = g_str_has_prefix(line->str, BYTE_ORDER_MARK) ?
+				      strlen(BYTE_ORDER_MARK) :
+				      0;
+
+		if (!source_check(source, error))
+			return false;
+		if (!check_line(line, error) ||
+		    !read_line(reader, line->str + mark, error)) {
 			g_prefix_error(error, "line %zu: ", number);
 			return false;
 		}
-		data = stop + (stop < end);
 	}
 	if (reader->two_counts && reader->n_stacks > 1)
 		return fail(error,
 			    "each line has two counts, as in a difference; "
 			    "give the two profiles to kjstack diff instead");
-	return true;
+	return source_check(source, error);
 }
 
-static bool starts_with(const char *data, size_t size, const char *magic)
+static bool read_utf16(struct reader *reader, struct source *source,
+		       GError **error)
 {
-	return size >= strlen(magic) && !memcmp(data, magic, strlen(magic));
+	g_autoptr(source_t) text = NULL;
+	g_autofree char *converted = NULL;
+	const uint8_t *data;
+	size_t size = source_peek(source, SIZE_MAX, &data);
+
+	if (!source_check(source, error))
+		return false;
+	converted = g_convert((const char *)data, (gssize)size, "UTF-8",
+			      "UTF-16", NULL, &size, error);
+	if (!converted)
+		return false;
+	text = source_of_memory(converted, size);
+	return read_lines(reader, text, error);
 }
 
-/* PowerShell's '>' writes UTF-16. */
-static bool is_utf16(const char *data, size_t size)
+static bool starts_with(struct source *source, const char *magic)
 {
-	return starts_with(data, size, "\xff\xfe") ||
-	       starts_with(data, size, "\xfe\xff");
+	const uint8_t *data;
+
+	return source_peek(source, strlen(magic), &data) == strlen(magic) &&
+	       !memcmp(data, magic, strlen(magic));
 }
 
-bool collapsed_recognises(const char *data, size_t size)
-{
-	return !memchr(data, '\0', size) || is_utf16(data, size);
-}
-
-bool collapsed_read(struct profile *profile, const char *data, size_t size,
+bool collapsed_read(struct profile *profile, struct source *source,
 		    GError **error)
 {
 	g_autoptr(GHashTable) symbols =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	struct reader reader = { profile, &profile_info(profile)->shown,
-				 symbols, frames, .two_counts = true };
-	g_autofree char *converted = NULL;
+	struct reader reader = {
+		.profile = profile,
+		.shown = &profile_info(profile)->shown,
+		.symbols = symbols,
+		.frames = frames,
+		.two_counts = true,
+	};
 
-	if (starts_with(data, size, "<!DOCTYPE") ||
-	    starts_with(data, size, "<?xml"))
+	if (starts_with(source, "<!DOCTYPE") || starts_with(source, "<?xml"))
 		return fail(
 			error,
 			"a drawn flame graph cannot be read back; record with "
 			"-f NAME.pb.gz or -f NAME.collapsed");
-	if (is_utf16(data, size)) {
-		converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16",
-				      NULL, &size, error);
-		if (!converted)
-			return false;
-		if (memchr(converted, '\0', size))
-			return fail(error,
-				    "this UTF-16 text has a NUL character");
-		data = converted;
-	}
 	profile_info(profile)->foreign = true;
 	profile_info(profile)->absent.losses_unknown = true;
-	return read_lines(&reader, data, size, error);
+	/* PowerShell's '>' writes UTF-16. */
+	if (starts_with(source, "\xff\xfe") || starts_with(source, "\xfe\xff"))
+		return read_utf16(&reader, source, error);
+	return read_lines(&reader, source, error);
 }

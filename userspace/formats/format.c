@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "formats/format.h"
 
+#include "formats/jfr_chunk.h"
 #include "formats/readers.h"
 #include "formats/writers.h"
 
 #define CHOICES \
 	"flamegraph (.html), collapsed (.collapsed), pprof (.pb.gz), jfr (.jfr) or flat (.txt)"
 
-/* A file is read by the first format that recognises it. */
+/* A file is read by the first format that recognises it, else as collapsed. */
 const struct format formats[] = {
 	{ .names = { "table", "text" },
 	  .draw = table_write,
@@ -20,22 +21,25 @@ const struct format formats[] = {
 	  .kinds = KINDS_BY_COLOUR,
 	  .has_times = true,
 	  .shows_quality = true },
+	{ .names = { "pprof" },
+	  .extensions = { ".pb.gz", ".pprof", ".pprof.gz" },
+	  .store = pprof_write,
+	  .recognises = pprof_recognises,
+	  .read = pprof_read,
+	  .span = pprof_span },
 	{ .names = { "jfr" },
 	  .extensions = { ".jfr" },
 	  .extend = jfr_extend,
+	  .recognises = jfr_has_magic,
+	  .read = jfr_read,
+	  .span = jfr_span,
 	  .has_times = true,
 	  .has_events = true },
 	{ .names = { "collapsed", "folded" },
 	  .extensions = { ".collapsed", ".folded", ".csv" },
 	  .draw = collapsed_write,
-	  .recognises = collapsed_recognises,
 	  .read = collapsed_read,
 	  .joins_frames = true },
-	{ .names = { "pprof" },
-	  .extensions = { ".pb.gz", ".pprof", ".pprof.gz" },
-	  .store = pprof_write,
-	  .recognises = pprof_recognises,
-	  .read = pprof_read },
 	{},
 };
 

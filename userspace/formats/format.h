@@ -10,6 +10,7 @@
 #include "util/error.h"
 
 struct chunk;
+struct source;
 struct view;
 
 /* How a format tells an interpreted frame from a compiled or inlined one. */
@@ -37,9 +38,10 @@ struct format {
 		       GError **error);
 
 	/* NULL if it cannot be read back. @read fills an empty profile. */
-	bool (*recognises)(const char *data, size_t size);
-	bool (*read)(struct profile *profile, const char *data, size_t size,
+	bool (*recognises)(const uint8_t *head, size_t size);
+	bool (*read)(struct profile *profile, struct source *source,
 		     GError **error);
+	bool (*span)(struct source *source, int64_t *start_us, int64_t *end_us);
 
 	enum kind_style kinds;
 	bool joins_frames; /* with ';', which a name then cannot hold */

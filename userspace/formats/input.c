@@ -1,88 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tells a file's format from its first bytes, and hands it to that reader. */
 #include "formats/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "formats/format.h"
 
-#define CHUNK 65536
+#define HEAD_BYTES 4096
 
-static bool too_large(GError **error)
+/* What no format recognises is read as text. */
+static const struct format *format_of(struct source *source)
 {
-	return fail(error, "it holds more than the limit of %d GiB; split it",
-		    INPUT_MAX_GIB);
+	const struct format *format = formats;
+	const uint8_t *head;
+	size_t size = source_peek(source, HEAD_BYTES, &head);
+
+	while (!format->read ||
+	       (format->recognises && !format->recognises(head, size)))
+		format++;
+	return format;
 }
 
-/* zlib passes a file that is not compressed through as it is. */
-static bool read_stream(gzFile stream, GByteArray *content, GError **error)
+static struct profile *read_source(struct source *source, GError **error)
 {
-	uint8_t chunk[CHUNK];
-	int size, status;
+	g_autoptr(profile_t) profile = profile_new();
 
-	while ((size = gzread(stream, chunk, sizeof(chunk))) > 0) {
-		if (content->len + (size_t)size > INPUT_MAX_BYTES)
-			return too_large(error);
-		g_byte_array_append(content, chunk, size);
-	}
-	gzerror(stream, &status);
-	if (status == Z_ERRNO)
-		return fail(error, "%s", g_strerror(errno));
-	if (status == Z_BUF_ERROR)
-		return fail(error,
-			    "its gzip data is cut short; copy the file again");
-	return status == Z_OK ||
-	       fail(error, "its gzip data is damaged; copy the file again");
-}
-
-static bool read_file(const char *path, GByteArray *content, GError **error)
-{
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
-				     dup(STDIN_FILENO);
-	struct stat status;
-	gzFile stream;
-	bool ok;
-
-	if (fd < 0)
-		return fail(error, "%s", g_strerror(errno));
-	stream = gzdopen(fd, "rb");
-	if (!fstat(fd, &status) && (size_t)status.st_size > INPUT_MAX_BYTES)
-		ok = too_large(error);
-	else
-		ok = read_stream(stream, content, error);
-	gzclose(stream);
-	return ok;
+	profile_set_limit(profile, source_memory_limit());
+	if (!format_of(source)->read(profile, source, error))
+		return NULL;
+	if (!profile_is_full(profile))
+		return g_steal_pointer(&profile);
+	source_out_of_memory(error);
+	return NULL;
 }
 
 struct profile *input_parse(const void *data, size_t size, GError **error)
 {
-	g_autoptr(profile_t) profile = profile_new();
-	const struct format *format = formats;
-	bool ok;
+	g_autoptr(source_t) source = source_of_memory(data, size);
 
-	/* All text is taken for collapsed, and whatever else is left for pprof. */
-	while (!format->read || !format->recognises(data, size))
-		format++;
-	profile_set_limit(profile, INPUT_MAX_BYTES);
-	ok = format->read(profile, data, size, error);
-	if (ok && profile_is_full(profile))
-		ok = too_large(error);
-	return ok ? g_steal_pointer(&profile) : NULL;
+	return read_source(source, error);
 }
 
 struct profile *input_read(const char *path, GError **error)
 {
-	g_autoptr(GByteArray) content = g_byte_array_sized_new(CHUNK);
-	struct profile *profile = NULL;
+	g_autoptr(source_t) source = source_open(path, error);
+	struct profile *profile = source ? read_source(source, error) : NULL;
 
-	if (read_file(path, content, error))
-		profile = input_parse(content->data, content->len, error);
 	if (!profile)
-		g_prefix_error(error, "%s: ",
-			       strcmp(path, "-") ? path : "standard input");
+		g_prefix_error(error, "%s: ", source_name_of(path));
 	return profile;
+}
+
+bool input_span(const char *path, int64_t *start_us, int64_t *end_us)
+{
+	g_autoptr(source_t) source = NULL;
+	const struct format *format;
+
+	if (!strcmp(path, "-") || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return false;
+	source = source_open(path, NULL);
+	format = source ? format_of(source) : NULL;
+	return format && format->span && format->span(source, start_us, end_us);
 }

@@ -84,7 +84,7 @@ static bool add_profile(struct profile *sum, struct profile *part,
 	return !profile_is_full(sum) ||
 	       fail(error,
 		    "the sum is past the limit of %d GiB; give fewer files",
-		    INPUT_MAX_GIB);
+		    SOURCE_MAX_GIB);
 }
 
 struct profile *merge_files(char *const *paths, GError **error)

@@ -11,6 +11,7 @@
 #define LINE "Quality: " /* version 1 files have none */
 #define WARNING "Warning: "
 #define DROPPED_OR_SKIPPED "Dropped samples include skipped ones"
+#define DAMAGED "Read from a damaged file"
 /* A figure's comment is "NAME: NUMBER". */
 #define UNSAMPLED_CPUS "CPUs not sampled"
 #define FILTERED "Filtered out"
@@ -74,6 +75,8 @@ GPtrArray *pprof_quality_comments(const struct quality *all,
 	add_figure(comments, "", UNSAMPLED_CPUS, absent->unsampled_cpus);
 	if (absent->dropped_or_skipped)
 		g_ptr_array_add(comments, g_strdup(DROPPED_OR_SKIPPED));
+	if (absent->damaged)
+		g_ptr_array_add(comments, g_strdup(DAMAGED));
 	return comments;
 }
 
@@ -125,6 +128,8 @@ struct quality pprof_quality_read(const GPtrArray *comments)
 			is_version_1 = false;
 		else if (!strcmp(comment, DROPPED_OR_SKIPPED))
 			absent.dropped_or_skipped = true;
+		else if (!strcmp(comment, DAMAGED))
+			absent.damaged = true;
 		else
 			read_figure(&absent, comment);
 	}

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads pprof: kjstack's own with nothing lost, and any other that has names. */
+/*
+ * Reads pprof: kjstack's own with nothing lost, and any other that has names.
+ * Samples may come before the tables that they refer to, so the file is held.
+ * They are the bulk of it, and grow when unpacked, so each is unpacked alone.
+ */
 #include "formats/pprof.h"
 
 #include <string.h>
@@ -8,8 +12,35 @@
 #include "formats/pprof_quality.h"
 #include "formats/readers.h"
 
+/* Of a Profile's fields. */
+enum {
+	FIELD_SAMPLE = 2,
+	FIELD_START = 9,
+	FIELD_DURATION = 10,
+	FIELD_LAST = 31, /* pprof uses 15 so far */
+};
+
+#define FIELD_HEAD_BYTES 12 /* a tag, and a number or a length */
+
+struct field {
+	unsigned int number;
+	uint64_t value; /* or the length of its content */
+	size_t content; /* where that starts */
+	size_t end;
+};
+
+/* What protobuf-c may still allocate. Its bookkeeping is 20 times an empty message. */
+struct allowance {
+	ProtobufCAllocator allocator;
+	size_t left;
+	bool spent;
+};
+
 struct reader {
-	const Pprof__Profile *file;
+	const uint8_t *data;
+	size_t size;
+	struct allowance allowance;
+	const Pprof__Profile *file; /* without its samples */
 	struct profile *profile;
 	/* By id. A location is a GArray of symbol ids. */
 	GHashTable *mappings;
@@ -17,8 +48,77 @@ struct reader {
 	GHashTable *locations;
 	size_t column;	   /* of a sample's values, the one that is counted */
 	double per_sample; /* how much of that one sample is */
+	bool is_weighted;  /* the next value is then its weight */
 	bool damaged;
 };
+
+static bool take_varint(const uint8_t *data, size_t size, size_t *at,
+			uint64_t *value)
+{
+	*value = 0;
+	for (unsigned int shift = 0; *at < size && shift < 64; shift += 7) {
+		*value |= (uint64_t)(data[*at] & 0x7f) << shift;
+		if (!(data[(*at)++] & 0x80))
+			return true;
+	}
+	return false;
+}
+
+/* The field of a Profile that starts at @at. Its content may end past @size. */
+static bool field_at(const uint8_t *data, size_t size, size_t at,
+		     struct field *field)
+{
+	uint64_t tag;
+
+	if (!take_varint(data, size, &at, &tag) || tag >> 3 == 0 ||
+	    tag >> 3 > FIELD_LAST ||
+	    !take_varint(data, size, &at, &field->value))
+		return false;
+	field->number = tag >> 3;
+	field->content = field->end = at;
+	if ((tag & 7) == PROTOBUF_C_WIRE_TYPE_VARINT)
+		return true;
+	field->end += MIN(field->value, SOURCE_MAX_BYTES);
+	return (tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+}
+
+static void *allocate(void *data, size_t size)
+{
+	struct allowance *allowance = data;
+	size_t cost = size + 2 * sizeof(size_t);
+
+	allowance->spent |= cost > allowance->left;
+	if (allowance->spent)
+		return NULL;
+	allowance->left -= cost;
+	return g_malloc(size);
+}
+
+static void release(void *data, void *block)
+{
+	g_free(block);
+}
+
+/* To be freed with the same allocator. NULL if it is damaged or too large. */
+static void *unpack(struct reader *reader,
+		    const ProtobufCMessageDescriptor *type, const uint8_t *data,
+		    size_t size)
+{
+	struct allowance *allowance = &reader->allowance;
+
+	allowance->allocator =
+		(ProtobufCAllocator){ allocate, release, allowance };
+	allowance->left = source_memory_limit();
+	return protobuf_c_message_unpack(type, &allowance->allocator, size,
+					 data);
+}
+
+static bool refuse(const struct reader *reader, GError **error)
+{
+	if (reader->allowance.spent)
+		return source_out_of_memory(error);
+	return fail(error, "this is not a whole pprof file; copy it again");
+}
 
 static const char *text(struct reader *reader, int64_t index)
 {
@@ -58,6 +158,36 @@ static uint64_t nanoseconds_in(const char *unit)
 	return 0;
 }
 
+/* kjstack's allocations and locks have a count of samples, and then their weight. */
+static bool choose_weights(struct reader *reader, struct profile_info *info)
+{
+	const Pprof__Profile *file = reader->file;
+	const char *event =
+		file->n_sample_types == 2 ?
+			text(reader, file->sample_types[1]->type_text) :
+			"";
+	bool is_lock = g_str_has_prefix(event, "lock");
+
+	if ((!is_lock && strcmp(event, "alloc") != 0) ||
+	    strcmp(text(reader, file->sample_types[0]->type_text), "samples") !=
+		    0)
+		return false;
+	reader->is_weighted = true;
+	reader->per_sample = 1;
+	info->event = g_strdup(event);
+	info->weight_unit = is_lock ? WEIGHT_NS : WEIGHT_BYTES;
+	info->period = MAX(file->period, 0);
+	info->period_is_time = is_lock;
+	return true;
+}
+
+/* Converters write "cpu/count" for samples of time, mostly with no interval. */
+static bool counts_timer_samples(const char *type, const char *unit)
+{
+	return !strcmp(unit, "count") &&
+	       (!strcmp(type, "cpu") || !strcmp(type, "wall"));
+}
+
 /* Counts what pprof would show: the default sample type, or else the last. */
 static void choose_column(struct reader *reader, struct profile_info *info)
 {
@@ -80,6 +210,11 @@ static void choose_column(struct reader *reader, struct profile_info *info)
 		type = text(reader, file->period_type->type_text);
 		unit = text(reader, file->period_type->unit_text);
 		info->period = file->period;
+	} else if (counts_timer_samples(type, unit)) {
+		unit = file->period_type ?
+			       text(reader, file->period_type->unit_text) :
+			       "";
+		info->period = nanoseconds_in(unit) ? MAX(file->period, 0) : 0;
 	} else if (file->period_type && file->period > 0 &&
 		   !strcmp(unit, text(reader, file->period_type->unit_text)) &&
 		   strcmp(unit, "bytes") != 0) {
@@ -111,7 +246,8 @@ static void read_info(struct reader *reader)
 	info->absent = pprof_quality_read(comments);
 	info->start_us = MAX(reader->file->start_ns, 0) / 1000;
 	info->duration_us = MAX(reader->file->duration_ns, 0) / 1000;
-	choose_column(reader, info);
+	if (!choose_weights(reader, info))
+		choose_column(reader, info);
 }
 
 static enum symbol_kind kind_of_mapping(const char *name)
@@ -283,60 +419,96 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample,
 	}
 	stack = profile_stack(reader->profile, read_origin(reader, sample),
 			      (uint32_t *)frames->data, frames->len);
-	profile_count(reader->profile, stack,
-		      (double)sample->values[reader->column] /
-			      reader->per_sample);
+	profile_add(reader->profile,
+		    &(struct sample){
+			    .stack = stack,
+			    .count = (double)sample->values[reader->column] /
+				     reader->per_sample,
+			    .weight = reader->is_weighted ?
+					      MAX(sample->values[1], 0) :
+					      0,
+		    });
 	return true;
+}
+
+static bool read_samples(struct reader *reader, GError **error)
+{
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct field field = { 0 };
+	size_t number = 0;
+	bool ok = true;
+
+	while (ok && !reader->damaged && !profile_is_full(reader->profile) &&
+	       field_at(reader->data, reader->size, field.end, &field)) {
+		Pprof__Sample *sample;
+
+		if (field.number != FIELD_SAMPLE)
+			continue;
+		number++;
+		sample = unpack(reader, &pprof__sample__descriptor,
+				reader->data + field.content,
+				field.end - field.content);
+		ok = sample ? read_sample(reader, sample, frames, error) :
+			      refuse(reader, error);
+		pprof__sample__free_unpacked(sample,
+					     &reader->allowance.allocator);
+	}
+	if (!ok)
+		g_prefix_error(error, "sample %zu: ", number);
+	return ok;
 }
 
 static bool read_file(struct reader *reader, GError **error)
 {
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-
 	read_info(reader);
 	read_tables(reader);
-	for (size_t i = 0; !reader->damaged && i < reader->file->n_samples;
-	     i++) {
-		if (!read_sample(reader, reader->file->samples[i], frames,
-				 error)) {
-			g_prefix_error(error, "sample %zu: ", i + 1);
-			return false;
-		}
-	}
+	if (!read_samples(reader, error))
+		return false;
 	return !reader->damaged ||
 	       fail(error,
 		    "this pprof file is damaged: it refers to entries that are not there");
 }
 
-/* Text has no NUL; in pprof, that is the length of the first string. */
-bool pprof_recognises(const char *data, size_t size)
+/* Reads field by field, so that what is not pprof is refused where that shows. */
+static Pprof__Profile *unpack_tables(struct reader *reader,
+				     struct source *source)
 {
-	return memchr(data, '\0', size);
+	g_autoptr(GByteArray) tables = g_byte_array_new();
+	struct field field;
+
+	for (size_t at = 0;; at = field.end) {
+		reader->size = source_peek(source, at + FIELD_HEAD_BYTES,
+					   &reader->data);
+		if (reader->size == at)
+			break;
+		if (!field_at(reader->data, reader->size, at, &field) ||
+		    source_peek(source, field.end, &reader->data) < field.end)
+			return NULL;
+		if (field.number != FIELD_SAMPLE)
+			g_byte_array_append(tables, reader->data + at,
+					    field.end - at);
+	}
+	return unpack(reader, &pprof__profile__descriptor, tables->data,
+		      tables->len);
 }
 
-static bool refuse(const char *data, GError **error)
+/* Text can pass for a few fields, but has no bytes as low as their small numbers. */
+bool pprof_recognises(const uint8_t *head, size_t size)
 {
-	size_t line = 1;
+	struct field field = { 0 };
+	bool is_binary = false;
 
-	if (!strcmp(data, "FLR"))
-		return fail(
-			error,
-			"JFR is not read; convert it with 'jfrconv -o collapsed'");
-	for (; *data; data++)
-		line += *data == '\n';
-	return fail(
-		error,
-		"line %zu has a NUL byte, so this is neither collapsed text nor a whole pprof file",
-		line);
+	for (size_t i = 0; i < size; i++)
+		is_binary |= head[i] < '\t';
+	while (field.end + FIELD_HEAD_BYTES <= size || !field.end)
+		if (!field_at(head, size, field.end, &field))
+			return false;
+	return is_binary;
 }
 
-bool pprof_read(struct profile *profile, const char *data, size_t size,
-		GError **error)
+bool pprof_read(struct profile *profile, struct source *source, GError **error)
 {
-	Pprof__Profile *file =
-		pprof__profile__unpack(NULL, size, (const uint8_t *)data);
 	struct reader reader = {
-		.file = file,
 		.profile = profile,
 		.mappings = g_hash_table_new(g_int64_hash, g_int64_equal),
 		.functions = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -344,12 +516,37 @@ bool pprof_read(struct profile *profile, const char *data, size_t size,
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
 					      (GDestroyNotify)g_array_unref),
 	};
-	bool ok = file && file->n_sample_types ? read_file(&reader, error) :
-						 refuse(data, error);
+	Pprof__Profile *file = unpack_tables(&reader, source);
+	bool ok = source_check(source, error);
 
-	pprof__profile__free_unpacked(file, NULL);
+	reader.file = file;
+	ok = ok && (file && file->n_sample_types ? read_file(&reader, error) :
+						   refuse(&reader, error));
+	pprof__profile__free_unpacked(file, &reader.allowance.allocator);
 	g_hash_table_unref(reader.mappings);
 	g_hash_table_unref(reader.functions);
 	g_hash_table_unref(reader.locations);
 	return ok;
+}
+
+/* kjstack writes both fields at the start; other programs, anywhere. */
+bool pprof_span(struct source *source, int64_t *start_us, int64_t *end_us)
+{
+	int64_t duration_us = 0;
+	const uint8_t *data;
+	struct field field;
+
+	for (*start_us = 0; !*start_us || !duration_us;
+	     source_skip(source, field.end)) {
+		size_t size = source_peek(source, FIELD_HEAD_BYTES, &data);
+
+		if (!field_at(data, size, 0, &field))
+			break;
+		if (field.number == FIELD_START)
+			*start_us = MAX((int64_t)field.value, 0) / 1000;
+		if (field.number == FIELD_DURATION)
+			duration_us = MAX((int64_t)field.value, 0) / 1000;
+	}
+	*end_us = *start_us + duration_us;
+	return *start_us;
 }

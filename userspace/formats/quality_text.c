@@ -88,14 +88,18 @@ static double percent(double part, double total)
 static void warn_of_stacks(GPtrArray *warnings, const struct quality *quality)
 {
 	unsigned int flaw = quality_main_flaw(quality);
+	const char *remedy = flaws[flaw].remedy;
 	double unnamed = percent(quality->unnamed, quality->samples);
 
 	if (!quality->samples)
 		return;
+	if (quality->losses_unknown && flaws[flaw].kind == FLAW_TRUNCATED)
+		remedy =
+			"raise -j, or for the JDK's recorder -XX:FlightRecorderOptions:stackdepth";
 	if (quality_percent_whole(quality) < GOOD_PERCENT)
 		WARN(warnings, "%.2f%% of stacks are marked %s: %s. Remedy: %s",
 		     percent(quality->flawed[flaw], quality->samples),
-		     flaws[flaw].marker, flaws[flaw].cause, flaws[flaw].remedy);
+		     flaws[flaw].marker, flaws[flaw].cause, remedy);
 	/* In another profiler's file, [unknown] has other causes. */
 	if (unnamed > 100 - GOOD_PERCENT && knows_whole(quality))
 		WARN(warnings,
@@ -153,6 +157,10 @@ char **quality_warnings(const struct quality *quality)
 	warn_of_stacks(warnings, quality);
 	warn_of_losses(warnings, quality);
 	warn_of_coverage(warnings, quality);
+	if (quality->damaged)
+		WARN(warnings,
+		     "a file was damaged or unfinished, so samples are missing. "
+		     "Remedy: copy it again, once its recorder has ended");
 	g_ptr_array_add(warnings, NULL);
 	return (char **)g_ptr_array_free(warnings, FALSE);
 }

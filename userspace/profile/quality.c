@@ -75,6 +75,7 @@ void quality_add(struct quality *sum, const struct quality *part, double scale)
 	sum->disabled_ns += part->disabled_ns;
 	sum->unsampled_cpus = MAX(sum->unsampled_cpus, part->unsampled_cpus);
 	sum->dropped_or_skipped |= part->dropped_or_skipped;
+	sum->damaged |= part->damaged;
 	sum->losses_unknown |= part->losses_unknown;
 }
 

@@ -27,6 +27,7 @@ struct quality {
 	uint32_t unsampled_cpus;
 
 	bool dropped_or_skipped; /* version 1 files count both as dropped */
+	bool damaged;		 /* some file could be read only in part */
 	bool losses_unknown;	 /* some file does not say what was not seen */
 };
 
