@@ -6,7 +6,7 @@
 #include "formats/writers.h"
 
 #define CHOICES \
-	"flamegraph (.html), collapsed (.collapsed), pprof (.pb.gz), jfr (.jfr) or flat (.txt)"
+	"flamegraph (.html), collapsed (.collapsed), pprof (.pb.gz), jfr (.jfr), otlp (.otlp) or flat (.txt)"
 
 /* A file is read by the first format that recognises it, else as collapsed. */
 const struct format formats[] = {
@@ -27,6 +27,11 @@ const struct format formats[] = {
 	  .recognises = pprof_recognises,
 	  .read = pprof_read,
 	  .span = pprof_span },
+	{ .names = { "otlp" },
+	  .extensions = { ".otlp" },
+	  .store = otlp_write,
+	  .has_times = true,
+	  .has_events = true },
 	{ .names = { "jfr" },
 	  .extensions = { ".jfr" },
 	  .extend = jfr_extend,

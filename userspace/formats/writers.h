@@ -20,5 +20,7 @@ struct table_size {
 
 /* Reads what -o may ask of a table, such as "flat=10,traces". */
 bool table_parse_size(const char *name, struct table_size *size);
+void otlp_write(FILE *stream, struct profile *profile,
+		const struct output_options *options);
 
 #endif
