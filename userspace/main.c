@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands/commands.h"
 #include "uapi/jstack.h"
@@ -18,6 +19,29 @@ static int show_version(int argc, char **argv, GError **error)
 	return EXIT_SUCCESS;
 }
 
+static int dispatch(int argc, char **argv, GError **error);
+
+/* "help", or "help COMMAND". */
+static int show_help(int argc, char **argv, GError **error)
+{
+	char *words[] = { "kjstack",
+			  argc > 1 && strcmp(argv[1], "help") != 0 ? argv[1] :
+								     "record",
+			  "--help", NULL };
+
+	return dispatch(3, words, error);
+}
+
+/* asprof drives an agent that stays in the JVM, and has actions for that. */
+static int explain_action(int argc, char **argv, GError **error)
+{
+	fail(error,
+	     "there is no '%s': kjstack records for as long as it runs, and writes when it ends. "
+	     "Start it with 'kjstack -d 1h -f profile.html PID &', and stop it early with 'kill -INT %%1' or Ctrl-C",
+	     argv[0]);
+	return EXIT_FAILURE;
+}
+
 static const struct command commands[] = {
 	{ .name = "record", .run = command_record },
 	{ .name = "list", .run = command_list },
@@ -27,7 +51,17 @@ static const struct command commands[] = {
 	{ .name = "diff", .run = command_diff },
 	{ .name = "decode", .run = command_decode },
 	{ .name = "doctor", .run = command_doctor },
+	{ .name = "help", .run = show_help },
 	{ .name = "--version", .run = show_version },
+	{ .name = "version", .run = show_version },
+	/* asprof's words. */
+	{ .name = "-v", .run = show_version },
+	{ .name = "collect", .run = command_record },
+	{ .name = "start", .run = explain_action },
+	{ .name = "resume", .run = explain_action },
+	{ .name = "stop", .run = explain_action },
+	{ .name = "dump", .run = explain_action },
+	{ .name = "status", .run = explain_action },
 };
 
 static int dispatch(int argc, char **argv, GError **error)

@@ -3,6 +3,7 @@
 
 import subprocess
 
+from jfr_files import Chunk, trace
 from support import COLLAPSED, PPROF, Case, message, section
 
 
@@ -78,6 +79,21 @@ class Pprof(Case):
         self.assertEqual(self.kjstack("diff", "--group-processes", "-o", "collapsed", cron, shop),
                          "[a.Cron];work 2 0\n[shop.jar];work 0 3\n")
         self.assertIn("accounting for 6ns,", self.pprof("-top", "-tagfocus=main=shop", "p.pb.gz"))
+
+    def test_counts_of_samples_are_compared_by_share(self):
+        converted = self.file(foreign(7, 0, unit=b"count"))
+        result = self.start("diff", "-o", "collapsed", converted, PPROF)
+        self.assertIn("shares are compared", result.stderr)
+        self.assertIn("work 100 0\n", result.stdout)
+        self.assertIn("work 7\n", self.collapse(PPROF, converted))
+
+    def test_weights_are_stored(self):
+        chunk = Chunk()
+        for size in 100, 300:
+            chunk.add("jdk.ObjectAllocationSample", 0, 0, trace("h"), ("t", 1), "[B", size)
+        self.kjstack("report", "-f", "alloc.pb.gz", self.file(chunk.build()))
+        self.assertEqual(self.collapse("alloc.pb.gz"), "a/B.h;byte[] 2\n")
+        self.assertEqual(self.collapse("--total", "alloc.pb.gz"), "a/B.h;byte[] 400\n")
 
     def test_refusals(self):
         wall = self.file(foreign(1, 1, event=b"wall"))

@@ -4,6 +4,7 @@
 import gzip
 import os
 import random
+import resource
 import subprocess
 from collections import Counter
 
@@ -42,11 +43,39 @@ class Reading(Case):
 
     def test_lambdas_lose_their_addresses(self):
         tails = ("$7/1831932724", "$7.1831932724", "$12/0x0000000800c01234", "$3.0x00007f0a1c00",
-                 "/0x00007f5e14000a00", ".0x000000003f040210", "$9+0x0000000800c01234", "$41", "")
+                 "/0x00007f5e14000a00", ".0x000000003f040210", "$9+0x0000000800c01234", "$41", "",
+                 "$9+0x0000000800c01234/1831932724")
         lines = [f"a/B$$Lambda{tail}.run;LambdaForm$MH{address}.invoke;B.lambda$main$0 1\n"
                  for tail in tails for address in ("/0x0000000800c04400", "/12345")]
         self.assertEqual(self.collapse(self.file("".join(lines))),
-                         "a/B$$Lambda.run;LambdaForm$MH.invoke;B.lambda$main$0 18\n")
+                         "a/B$$Lambda.run;LambdaForm$MH.invoke;B.lambda$main$0 20\n")
+
+    def test_samples_without_a_stack_are_kept(self):
+        for content in ("a;b 3\n 7\n", " 7\r\na;b 3", "\ufeff\t7\na;b 3\n", "a;b 3\n; 3\n 4\n"):
+            with self.subTest(content):
+                self.assertEqual(self.collapse(self.file(content)), "[unknown] 7\na;b 3\n")
+        self.assertEqual(self.collapse("--group-threads", self.file("[t-1 tid=5] 2\n")),
+                         "[t-#];[unknown] 2\n")
+
+    def test_a_semicolon_in_a_java_name_parts_no_frames(self):
+        for given, read in (
+                ("java;Ljava/io/Reader;::read", "java;java/io/Reader.read"),
+                ("LMain;::main;La/B$C;::<init>_[j];f", "Main.main;a/B$C.<init>_[j];f"),
+                ("La/B:::c;a/B:::d", "a/B.c;a/B.d"),
+                ("La/B$$Lambda$3/0x0000000800c01234;::run", "a/B$$Lambda.run"),
+                ("La/B;::c->La/D;::e", "a/B.c->a/D.e"),
+                ("a/B.c(La/D;[La/E;I)V;f", "a/B.c(La/D|[La/E|I)V;f"),
+                ("a/B.c()La/D;;a/B.e()La/D;", "a/B.c()La/D|;a/B.e()La/D|"),
+                ("Lock::wait;::operator new;f(Lock);g(int)", None)):
+            with self.subTest(given):
+                self.assertEqual(self.collapse(self.file(given + " 5\n")), f"{read or given} 5\n")
+        self.assertEqual(self.collapse("-s", self.file("Ljava/io/Reader;::read 5")),
+                         "Reader.read 5\n")
+
+    def test_lines_that_straddle_blocks(self):
+        lines = "".join(f"{n:06};{'f' * (n * 37 % 9000 + 1)} 1\n" for n in range(400))
+        for content in lines, lines.replace("\n", "\r"), gzip.compress(lines.encode()):
+            self.assertEqual(self.collapse(self.file(content)), lines)
 
     def test_bad_bytes_become_text(self):
         self.assertEqual(self.collapse(self.file(b"\x01a\xff\x1b[2J 1\n")),
@@ -63,7 +92,7 @@ class Reading(Case):
     def test_other_files_are_refused_by_name(self):
         whole = gzip.decompress(PPROF.read_bytes())
         for content, cause in (("a 1 2\nb 0 4\n", "two counts"), ("<!DOCTYPE html>", "flame graph"),
-                               (b"FLR\0\0\2", "jfrconv"), (PPROF.read_bytes()[:-9], "cut short"),
+                               (b"FLR\0\0\2", "offset 0"), (PPROF.read_bytes()[:-9], "cut short"),
                                (whole[:-3], "whole pprof")):
             with self.subTest(cause):
                 self.refuses(cause, "report", self.file(content))
@@ -72,6 +101,55 @@ class Reading(Case):
         self.refuses("name the profiles", "report")
         os.truncate(self.file(""), 3 << 30)
         self.refuses("limit of 2 GiB", "report", "in.collapsed")
+
+
+class MemoryCap(Case):
+    """Under ulimit -v, where running out of memory would be an abort."""
+
+    def start(self, *args, **options):
+        cap = 100 << 20
+        return super().start(*args, **options,
+                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)))
+
+    def bomb(self, head, block):
+        """3 GiB, as gzip members of a mebibyte."""
+        member = gzip.compress(block * ((1 << 20) // len(block)))
+        return self.file(gzip.compress(head) + member * 3072)
+
+    def test_what_is_no_profile_is_refused_at_its_start(self):
+        self.refuses("line 1: it has a NUL", "report", "/dev/zero")
+        self.refuses("line 2: it has a NUL", "report", self.bomb(b"a 1\n", b"\0"))
+        self.refuses("line 1: it is longer than the limit", "report", self.bomb(b"", b"a"))
+
+    def test_what_must_be_held_is_refused_at_the_cap(self):
+        start = b"FLR\0\0\2\0\0" + (1 << 30).to_bytes(8, "big")
+        for head, block in ((b"\xff\xfe", b"a\0"), (start, b"\0"), (b"\n\0", b"\x12\0")):
+            with self.subTest(head):
+                self.refuses("limit of 20 MiB that ulimit", "report", self.bomb(head, block))
+        # Two bytes each in the file, and dozens once unpacked.
+        self.refuses("ulimit", "report", self.file(b"\n\0" + b"\x22\0" * (2 << 20)))
+        stacks = "".join(f"{n % 700};{n // 700} 1\n" for n in range(200_000))
+        self.refuses("ulimit", "report", self.file(stacks))
+
+    def test_text_is_read_as_a_stream(self):
+        line = "main;" + "f" * 4000 + " 1\n"
+        path = self.file(gzip.compress(line.encode() * 250) * 120)
+        self.assertEqual(self.collapse(path), line.replace(" 1", " 30000"))
+
+    def test_a_cut_gzip_file_is_not_taken_at_its_last_word(self):
+        text = b"".join(b"# %x\n" % random.Random(1).getrandbits(400) for _ in range(50_000))
+        path = self.file(gzip.compress(text, 0)[:2_500_000] + b"\xf0" * 4)
+        self.refuses("cut short", "report", path)
+
+
+class Typing(Case):
+    def test_help(self):
+        self.assertEqual(self.kjstack("help"), self.kjstack("--help"))
+        self.assertEqual(self.kjstack("help", "diff"), self.kjstack("diff", "--help"))
+
+    def test_asprofs_actions_say_what_to_type(self):
+        for words in ["start", "1"], ["stop"], ["status", "1"], ["dump", "-o", "flat", "1"]:
+            self.refuses("kjstack -d 1h -f profile.html PID", *words)
 
 
 class Shaping(Case):
@@ -83,6 +161,22 @@ class Shaping(Case):
             with self.subTest(flags):
                 lines = self.collapse(*flags, path).splitlines()
                 self.assertEqual(sum(int(line.split()[-1]) for line in lines), total)
+
+    def test_dots_and_slashes_match_each_other(self):
+        path = self.file("org/h2/Db.run 1\norg.h2.Db.run 2\norgXh2/Db.run 4\n")
+        for pattern in "org.h2.*", "org/h2/*", "org.h2.Db.run":
+            self.assertEqual(self.collapse("-I", pattern, path),
+                             "org.h2.Db.run 2\norg/h2/Db.run 1\n")
+            self.assertEqual(self.collapse("-X", pattern, path), "orgXh2/Db.run 4\n")
+
+    def test_an_empty_result_says_why(self):
+        path = self.file(CLEAN)
+        for args, why in ((["report", "-I", "mai"], "no frame matches -I 'mai'"),
+                          (["report", "-X", "m*"], "-X 'm*' leaves out every stack\n"),
+                          (["report", "-I", "c", "-X", "a*"], "every stack that -I keeps"),
+                          (["diff", "-I", "mai", path], "no frame matches")):
+            self.assertIn(why, self.start(*args, path).stderr)
+        self.assertEqual(self.start("report", "-I", "c", path).stderr, "")
 
     def test_simple_names_spare_native_frames(self):
         path = self.file("a/b/C.<init>;a.b.C.d;/usr/lib/libz.so.1;f.part.0;I2C/C2I adapters 1\n")
@@ -158,6 +252,25 @@ class Diff(Case):
     def test_normalised_and_by_thread_name(self):
         self.assertEqual(self.kjstack("diff", "--normalize", "-t", "-o", "collapsed", *self.pair),
                          "[t];m;gone 12 0\n[t];m;new 0 5\n[t];m;same 20 10\n[t];m;up 8 25\n")
+
+    def test_generated_classes_match_across_runs(self):
+        def pair(names, *numbers):
+            return [self.file("".join(f"m;{name.format(n)} 5\n" for name in names), n)
+                    for n in numbers]
+
+        for paths in (pair(("jdk/internal/reflect/GeneratedMethodAccessor{}.invoke",
+                            "sun.reflect.GeneratedSerializationConstructorAccessor{}.newInstance",
+                            "com/sun/proxy/$Proxy{}.get", "jdk/proxy{0}/$Proxy{0}.get",
+                            "Svc$$SpringCGLIB$${0}.CGLIB$get${0}", "Svc_$$_jvst3a_{}.get"),
+                           "3", "12"),
+                      pair(("Svc$$EnhancerBySpringCGLIB$${}.get", "Svc$$FastClassByCGLIB$${}.get",
+                            "Svc$$EnhancerByGuice$${}.get", "Order$HibernateProxy${}.id",
+                            "Svc$ByteBuddy${0}$auxiliary${0}.call"), "a1b2c3d4", "9f00e1b")):
+            rows = self.kjstack("diff", "-o", "collapsed", *paths).splitlines()
+            self.assertEqual({row[-4:] for row in rows}, {" 5 5"})
+            self.assertEqual(len(rows), len(paths[0].read_text().splitlines()))
+        paths = pair(("Outer${}.run", "B.lambda$main${}", "Proxy{}.get", "sha{}"), "1", "2")
+        self.assertNotIn(" 5 5", self.kjstack("diff", "-o", "collapsed", *paths))
 
     def test_an_empty_side(self):
         self.assertEqual(self.kjstack("diff", "-n", "-o", "collapsed", self.file("x 2"),

@@ -64,6 +64,18 @@ static void values_take_units(void **state)
 	assert_int_equal(options.duration_us, 0);
 }
 
+static void asprofs_spellings_work(void **state)
+{
+	assert_null(parse("-e itimer -i 1000000 --loop 1m -f p-%n{5}.jfr 1"));
+	assert_string_equal(options.events[EVENT_PERF]->name, "cpu");
+	assert_int_equal(options.periods[EVENT_PERF], 1000000);
+
+	assert_null(
+		parse("-e ctimer,wall -i 250000,20ms --loop 1m -f %n.html 1"));
+	assert_string_equal(options.events[EVENT_PERF]->name, "cpu");
+	assert_int_equal(options.periods[EVENT_PERF], 250000);
+}
+
 static void several_events_have_their_own_intervals(void **state)
 {
 	assert_null(parse("-e wall,cpu 1"));
@@ -98,6 +110,7 @@ static void bad_values_are_named(void **state)
 		{ "--state waiting 1", "-e wall" },
 		{ "-e wall --state asleep 1", "'asleep'" },
 		{ "--loop 1m -f p.html 1", "%t" },
+		{ "--loop 1m -f 100%%n.html 1", "%t" },
 		{ "-e cpu,cycles 1", "does not go with cpu" },
 		{ "-e wall,cycles 1", "does not go with cycles" },
 		{ "-e cpu, 1", "no event ''" },
@@ -124,6 +137,7 @@ int main(void)
 		cmocka_unit_test(defaults_are_asprofs),
 		cmocka_unit_test(a_command_keeps_its_own_flags),
 		cmocka_unit_test(values_take_units),
+		cmocka_unit_test(asprofs_spellings_work),
 		cmocka_unit_test(several_events_have_their_own_intervals),
 		cmocka_unit_test(bad_values_are_named),
 	};

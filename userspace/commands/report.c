@@ -102,8 +102,9 @@ int command_report(int argc, char **argv, GError **error)
 
 	g_set_prgname("kjstack report");
 	g_option_context_set_summary(
-		context, "Adds up collapsed or pprof files ('-' is standard "
-			 "input), and writes the sum in any format.");
+		context,
+		"Adds up JFR, pprof or collapsed files ('-' is standard "
+		"input), and writes the sum in any format.");
 	return parse(&request, context, argc, argv, error) &&
 			       report(&request, error) ?
 		       EXIT_SUCCESS :
@@ -145,7 +146,9 @@ static bool diff(struct request *request, GError **error)
 		return false;
 	if (!request->options.normalize &&
 	    !profile_info(before)->period != !profile_info(after)->period)
-		notice("only one file gives its interval, so samples are compared, not times");
+		notice("only one file gives its interval, so %s are compared, not times",
+		       output_compares_shares(before, after) ? "shares" :
+							       "samples");
 	if (!output_write_diff(request->output, before, after, error))
 		return false;
 	if (!output_format(request->output)->shows_quality) {
@@ -172,7 +175,7 @@ int command_diff(int argc, char **argv, GError **error)
 	g_set_prgname("kjstack diff");
 	g_option_context_set_summary(
 		context, "Shows what grew and what shrank between two "
-			 "collapsed or pprof files.");
+			 "JFR, pprof or collapsed files.");
 	g_option_context_add_main_entries(context, entries, NULL);
 	return parse(&request, context, argc, argv, error) &&
 			       diff(&request, error) ?

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/label.h"
+#include "util/error.h"
 
 /* What is true of a frame, and so of any stack that holds it. */
 enum trait {
@@ -11,11 +12,22 @@ enum trait {
 	TRAIT_EXCLUDED = 1 << 1,
 };
 
+static char *dotted(const char *text)
+{
+	return g_strdelimit(g_strdup(text), "/", '.');
+}
+
+/* People write a package with dots, and the JVM with slashes. */
 static bool any_matches(char **patterns, const char *text)
 {
-	for (; patterns && *patterns; patterns++)
-		if (g_pattern_match_simple(*patterns, text))
+	g_autofree char *name = patterns ? dotted(text) : NULL;
+
+	for (; patterns && *patterns; patterns++) {
+		g_autofree char *pattern = dotted(*patterns);
+
+		if (g_pattern_match_simple(pattern, name))
 			return true;
+	}
 	return false;
 }
 
@@ -90,4 +102,37 @@ bool *filter_rejects(const struct profile *profile,
 		rejected[id] = traits != TRAIT_INCLUDED;
 	}
 	return rejected;
+}
+
+bool filter_keeps_any(const struct profile *profile,
+		      const struct output_options *options)
+{
+	g_autofree bool *rejected = filter_rejects(profile, options);
+
+	for (uint32_t id = 0; id < profile_n_stacks(profile); id++)
+		if (!rejected[id])
+			return true;
+	return false;
+}
+
+void filter_explain(const struct profile *profile,
+		    const struct output_options *options)
+{
+	struct output_options only_include = *options;
+	g_autofree char *patterns = NULL;
+
+	if ((!options->include && !options->exclude) ||
+	    !profile_n_stacks(profile) || filter_keeps_any(profile, options))
+		return;
+	only_include.exclude = NULL;
+	if (filter_keeps_any(profile, &only_include)) {
+		patterns = g_strjoinv("' -X '", options->exclude);
+		notice("-X '%s' leaves out every stack%s", patterns,
+		       options->include ? " that -I keeps" : "");
+		return;
+	}
+	patterns = g_strjoinv("' -I '", options->include);
+	notice("no frame matches -I '%s'. A pattern is a whole name with * and ?, not a regular "
+	       "expression, as in '*HashMap*' or 'org.h2.*'; a thread's name matches only with -t",
+	       patterns);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/chunk.h"
+#include "formats/filter.h"
 #include "formats/hook.h"
 #include "formats/series.h"
 #include "formats/view.h"
@@ -112,6 +113,16 @@ static struct output_options options_for(const struct output *output,
 	return options;
 }
 
+/* Collapsed text has no event either, and is taken to share the other's interval. */
+bool output_compares_shares(struct profile *before, struct profile *after)
+{
+	const struct profile_info *a = profile_info(before),
+				  *b = profile_info(after);
+
+	return a->event && b->event && !a->weight_unit &&
+	       !a->period != !b->period;
+}
+
 static void render(FILE *stream, const struct output *output,
 		   struct profile *before, struct profile *profile)
 {
@@ -120,6 +131,7 @@ static void render(FILE *stream, const struct output *output,
 	struct view *view;
 
 	options.without_ids = before != NULL;
+	options.normalize |= before && output_compares_shares(before, profile);
 	if (format->store) {
 		format->store(stream, profile, &options);
 		return;
@@ -202,6 +214,7 @@ static bool write_file(struct output *output, struct profile *before,
 		       struct profile *profile, GError **error)
 {
 	const struct profile_info *info = profile_info(profile);
+	struct output_options options = options_for(output, profile);
 	bool ok = fill_file(output, before, profile, error) &&
 		  file_commit(&output->file, error);
 	int64_t start_us = output->start_us;
@@ -211,6 +224,8 @@ static bool write_file(struct output *output, struct profile *before,
 	if (!ok)
 		return false;
 
+	if (!before || !filter_keeps_any(before, &options))
+		filter_explain(profile, &options);
 	output->series.sequence++;
 	g_free(output->path);
 	output->path = g_steal_pointer(&output->name);

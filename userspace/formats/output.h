@@ -26,6 +26,8 @@ bool output_write(struct output *output, struct profile *profile,
 		  GError **error);
 bool output_write_diff(struct output *output, struct profile *before,
 		       struct profile *after, GError **error);
+/* True if only one gives its interval. That diff is normalised unasked. */
+bool output_compares_shares(struct profile *before, struct profile *after);
 
 /*
  * A format that can extend a file takes a profile while it is still recorded.

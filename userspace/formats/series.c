@@ -102,6 +102,13 @@ static struct expansion expand(const struct series *series, time_t seconds)
 	return result;
 }
 
+bool series_varies(const char *pattern)
+{
+	auto_expansion name = expand(&(struct series){ .pattern = pattern }, 0);
+
+	return name.varies;
+}
+
 bool series_check(const struct series *series, unsigned int keep,
 		  GError **error)
 {

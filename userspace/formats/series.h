@@ -14,6 +14,8 @@ struct series {
 	unsigned int sequence;
 };
 
+/* Does it give each file another name? */
+bool series_varies(const char *pattern);
 bool series_check(const struct series *series, unsigned int keep,
 		  GError **error);
 /* The name, to be freed, for a profile that started at @seconds. */

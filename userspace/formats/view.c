@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "formats/filter.h"
+#include "formats/frame.h"
 #include "formats/label.h"
 #include "util/text.h"
 
@@ -58,13 +59,16 @@ static void name_symbol(const struct view *view, GArray *pending,
 	const struct output_options *options = view->options;
 	bool annotate = options->annotate &&
 			view->format->kinds != KINDS_BY_COLOUR;
-	g_autofree char *descriptor = NULL, *label = NULL, *text = NULL;
+	g_autofree char *descriptor = NULL, *name = NULL, *label = NULL,
+			*text = NULL;
 
 	if (symbol.descriptor && view->format->joins_frames) {
 		descriptor =
 			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
 		symbol.descriptor = descriptor;
 	}
+	if (options->without_ids)
+		symbol.name = name = frame_without_numbers(symbol.name);
 	label = label_symbol(&symbol, options);
 	text = g_strconcat(label, label_suffix(symbol.kind, annotate), NULL);
 	add_name(view, pending, text, symbol.kind, id);

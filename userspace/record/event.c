@@ -45,6 +45,9 @@ const struct event *event_named(const char *name, GError **error)
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 
+	/* asprof's other ways to sample CPU time. */
+	if (g_str_equal(name, "itimer") || g_str_equal(name, "ctimer"))
+		name = "cpu";
 	for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
 		if (g_str_equal(name, events[i].name))
 			return &events[i];

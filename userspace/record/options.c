@@ -3,11 +3,14 @@
 
 #include <string.h>
 
+#include "formats/series.h"
 #include "hotspot/jvm_list.h"
 #include "uapi/jstack.h"
 #include "util/parse.h"
 
 #define DEFAULT_DURATION_US (60LL * G_USEC_PER_SEC)
+/* To asprof a bare -i is nanoseconds. Who types a smaller one means another unit. */
+#define MIN_BARE_NS 10000
 
 /* The flags that take a value, as they were typed. */
 struct typed {
@@ -32,6 +35,7 @@ static const char other_commands[] =
 	"  types PID            Show the argument types of the hottest methods\n"
 	"  report FILE...       Merge stored profiles, and draw them\n"
 	"  diff BEFORE AFTER    Draw what grew and what shrank\n"
+	"  split FILE PREFIX    Cut a stored profile to fit a server's limits\n"
 	"  decode [FILE|-]      Print a raw stream from " JSTACK_DEVICE "\n"
 	"  doctor [PID]         Find out why profiling does not work\n";
 
@@ -117,10 +121,10 @@ static bool parse_times(struct record_options *options,
 	if (typed->loop && options->loop_us < G_USEC_PER_SEC)
 		return fail(error, "--loop takes 1s or more, not '%s'",
 			    typed->loop);
-	if (typed->loop && !(file && strstr(file, "%t")))
+	if (typed->loop && !(file && series_varies(file)))
 		return fail(
 			error,
-			"--loop needs a file name with %%t in it, as in -f profile-%%t.pb.gz");
+			"--loop needs a file name with %%t or %%n in it, as in -f profile-%%t.pb.gz");
 	return true;
 }
 
@@ -144,9 +148,12 @@ static bool add_event(struct record_options *options, const char *name,
 static bool parse_period(struct record_options *options, enum event_kind kind,
 			 const char *text, GError **error)
 {
+	bool is_bare_ns = g_ascii_string_to_unsigned(text, 10, MIN_BARE_NS,
+						     G_MAXUINT64, NULL, NULL);
+
 	if (event_is_timer(options->events[kind]))
-		return parse_time("-i", text, 0, &options->periods[kind],
-				  error);
+		return parse_time("-i", text, is_bare_ns,
+				  &options->periods[kind], error);
 	return parse_count("-i", text, &options->periods[kind], error);
 }
 
