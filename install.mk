@@ -18,14 +18,16 @@ install-kjstack: $(O)/kjstack
 	install -D -m 755 $(O)/kjstack $(prefix)/bin/kjstack
 	install -D -m 644 docs/kjstack.1 $(prefix)/share/man/man1/kjstack.1
 	install -D -m 644 uapi/jstack.h $(prefix)/include/linux/jstack.h
-	install -D -m 755 contrib/kjstack-pyroscope $(prefix)/bin/kjstack-pyroscope
+	install -D -m 755 contrib/kjstack-upload $(prefix)/bin/kjstack-pyroscope
+	ln -sf kjstack-pyroscope $(prefix)/bin/kjstack-otlp
 	install -D -m 644 -t $(prefix)/share/doc/jstack docs/*.md
 	sed 's|/usr/bin/|$(PREFIX)/bin/|; s|/usr/share/|$(PREFIX)/share/|' contrib/kjstack.service | \
 		install -D -m 644 /dev/stdin $(DESTDIR)$(UNIT_DIR)/kjstack.service
 
 uninstall-kjstack:
-	rm -rf $(addprefix $(prefix)/,bin/kjstack bin/kjstack-pyroscope share/man/man1/kjstack.1 \
-		include/linux/jstack.h share/doc/jstack) $(DESTDIR)$(UNIT_DIR)/kjstack.service
+	rm -rf $(addprefix $(prefix)/,bin/kjstack bin/kjstack-pyroscope bin/kjstack-otlp \
+		share/man/man1/kjstack.1 include/linux/jstack.h share/doc/jstack) \
+		$(DESTDIR)$(UNIT_DIR)/kjstack.service
 
 # DKMS would keep what it has built from an earlier copy, so that goes first.
 install-dkms: uninstall-dkms $(if $(DESTDIR),,have-dkms $(KDIR)/Makefile)

@@ -49,6 +49,7 @@ static const struct command commands[] = {
 	{ .name = "types", .run = command_types },
 	{ .name = "report", .run = command_report },
 	{ .name = "diff", .run = command_diff },
+	{ .name = "split", .run = command_split },
 	{ .name = "decode", .run = command_decode },
 	{ .name = "doctor", .run = command_doctor },
 	{ .name = "help", .run = show_help },

@@ -10,6 +10,7 @@ int command_record(int argc, char **argv, GError **error);
 int command_decode(int argc, char **argv, GError **error);
 int command_report(int argc, char **argv, GError **error);
 int command_diff(int argc, char **argv, GError **error);
+int command_split(int argc, char **argv, GError **error);
 int command_list(int argc, char **argv, GError **error);
 int command_doctor(int argc, char **argv, GError **error);
 int command_threads(int argc, char **argv, GError **error);

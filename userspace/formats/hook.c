@@ -2,6 +2,7 @@
 #include "formats/hook.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -90,6 +91,7 @@ void hook_run(struct hook *hook, const char *path, int64_t start_us,
 	      int64_t end_us)
 {
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	g_autofree char *self = realpath("/proc/self/exe", NULL);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autoptr(GError) error = NULL;
 	g_auto(GStrv) argv = NULL, environment = NULL;
@@ -106,6 +108,10 @@ void hook_run(struct hook *hook, const char *path, int64_t start_us,
 	argv = g_strv_builder_end(builder);
 	environment = with_time(g_get_environ(), "KJSTACK_START", start_us);
 	environment = with_time(environment, "KJSTACK_END", end_us);
+	/* The uploaders convert and split with it. */
+	if (self)
+		environment =
+			g_environ_setenv(environment, "KJSTACK", self, FALSE);
 	if (g_spawn_async(NULL, argv, environment,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
 			  prepare_child, NULL, &pid, &error))
