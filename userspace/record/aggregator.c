@@ -58,6 +58,7 @@ void aggregator_open(struct aggregator *aggregator,
 		.wants_positions = format->store || output->lines ||
 				   output->bci,
 		.wants_times = format->has_times,
+		.wants_pauses = format->has_times || format->for_terminal,
 	};
 	begin_profiles(aggregator);
 }
@@ -111,6 +112,12 @@ void aggregator_count(struct aggregator *aggregator, enum event_kind kind,
 		aggregator->several_pids = aggregator->first_pid;
 		aggregator->first_pid = aggregator->first_pid ?: pid;
 	}
+}
+
+void aggregator_add_pause(struct aggregator *aggregator, struct pause pause)
+{
+	pause.start_ns += aggregator->epoch_ns;
+	profile_add_pause(aggregator->profile, &pause);
 }
 
 void aggregator_count_lost(struct aggregator *aggregator, enum event_kind kind,

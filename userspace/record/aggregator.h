@@ -17,6 +17,7 @@ struct aggregator {
 	bool wants_threads;
 	bool wants_positions;
 	bool wants_times;
+	bool wants_pauses;
 
 	uint64_t samples;     /* of the whole run */
 	uint64_t disabled_ns; /* the module's count when this profile began */
@@ -43,6 +44,8 @@ bool aggregator_wants_state(const struct aggregator *aggregator,
 /* @sample's time is CLOCK_MONOTONIC. */
 void aggregator_count(struct aggregator *aggregator, enum event_kind kind,
 		      pid_t pid, struct sample sample);
+/* @pause's time is too. */
+void aggregator_add_pause(struct aggregator *aggregator, struct pause pause);
 /* One of the module's samples is @share of one of this event's. */
 void aggregator_count_lost(struct aggregator *aggregator, enum event_kind kind,
 			   const struct jstack_lost *lost, double share);

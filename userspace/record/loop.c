@@ -196,6 +196,7 @@ static void rotate(struct loop *loop)
 
 	if (loop->ticker)
 		ticker_settle(loop->ticker, false);
+	process_set_read_pauses(&recorder->processes);
 	writer_start(&recorder->writer, close_profile(recorder));
 	priority_report_starvation();
 }
@@ -210,6 +211,7 @@ static void stop_sampling(struct loop *loop)
 		if (!drain_once(&recorder->drain))
 			g_usleep(DRAIN_GAP_US);
 	session_stop(recorder->session);
+	process_set_read_pauses(&recorder->processes);
 	while (drain_once(&recorder->drain))
 		;
 	if (loop->ticker)

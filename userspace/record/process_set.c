@@ -138,12 +138,18 @@ void process_set_catch_up(struct process_set *set)
 	}
 }
 
+void process_set_read_pauses(struct process_set *set)
+{
+	for (unsigned int i = 0; i < set->all->len; i++)
+		sampled_process_read_pauses(at(set, i));
+}
+
 int64_t process_set_due_us(const struct process_set *set)
 {
 	int64_t now = g_get_monotonic_time(), due = G_MAXINT64;
 
 	for (unsigned int i = 0; i < set->all->len; i++)
-		due = MIN(due, learner_due_us(&at(set, i)->learner, now));
+		due = MIN(due, sampled_process_due_us(at(set, i), now));
 	return due;
 }
 

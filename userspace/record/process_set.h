@@ -32,6 +32,7 @@ void process_set_adopt_children(struct process_set *set);
 /* Catches up with each, and tells when that is next needed if no sample comes. */
 void process_set_catch_up(struct process_set *set);
 int64_t process_set_due_us(const struct process_set *set);
+void process_set_read_pauses(struct process_set *set);
 
 /* Returns whether any has exited, exec'd or failed. Read its last samples next. */
 bool process_set_mark_ended(struct process_set *set);

@@ -4,6 +4,20 @@
 #include "hotspot/inlining.h"
 #include "hotspot/jvm_list.h"
 #include "hotspot/main_class.h"
+#include "hotspot/pause_watch.h"
+
+/* Pauses are read this much early or late, rather than wake the reader for them. */
+#define PAUSE_SLACK_US 20000
+
+static void watch_pauses(struct sampled_process *sampled, struct jvm *jvm)
+{
+	pid_t pid = process_pid(sampled->process);
+
+	sampled->pauses = pause_watch_new(jvm);
+	if (!sampled->pauses && process_is_current(sampled->process))
+		notice("the pauses of JVM %d are not recorded: that takes -XX:+UsePerfData, or the symbols of libjvm",
+		       pid);
+}
 
 static void read_jvm(struct sampled_process *sampled)
 {
@@ -19,6 +33,8 @@ static void read_jvm(struct sampled_process *sampled)
 			sampled->old_code = old_code_new(description->jvm);
 		sampled->aggregator->inlining_is_approximate |=
 			!jvm_inlining_is_exact(description->jvm);
+		if (sampled->aggregator->wants_pauses)
+			watch_pauses(sampled, description->jvm);
 		sampled->read_flags = true;
 	}
 }
@@ -54,6 +70,7 @@ void sampled_process_close(struct sampled_process *sampled)
 {
 	for (int kind = 0; kind < EVENT_KINDS; kind++)
 		g_clear_pointer(&sampled->stacks[kind], stacks_free);
+	pause_watch_free(sampled->pauses);
 	old_code_free(sampled->old_code);
 	namer_free(sampled->namer);
 	learner_close(&sampled->learner);
@@ -62,10 +79,42 @@ void sampled_process_close(struct sampled_process *sampled)
 	g_free(sampled);
 }
 
+void sampled_process_read_pauses(struct sampled_process *sampled)
+{
+	g_autoptr(GArray) pauses =
+		g_array_new(FALSE, FALSE, sizeof(struct pause));
+
+	if (sampled->pauses)
+		pause_watch_poll(sampled->pauses, pauses);
+	for (unsigned int i = 0; i < pauses->len; i++) {
+		struct pause pause = g_array_index(pauses, struct pause, i);
+
+		if (!pause.length_ns && !sampled->lacks_pause_lengths)
+			notice("JVM %d runs with -XX:-UsePerfData, so pauses that come close together are counted without their length",
+			       pause.pid);
+		sampled->lacks_pause_lengths |= !pause.length_ns;
+		aggregator_add_pause(sampled->aggregator, pause);
+	}
+}
+
 void sampled_process_catch_up(struct sampled_process *sampled)
 {
 	learner_catch_up(&sampled->learner);
 	read_jvm(sampled);
+	if (sampled->pauses && g_get_monotonic_time() + PAUSE_SLACK_US >=
+				       pause_watch_due_us(sampled->pauses))
+		sampled_process_read_pauses(sampled);
+}
+
+int64_t sampled_process_due_us(const struct sampled_process *sampled,
+			       int64_t now)
+{
+	int64_t pauses_us =
+		sampled->pauses ?
+			pause_watch_due_us(sampled->pauses) + PAUSE_SLACK_US :
+			G_MAXINT64;
+
+	return MIN(learner_due_us(&sampled->learner, now), pauses_us);
 }
 
 static void forget_outdated(struct sampled_process *sampled)

@@ -16,10 +16,12 @@ struct sampled_process {
 	uint32_t evictions; /* of the description, that @stacks agrees with */
 	uint32_t origin_serial; /* rises when its threads' origins are out of date */
 	struct old_code *old_code; /* if its inlining was made exact as it ran */
+	struct pause_watch *pauses; /* or NULL */
 	char *container;
 	char *main; /* or NULL */
 	bool read_main;
 	bool read_flags;
+	bool lacks_pause_lengths;
 	bool is_refused; /* the learner's error has been told */
 	bool has_ended;
 };
@@ -31,6 +33,11 @@ struct sampled_process *sampled_process_open(struct session *session,
 void sampled_process_close(struct sampled_process *sampled);
 /* As learner_catch_up(); and reads what a profile says of the JVM. */
 void sampled_process_catch_up(struct sampled_process *sampled);
+/* When that is next needed, if no sample comes. */
+int64_t sampled_process_due_us(const struct sampled_process *sampled,
+			       int64_t now);
+/* Adds its pauses so far, as before a profile is closed. */
+void sampled_process_read_pauses(struct sampled_process *sampled);
 
 /* These give ids in @kind's open profile. @state may be NULL; @time_ns is monotonic. */
 uint32_t sampled_process_origin(struct sampled_process *sampled,
