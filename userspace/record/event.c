@@ -27,6 +27,8 @@ static const struct event events[] = {
 	TIMER("cpu", 10 * MS),
 	TIMER("cpu-clock", 10 * MS),
 	TIMER("wall", 50 * MS, EVENT_WALL),
+	TIMER("lock", 50 * MS, EVENT_LOCK, WEIGHT_NS),
+	TIMER("lock-holder", 50 * MS, EVENT_HOLDER, WEIGHT_NS),
 	COUNTER("cycles", CPU_CYCLES, 10000000),
 	COUNTER("instructions", INSTRUCTIONS, 10000000),
 	COUNTER("cache-references", CACHE_REFERENCES, 1000000),
@@ -65,5 +67,6 @@ bool event_is_timer(const struct event *event)
 
 bool event_is_ticked(const struct event *event)
 {
-	return event->kind == EVENT_WALL;
+	return event->kind == EVENT_WALL || event->kind == EVENT_LOCK ||
+	       event->kind == EVENT_HOLDER;
 }

@@ -10,6 +10,8 @@
 enum event_kind {
 	EVENT_PERF, /* the module's samples: of CPU time, or of a counter */
 	EVENT_WALL,
+	EVENT_LOCK, /* ticks of a wait for a lock, under the waiter's stack */
+	EVENT_HOLDER, /* the same, under the stack of the thread that has the lock */
 	EVENT_KINDS
 };
 

@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "record/locks.h"
 #include "record/priority.h"
 #include "record/recorder.h"
 #include "record/summary.h"
@@ -35,6 +36,7 @@ struct loop {
 	struct timer wall;
 	int64_t wall_lead_us; /* random, so that ticks keep no step with the target */
 	struct timer upkeep;
+	bool awaits_holders;
 	bool shows_progress;
 	bool done;
 };
@@ -63,6 +65,9 @@ static int64_t next_deadline(const struct loop *loop)
 			  MIN(loop->wall.due_us - loop->wall_lead_us,
 			      loop->upkeep.due_us));
 
+	if (loop->awaits_holders)
+		return MIN(due,
+			   g_get_monotonic_time() + HOLDER_PERIOD_NS / 1000);
 	return MIN(due, MAX(look, loop->drained_us + DRAIN_GAP_US));
 }
 
@@ -258,6 +263,8 @@ struct profile *recorder_loop(struct recorder *recorder)
 		/* First, or it would be late just when there are samples to name. */
 		tick_wall_clock(&loop, loop.drained_us);
 		backlog = drain_once(&recorder->drain);
+		loop.awaits_holders = loop.ticker &&
+				      ticker_awaits_holders(loop.ticker);
 		run_timers(&loop, loop.drained_us, saw_exit);
 	}
 	if (loop.shows_progress)

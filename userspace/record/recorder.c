@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "record/locks.h"
 #include "record/priority.h"
 #include "record/summary.h"
 #include "record/warm_up.h"
@@ -62,6 +63,8 @@ static uint64_t sample_period(const struct recorder *recorder)
 	uint64_t wanted = MAX(options->tick_ns / SAMPLES_PER_TICK,
 			      MIN(options->tick_ns, least));
 
+	if (options->events[EVENT_HOLDER])
+		wanted = MIN(wanted, MAX(HOLDER_PERIOD_NS, least));
 	if (!period || !wanted)
 		return period ?: wanted;
 	return period / MAX(MIN((period - 1) / wanted + 1, period / least), 1);

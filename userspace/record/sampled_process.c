@@ -169,6 +169,9 @@ uint32_t sampled_process_origin(struct sampled_process *sampled,
 				uint64_t time_ns)
 {
 	forget_outdated(sampled);
+	if (!thread)
+		return find_origin(sampled, kind, &(struct known_thread){ 0 },
+				   state);
 	if (sampled->aggregator->wants_threads)
 		update_name(sampled, thread, time_ns);
 	if (kind != EVENT_PERF)

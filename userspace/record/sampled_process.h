@@ -39,7 +39,7 @@ int64_t sampled_process_due_us(const struct sampled_process *sampled,
 /* Adds its pauses so far, as before a profile is closed. */
 void sampled_process_read_pauses(struct sampled_process *sampled);
 
-/* These give ids in @kind's open profile. @state may be NULL; @time_ns is monotonic. */
+/* These give ids in @kind's open profile. @thread and @state may be NULL. */
 uint32_t sampled_process_origin(struct sampled_process *sampled,
 				enum event_kind kind,
 				struct known_thread *thread, const char *state,

@@ -128,6 +128,15 @@ bool ticker_awaits_samples(const struct ticker *ticker)
 	return false;
 }
 
+bool ticker_awaits_holders(struct ticker *ticker)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < ticker->walls->len; i++)
+		any |= wall_awaits_holders(ticker->walls->pdata[i]);
+	return any;
+}
+
 void ticker_settle(struct ticker *ticker, bool is_last)
 {
 	int64_t start_us = thread_cpu_us();

@@ -19,6 +19,8 @@ void ticker_take_sample(struct ticker *ticker, struct sampled_process *sampled,
 			uint64_t time_ns);
 /* Was a thread on a CPU at a tick, and has given no sample since? */
 bool ticker_awaits_samples(const struct ticker *ticker);
+/* After each reading of samples: is one of a lock's holder still awaited? */
+bool ticker_awaits_holders(struct ticker *ticker);
 /* Counts every tick so far, as seen or missed, before a profile is closed. */
 void ticker_settle(struct ticker *ticker, bool is_last);
 

@@ -5,6 +5,7 @@
 
 #include "hotspot/heap.h"
 #include "hotspot/threads.h"
+#include "record/locks.h"
 #include "target/off_cpu.h"
 #include "util/clock.h"
 
@@ -35,6 +36,7 @@ struct watched {
 	uint64_t switches; /* when checked, at or before the tick after @counted */
 	bool is_off_cpu; /* it was off the CPU then */
 	bool is_gone;
+	bool has_contended;
 
 	unsigned int owed;
 	uint64_t owed_ns; /* since when */
@@ -46,11 +48,13 @@ struct watched {
 	/* What a walk found at @switches: */
 	bool has_stack;
 	bool wanted;
-	bool is_java;
-	bool state_in_doubt; /* a collection was moving its Thread object */
-	uint32_t profile_nr; /* of the aggregator */
+	uint64_t java_thread; /* or 0 */
+	bool state_in_doubt;  /* a collection was moving its Thread object */
+	uint32_t profile_nr;  /* of the aggregator */
 	struct off_cpu_stamp stamp;
 	uint32_t stack;
+	char *lock_class; /* of the lock that it waits for, or NULL */
+	uint32_t lock_stack;
 };
 
 struct wall {
@@ -60,6 +64,7 @@ struct wall {
 	struct description *description;
 	struct target *target;
 	struct local_walk *walk;
+	struct locks *locks; /* or NULL */
 	GHashTable *threads; /* struct watched, by tid */
 	GQueue active;	     /* those that often need a walk go to the back */
 	GQueue idle; /* the one whose last check is oldest comes first */
@@ -69,6 +74,19 @@ struct wall {
 	int64_t next_list_us;
 	bool relist;
 };
+
+static void free_watched(void *data)
+{
+	struct watched *thread = data;
+
+	g_free(thread->lock_class);
+	g_free(thread);
+}
+
+static bool records(const struct wall *wall, enum event_kind kind)
+{
+	return wall->aggregator->profiles[kind];
+}
 
 struct wall *wall_new(struct sampled_process *sampled)
 {
@@ -80,8 +98,10 @@ struct wall *wall_new(struct sampled_process *sampled)
 	wall->target = sampled->learner.target;
 	wall->walk = local_walk_new(wall->description,
 				    sampled->aggregator->options->depth);
-	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, free_watched);
 	wall->period_ns = sampled->aggregator->options->tick_ns;
+	if (records(wall, EVENT_LOCK) || records(wall, EVENT_HOLDER))
+		wall->locks = locks_new(sampled, wall->walk);
 	return wall;
 }
 
@@ -89,6 +109,7 @@ void wall_free(struct wall *wall)
 {
 	wall_write_off(wall, true);
 	g_hash_table_unref(wall->threads);
+	g_clear_pointer(&wall->locks, locks_free);
 	local_walk_free(wall->walk);
 	g_free(wall);
 }
@@ -122,18 +143,34 @@ static void activate(struct wall *wall, struct watched *thread)
 
 static bool wants_state(const struct wall *wall, const char *state)
 {
-	return wall->aggregator->profiles[EVENT_WALL] &&
+	return records(wall, EVENT_WALL) &&
 	       aggregator_wants_state(wall->aggregator, state);
 }
 
 static void end_run(struct wall *wall, struct watched *thread)
 {
-	const struct sample sample = { thread->run_ns, thread->stack,
-				       (double)thread->run_ticks };
+	struct sample sample = { thread->run_ns, thread->stack,
+				 (double)thread->run_ticks,
+				 thread->run_ticks * wall->period_ns };
 
-	if (thread->run_ticks && thread->wanted)
-		sampled_process_count(wall->sampled, EVENT_WALL, sample);
+	if (!thread->run_ticks)
+		return;
 	thread->run_ticks = 0;
+	if (thread->wanted)
+		sampled_process_count(wall->sampled, EVENT_WALL, sample);
+	sample.stack = thread->lock_stack;
+	if (thread->lock_class && records(wall, EVENT_LOCK))
+		sampled_process_count(wall->sampled, EVENT_LOCK, sample);
+}
+
+/* A thread that has been walked, and never found waiting for a lock, is no loss. */
+static void miss_for_locks(struct wall *wall, const struct watched *thread,
+			   uint64_t ticks)
+{
+	if (thread->profile_nr && !thread->has_contended)
+		return;
+	aggregator_count_missed(wall->aggregator, EVENT_LOCK, ticks);
+	aggregator_count_missed(wall->aggregator, EVENT_HOLDER, ticks);
 }
 
 static void miss_through(struct wall *wall, struct watched *thread,
@@ -142,9 +179,11 @@ static void miss_through(struct wall *wall, struct watched *thread,
 	end_run(wall, thread);
 	if (thread->counted >= tick)
 		return;
-	if (!thread->is_gone)
+	if (!thread->is_gone) {
 		aggregator_count_missed(wall->aggregator, EVENT_WALL,
 					tick - thread->counted);
+		miss_for_locks(wall, thread, tick - thread->counted);
+	}
 	thread->counted = tick;
 }
 
@@ -179,16 +218,21 @@ static void count_running(struct wall *wall, struct watched *thread)
 static void count_off_cpu(struct wall *wall, struct watched *thread)
 {
 	uint64_t ticks = wall->tick - thread->counted;
+	int64_t first_ns =
+		wall->tick_ns - (int64_t)((ticks - 1) * wall->period_ns);
 
 	if (!ticks)
 		return;
 	if (!thread->run_ticks)
-		thread->run_ns = wall->tick_ns -
-				 (int64_t)((ticks - 1) * wall->period_ns);
+		thread->run_ns = first_ns;
 	thread->run_ticks += ticks;
 	thread->counted = wall->tick;
 	if (thread->run_ticks * wall->period_ns >= MAX_RUN_NS)
 		end_run(wall, thread);
+	if (thread->lock_class && records(wall, EVENT_HOLDER))
+		locks_charge_holder(
+			wall->locks, thread->java_thread, thread->lock_class,
+			(struct sample){ first_ns, .count = (double)ticks });
 }
 
 /* It has ended; or it never has user registers, as an io_uring worker. */
@@ -206,6 +250,8 @@ void wall_write_off(struct wall *wall, bool owed)
 	GHashTableIter iter;
 	void *thread;
 
+	if (wall->locks)
+		locks_retry(wall->locks, true);
 	g_hash_table_iter_init(&iter, wall->threads);
 	while (g_hash_table_iter_next(&iter, NULL, &thread)) {
 		miss_through(wall, thread, wall->tick);
@@ -223,6 +269,8 @@ void wall_take_sample(struct wall *wall, struct known_thread *known,
 		g_hash_table_lookup(wall->threads, GINT_TO_POINTER(known->tid));
 	struct sample sample = { (int64_t)time_ns, .count = 1 };
 
+	if (wall->locks)
+		locks_take_sample(wall->locks, known, raw, time_ns);
 	wall->relist |= !thread;
 	if (!thread)
 		return;
@@ -245,6 +293,11 @@ bool wall_awaits_samples(const struct wall *wall)
 	return false;
 }
 
+bool wall_awaits_holders(struct wall *wall)
+{
+	return wall->locks && locks_retry(wall->locks, false);
+}
+
 /* ---- One thread */
 
 /* A Java thread's own, as a thread dump has it; else the scheduler's. */
@@ -261,12 +314,13 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 	return state ?: status->state == 'R' ? STATE_RUNNABLE : "WAITING";
 }
 
-/* The state that goes with the walk; NULL if the thread has run since. */
+/* The state and lock that go with the walk; NULL if the thread has run since. */
 static const char *state_at(const struct wall *wall, struct watched *thread,
 			    const struct off_cpu_thread *walked,
-			    const struct task_status *status)
+			    const struct task_status *status, char **lock_class)
 {
 	const struct jstack_frame *leaf = walked->stack.frames;
+	uint64_t java_thread = walked->java->java_thread;
 	struct jstack_registers now;
 	const char *state;
 
@@ -275,16 +329,31 @@ static const char *state_at(const struct wall *wall, struct watched *thread,
 	if (walked->stack.nr_frames && (leaf->kind == JSTACK_FRAME_COMPILED ||
 					leaf->kind == JSTACK_FRAME_INTERPRETED))
 		return STATE_RUNNABLE;
-	state = state_of(wall, thread, walked->java->java_thread, status);
+	state = state_of(wall, thread, java_thread, status);
+	if (wall->locks && java_thread && !g_str_equal(state, STATE_RUNNABLE)) {
+		thread->state_in_doubt |=
+			heap_collections(wall->description->jvm).is_under_way;
+		*lock_class = locks_awaited_class(wall->locks, java_thread);
+	}
 	if (!get_registers(wall, thread, &now) ||
 	    now.switches != walked->stamp.switches)
 		return NULL;
 	return state;
 }
 
+static uint32_t name_stack(struct wall *wall, enum event_kind kind,
+			   struct known_thread *known, const char *state,
+			   struct raw_stack raw)
+{
+	raw.origin = sampled_process_origin(wall->sampled, kind, known, state,
+					    g_get_monotonic_time() * 1000);
+	return sampled_process_stack(wall->sampled, kind, &raw);
+}
+
 static void keep_stack(struct wall *wall, struct watched *thread,
 		       struct known_thread *known,
-		       const struct off_cpu_thread *walked, const char *state)
+		       const struct off_cpu_thread *walked, const char *state,
+		       const char *lock_class)
 {
 	struct raw_stack raw = { walked->stack.frames, walked->stack.nr_frames,
 				 walked->stack.end, walked->stamp.generation };
@@ -295,14 +364,19 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 	thread->stamp = walked->stamp;
 	thread->profile_nr = wall->aggregator->profile_nr;
 	thread->own_tid = known->thread.own_tid;
-	thread->is_java = known->thread.java_thread;
+	thread->java_thread = known->thread.java_thread;
 	thread->wanted = wants_state(wall, state);
-	if (!thread->wanted)
-		return;
-	raw.origin = sampled_process_origin(wall->sampled, EVENT_WALL, known,
-					    state,
-					    g_get_monotonic_time() * 1000);
-	thread->stack = sampled_process_stack(wall->sampled, EVENT_WALL, &raw);
+	thread->has_contended |= !!lock_class;
+	g_free(thread->lock_class);
+	thread->lock_class = g_strdup(lock_class);
+	if (thread->wanted)
+		thread->stack = name_stack(wall, EVENT_WALL, known, state, raw);
+	if (lock_class && records(wall, EVENT_LOCK)) {
+		raw.class = sampled_process_class(wall->sampled, EVENT_LOCK,
+						  lock_class);
+		thread->lock_stack =
+			name_stack(wall, EVENT_LOCK, known, state, raw);
+	}
 }
 
 static void walk_thread(struct wall *wall, struct watched *thread)
@@ -310,6 +384,7 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 	struct off_cpu_thread walked = { .tid = thread->tid };
 	struct task_status status;
 	struct known_thread *known;
+	g_autofree char *lock_class = NULL;
 	const char *state = NULL;
 
 	if (!task_status(wall->description->process, thread->tid, &status)) {
@@ -321,8 +396,10 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 	walked.java = &known->thread;
 	if (off_cpu_walk(wall->walk, wall->description, wall->target,
 			 &walked) == THREAD_OFF_CPU)
-		state = state_at(wall, thread, &walked, &status);
+		state = state_at(wall, thread, &walked, &status, &lock_class);
 	if (!state) {
+		if (thread->has_contended && thread->counted < wall->tick)
+			miss_for_locks(wall, thread, 1);
 		count_running(wall, thread);
 		return;
 	}
@@ -330,7 +407,7 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 		lose_track(wall, thread);
 		activate(wall, thread);
 	}
-	keep_stack(wall, thread, known, &walked, state);
+	keep_stack(wall, thread, known, &walked, state, lock_class);
 	count_off_cpu(wall, thread);
 }
 
@@ -348,7 +425,7 @@ static bool stack_holds(const struct wall *wall, const struct watched *thread)
 	if (thread->state_in_doubt &&
 	    !heap_collections(wall->description->jvm).is_under_way)
 		return false;
-	if (!thread->is_java && is_java_now(wall, thread))
+	if (!thread->java_thread && is_java_now(wall, thread))
 		return false;
 	return thread->profile_nr == wall->aggregator->profile_nr &&
 	       off_cpu_walk_holds(&thread->stamp, wall->description,
@@ -415,7 +492,7 @@ static void list_threads(struct wall *wall)
 	g_autoptr(GHashTable) old = wall->threads;
 	bool is_first = !wall->next_list_us;
 
-	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	wall->threads = g_hash_table_new_full(NULL, NULL, NULL, free_watched);
 	for (unsigned int i = 0; i < tids->len; i++) {
 		void *tid = GINT_TO_POINTER(g_array_index(tids, pid_t, i));
 		void *thread;
@@ -471,7 +548,8 @@ void wall_check_active(struct wall *wall, int64_t deadline_us)
 			return;
 		next = link->next;
 		check_thread(wall, thread);
-		if (wall->tick - thread->moved > ACTIVE_TICKS)
+		if (wall->tick - thread->moved > ACTIVE_TICKS &&
+		    !(thread->lock_class && records(wall, EVENT_HOLDER)))
 			put_last(&wall->idle, thread);
 	}
 }

@@ -38,5 +38,7 @@ void wall_write_off(struct wall *wall, bool owed);
 void wall_take_sample(struct wall *wall, struct known_thread *known,
 		      struct raw_stack raw, uint64_t time_ns);
 bool wall_awaits_samples(const struct wall *wall);
+/* As locks_retry(). */
+bool wall_awaits_holders(struct wall *wall);
 
 #endif

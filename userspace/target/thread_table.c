@@ -21,7 +21,8 @@ struct thread_table {
 	GHashTable *by_tid; /* struct known_thread, by own_tid */
 	struct known_thread *last;
 	bool stale;
-	GArray *listed; /* the JVM's threads, read but not yet uploaded */
+	GArray *java;	/* the JVM's threads, as last read */
+	GArray *listed; /* a copy, until it is uploaded */
 	int64_t next_read_us;
 	int64_t due_us;
 };
@@ -40,6 +41,7 @@ struct thread_table *thread_table_new(struct target *target)
 
 	table->target = target;
 	table->by_tid = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+	table->java = g_array_new(FALSE, FALSE, sizeof(struct jstack_thread));
 	table->stale = true;
 	table->due_us = G_MAXINT64;
 	return table;
@@ -48,6 +50,7 @@ struct thread_table *thread_table_new(struct target *target)
 void thread_table_free(struct thread_table *table)
 {
 	g_hash_table_unref(table->by_tid);
+	g_array_unref(table->java);
 	g_clear_pointer(&table->listed, g_array_unref);
 	g_free(table);
 }
@@ -75,7 +78,9 @@ static void list_java_threads(struct thread_table *table)
 	if (table->listed || start < table->next_read_us ||
 	    !process_is_current(description->process))
 		return;
-	table->listed = description_java_threads(description);
+	g_array_unref(table->java);
+	table->java = description_java_threads(description);
+	table->listed = g_array_copy(table->java);
 	for (unsigned int i = 0; i < table->listed->len; i++) {
 		const struct jstack_thread *thread =
 			&g_array_index(table->listed, struct jstack_thread, i);
@@ -136,6 +141,11 @@ void thread_table_sync(struct thread_table *table)
 void thread_table_set_stale(struct thread_table *table)
 {
 	table->stale = true;
+}
+
+GArray *thread_table_java(const struct thread_table *table)
+{
+	return table->java;
 }
 
 struct known_thread *thread_table_find(const struct thread_table *table,

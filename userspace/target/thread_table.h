@@ -30,6 +30,8 @@ void thread_table_free(struct thread_table *table);
 void thread_table_sync(struct thread_table *table);
 void thread_table_set_stale(struct thread_table *table);
 
+/* The JVM's threads, as jvm_threads() last gave them. Each reading is a new array. */
+GArray *thread_table_java(const struct thread_table *table);
 /* NULL if it is not known. */
 struct known_thread *thread_table_find(const struct thread_table *table,
 				       uint32_t own_tid);
