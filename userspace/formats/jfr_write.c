@@ -66,6 +66,25 @@ static enum jfr_type_id type_of(struct profile *profile)
 						JFR_WALL_CLOCK_SAMPLE;
 }
 
+static bool is_usual(struct profile *profile)
+{
+	static const char *const usual[] = { "cpu", "alloc", "lock", NULL };
+
+	return g_strv_contains(usual, profile_info(profile)->event ?: "");
+}
+
+/* Of events that would be of one type, the usual one is written, or else the first. */
+static struct profile *owner_of_type(struct profile *first,
+				     enum jfr_type_id type)
+{
+	struct profile *owner = NULL;
+
+	for (struct profile *each = first; each; each = profile_next(each))
+		if (type_of(each) == type && (!owner || is_usual(each)))
+			owner = each;
+	return owner;
+}
+
 static void put_sample(struct encoder *encoder, struct profile *profile,
 		       const struct sample *sample, uint64_t count)
 {
@@ -174,7 +193,8 @@ static char *quality_of_chunk(struct profile *profile, const bool *rejected,
 	struct quality all = end ? quality_of(profile) : absent;
 	g_autoptr(GPtrArray) comments = NULL;
 
-	if (rejected && memchr(rejected, true, profile_n_stacks(profile)))
+	if (profile_n_stacks(profile) &&
+	    memchr(rejected, true, profile_n_stacks(profile)))
 		quality_add_stacks(&absent, profile, rejected);
 	comments = pprof_quality_comments(end ? &all : NULL, &absent);
 	g_ptr_array_add(comments, NULL);
@@ -202,6 +222,16 @@ static void put_recording(struct encoder *encoder, struct profile *profile,
 	else
 		end_event(encoder);
 	g_hash_table_insert(encoder->described, profile, now);
+}
+
+static void put_profile(struct encoder *encoder, struct profile *profile,
+			const struct output_options *options, bool end)
+{
+	g_autofree bool *rejected = filter_rejects(profile, options);
+	g_autofree char *quality = quality_of_chunk(profile, rejected, end);
+
+	put_recording(encoder, profile, quality);
+	put_samples(encoder, profile, rejected);
 }
 
 static void put_checkpoint(struct encoder *encoder)
@@ -311,12 +341,14 @@ bool jfr_extend(struct chunk *chunk, struct profile *first,
 	put_pauses(encoder, first);
 	for (struct profile *profile = first; profile;
 	     profile = profile_next(profile)) {
-		g_autofree bool *rejected = filter_rejects(profile, options);
-		g_autofree char *quality =
-			quality_of_chunk(profile, rejected, end);
+		struct profile *owner = owner_of_type(first, type_of(profile));
 
-		put_recording(encoder, profile, quality);
-		put_samples(encoder, profile, rejected);
+		if (owner == profile)
+			put_profile(encoder, profile, options, end);
+		else if (end)
+			notice("%s is left out, since JFR's tools would count it as %s; write it apart, with -e",
+			       profile_info(profile)->event,
+			       profile_info(owner)->event);
 		profile_clear_times(profile);
 	}
 	put_checkpoint(encoder);

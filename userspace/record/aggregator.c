@@ -53,9 +53,9 @@ void aggregator_open(struct aggregator *aggregator,
 
 	*aggregator = (struct aggregator){
 		.options = options,
-		.wants_threads = format->store || output->threads ||
+		.wants_threads = !format->draw || output->threads ||
 				 output->group_threads,
-		.wants_positions = format->store || output->lines ||
+		.wants_positions = !format->draw || output->lines ||
 				   output->bci,
 		.wants_times = format->has_times,
 		.wants_pauses = format->has_times || format->for_terminal,

@@ -169,41 +169,63 @@ static void tick_wall_clock(struct loop *loop, int64_t now)
 		(int64_t)(g_random_double() * (double)loop->wall.period_us);
 }
 
+/* Brings the open profile's info up to date. */
+static void describe_profile(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	const struct aggregator *aggregator = &recorder->aggregator;
+	size_t length = strnlen(recorder->caption, MAX_CAPTION_BYTES);
+
+	for (struct profile *each = aggregator->profile; each;
+	     each = profile_next(each)) {
+		struct profile_info *info = profile_info(each);
+
+		if (!info->command)
+			info->command = g_utf8_make_valid(recorder->caption,
+							  (gssize)length);
+		info->pid = recorder->launch.pid;
+		info->duration_us = g_get_real_time() - info->start_us;
+		info->inlining_is_approximate =
+			aggregator->inlining_is_approximate;
+		info->shown.processes = options->all_jvms ||
+					options->pids->len > 1 ||
+					aggregator->several_pids;
+	}
+}
+
 /* Closes the open profile, for writing, and begins the next. */
 static struct profile *close_profile(struct recorder *recorder)
 {
-	const struct record_options *options = recorder->options;
 	struct jstack_stats stats = session_stats(recorder->session);
 	struct old_code_share old_code = recorder->aggregator.old_code;
-	struct profile *profile =
-		aggregator_rotate(&recorder->aggregator, &stats);
+	struct profile *profile;
 
-	for (struct profile *each = profile; each; each = profile_next(each)) {
-		struct profile_info *info = profile_info(each);
-
-		info->command = g_utf8_make_valid(
-			recorder->caption,
-			(gssize)strnlen(recorder->caption, MAX_CAPTION_BYTES));
-		info->pid = recorder->launch.pid;
-		info->shown.processes = options->all_jvms ||
-					options->pids->len > 1 ||
-					recorder->aggregator.several_pids;
-	}
+	describe_profile(recorder);
+	profile = aggregator_rotate(&recorder->aggregator, &stats);
 	writer_wait(&recorder->writer);
 	summary_old_code(old_code);
-	summary_other_events(profile);
 	return profile;
 }
 
-static void rotate(struct loop *loop)
+static void rotate(struct loop *loop, void (*write)(struct writer *writer,
+						    struct profile *profile))
 {
 	struct recorder *recorder = loop->recorder;
 
 	if (loop->ticker)
 		ticker_settle(loop->ticker, false);
 	process_set_read_pauses(&recorder->processes);
-	writer_start(&recorder->writer, close_profile(recorder));
+	write(&recorder->writer, close_profile(recorder));
 	priority_report_starvation();
+}
+
+static void flush(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+
+	describe_profile(recorder);
+	if (writer_flush(&recorder->writer, recorder->aggregator.profile))
+		rotate(loop, writer_end_chunk);
 }
 
 static void stop_sampling(struct loop *loop)
@@ -225,12 +247,16 @@ static void stop_sampling(struct loop *loop)
 
 static void run_timers(struct loop *loop, int64_t now, bool saw_exit)
 {
-	if (timer_take(&loop->upkeep, now) || saw_exit)
+	bool upkeep = timer_take(&loop->upkeep, now);
+
+	if (upkeep || saw_exit)
 		update_processes(loop, now);
 	if (timer_take(&loop->end, now))
 		loop->done = true;
 	if (!loop->done && timer_take(&loop->rotation, now))
-		rotate(loop);
+		rotate(loop, writer_end_file);
+	else if (!loop->done && upkeep)
+		flush(loop);
 }
 
 struct profile *recorder_loop(struct recorder *recorder)

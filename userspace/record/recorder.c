@@ -168,7 +168,7 @@ static int finish(struct recorder *recorder, struct profile *profile,
 		  GError **error)
 {
 	struct writer *writer = &recorder->writer;
-	bool written = output_write(writer->output, profile, error);
+	bool written = writer_finish(writer, profile, error);
 	int status = recorder->launch.pid ? command_status(recorder) :
 					    EXIT_SUCCESS;
 	struct jstack_stats stats = session_stats(recorder->session);
