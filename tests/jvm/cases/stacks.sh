@@ -171,10 +171,8 @@ case_exact_inlining_launched() {
 }
 
 case_exact_inlining_attached() {
-	local early
 	mkfifo go
 	start_java -XX:+UseSerialGC "$short_loops" Field splitLater
-	early=$pid
 	kjstack -d 1 -o collapsed "$pid" >plain 2>plain.log
 	check "a plain recording names the flag once" holds "$(grep -c -- --exact-inlining plain.log) == 1"
 	check "and does not set it" has <(kjstack doctor "$pid") 'inlining +approximate'
@@ -185,7 +183,7 @@ case_exact_inlining_attached() {
 	check_split attached
 	kjstack -d 2 -o collapsed "$pid" >later 2>later.log
 	check "a later recording finds that code exact" holds "$(old_code_percent later.log) < 2"
-	kill "$early"
+	kill "$pid"
 
 	start_load split -XX:-UseG1GC -XX:+UseSerialGC
 	let_run "$pid" 4

@@ -73,6 +73,18 @@ public class Contend {
         });
     }
 
+    // collections: five, once the FIFO "go" has been written to.
+    static void collections() {
+        Field.go("collect", () -> {
+            Field.awaitGo();
+            for (int i = 0; i < 5; i++) {
+                System.gc();
+                Field.nap(1500);
+            }
+            System.out.println("collected");
+        });
+    }
+
     // stuck: a wait that never ends, for an array.
     static void stuck() {
         long[] lock = new long[1];
