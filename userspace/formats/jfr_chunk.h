@@ -63,22 +63,22 @@ bool jfr_has_events(const struct jfr_type *type);
 	     jfr_next_event(&(event));)
 bool jfr_next_event(struct jfr_value *event);
 
-/* Follows references into the constant pools. */
-struct jfr_value jfr_get(struct jfr_value value, const char *field);
+/* The field of that @name. It follows references into the constant pools. */
+struct jfr_value jfr_get(struct jfr_value value, const char *name);
 /* Returns an array's length, and sets *@element for jfr_next_element(). */
-size_t jfr_get_array(struct jfr_value value, const char *field,
+size_t jfr_get_array(struct jfr_value value, const char *name,
 		     struct jfr_value *element);
 void jfr_next_element(struct jfr_value *element);
 
 /* 0 if the field is absent or no integer. */
-int64_t jfr_number(struct jfr_value value, const char *field);
+int64_t jfr_number(struct jfr_value value, const char *name);
 /*
  * A string, or a type that only wraps one, such as a Symbol: valid UTF-8, to be
  * freed. NULL if it is absent or empty.
  */
-char *jfr_text(struct jfr_value value, const char *field);
+char *jfr_text(struct jfr_value value, const char *name);
 /* A field in ticks, as nanoseconds since the epoch, or as a length of time. */
-int64_t jfr_time_ns(struct jfr_value value, const char *field);
-int64_t jfr_duration_ns(struct jfr_value value, const char *field);
+int64_t jfr_time_ns(struct jfr_value value, const char *name);
+int64_t jfr_duration_ns(struct jfr_value value, const char *name);
 
 #endif
