@@ -4,6 +4,10 @@
 
 #include "formats/input.h"
 #include "formats/view.h"
+#include "tests/unit/support/random_recording.h"
+
+/* JFR has an event for each sample. */
+#define MAX_JFR_SAMPLES 1000
 
 static void draw(struct profile *profile, const struct format *format,
 		 const struct output_options *options)
@@ -31,6 +35,20 @@ static void draw(struct profile *profile, const struct format *format,
 	view_free(view);
 }
 
+static void read_back_as_jfr(struct profile *first)
+{
+	g_autoptr(GByteArray) file = NULL;
+	g_autoptr(profile_t) copy = NULL;
+
+	for (struct profile *p = first; p; p = profile_next(p))
+		if (quality_of(p).samples > MAX_JFR_SAMPLES)
+			return;
+	file = recording_as_jfr(first);
+	copy = input_parse(file->data, file->len, NULL);
+	g_assert(copy);
+	g_assert(quality_of(first).damaged || !quality_of(copy).damaged);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct output_options options = {
@@ -50,6 +68,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	g_assert(!profile != !error);
 	for (size_t i = 0; profile && *formats[i].names; i++)
-		draw(profile, &formats[i], &options);
+		if (!formats[i].extend)
+			draw(profile, &formats[i], &options);
+	if (profile)
+		read_back_as_jfr(profile);
 	return 0;
 }
