@@ -66,14 +66,33 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
+    def wait_for(self, condition):
+        self.evaluate(f"""new Promise((done, fail) => {{
+            setInterval(() => {condition} && done(), 10);
+            setTimeout(fail, 30000);
+        }})""")
+
     def settle(self):
         """Waits until the page is painted, and returns its age in milliseconds."""
         return self.evaluate("new Promise(done => requestAnimationFrame("
                              "() => setTimeout(() => done(performance.now()))))")
 
-    def open(self, path):
+    def open(self, path, fragment=""):
+        # Or a change of fragment alone would load nothing.
+        self.load("Page.navigate", url="about:blank")
+        return self.load("Page.navigate", url=path.as_uri() + fragment)
+
+    def reload(self):
+        return self.load("Page.reload")
+
+    def back(self):
+        self.evaluate("new Promise(done => { addEventListener('popstate', done); history.back(); })"
+                      ".then(() => 0)")
+        self.settle()
+
+    def load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not self.seen("Page.loadEventFired"):
             self.receive()
         return self.settle()
@@ -103,9 +122,21 @@ class Browser:
     def text(self, element):
         return self.evaluate(f"document.getElementById('{element}').innerText")
 
-    def press(self, *keys):
+    def area(self, element):
+        return self.evaluate(
+            f"document.getElementById('{element}').getBoundingClientRect().toJSON()")
+
+    def centre(self, element):
+        area = self.area(element)
+        return area["left"] + area["width"] / 2, area["top"] + area["height"] / 2
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
+        self.settle()
+
+    def press(self, *keys, shift=False):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key,
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, modifiers=8 * shift,
                       text=key if len(key) == 1 else "")
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
@@ -118,4 +149,20 @@ class Browser:
         for phase in "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=phase, x=x, y=y, button="left",
                       clickCount=1)
+        self.settle()
+
+    def drag(self, *places):
+        phases = ["mousePressed"] + ["mouseMoved"] * (len(places) - 1) + ["mouseReleased"]
+        for phase, (x, y) in zip(phases, (*places, places[-1])):
+            self.call("Input.dispatchMouseEvent", type=phase, x=x, y=y, button="left", buttons=1,
+                      clickCount=1)
+        self.settle()
+
+    def touch(self, *places):
+        """A tap, or with several places a drag."""
+        for index, (x, y) in enumerate(places):
+            self.call("Input.dispatchTouchEvent", type="touchMove" if index else "touchStart",
+                      touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
         self.settle()

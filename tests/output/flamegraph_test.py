@@ -1,47 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The flame graph, worked by mouse and keys in Chromium."""
+"""The flame graph, worked by mouse, touch and keys in Chromium."""
 
-from browser import Browser
-from support import PPROF, Case
+import random
+from collections import Counter
 
-ROW, MARGIN = 19, 8
+from page import ROW, PageCase
+from support import PPROF
+
+HASH_MAP = "java/util/HashMap.get"
 
 
-class FlameGraph(Case):
-    @classmethod
-    def setUpClass(cls):
-        cls.page = Browser()
-        cls.addClassCleanup(cls.page.close)
+def compiler_like():
+    """12,000 deep stacks of mixed kinds, in a few of which is a narrow HASH_MAP."""
+    rng = random.Random(1)
+    names = [f"com/sun/Tree$Node{n}.accept" for n in range(3000)]
+    stacks = [("main",)]
+    while len(stacks) < 12_000:
+        stacks.append(rng.choice(stacks)[:rng.randint(5, 60)] +
+                      tuple(rng.choices(names, k=rng.randint(1, 15))))
+    return stacks + [stack + (HASH_MAP,) for stack in rng.choices(stacks, k=400)]
 
-    def open(self, *args):
-        self.kjstack(*args, "-f", "out.html")
-        self.page.move(0, 0)
-        self.page.open(self.dir / "out.html")
 
-    def tearDown(self):
-        self.assertEqual(self.page.seen("Runtime.exceptionThrown"), [])
-        self.assertEqual(self.page.seen("Log.entryAdded"), [])
-        requests = [sent["request"]["url"] for sent in self.page.seen("Network.requestWillBeSent")]
-        self.assertEqual(requests, [(self.dir / "out.html").as_uri()])
-
-    def point(self, across, row):
-        """A place in the window, by share of the width and by row from the bottom."""
-        area = self.page.evaluate(
-            "document.querySelector('canvas').getBoundingClientRect().toJSON()")
-        return area["left"] + across * area["width"], area["bottom"] - MARGIN - (row + 0.5) * ROW
-
-    def pixel(self, across, row):
-        return self.page.evaluate(f"""{{
-            const graph = document.querySelector('canvas');
-            const probe = new OffscreenCanvas(1, 1).getContext('2d');
-            probe.drawImage(graph, -Math.round(graph.width * {across}),
-                            {MARGIN + row * ROW + 3} - graph.height);
-            [...probe.getImageData(0, 0, 1, 1).data];
-        }}""")
-
-    def shows(self, element, text):
-        self.assertIn(text, " ".join(self.page.text(element).split()))
-
+class FlameGraph(PageCase):
     def test_header_and_legend(self):
         self.open("report", "--title", "Café", PPROF)
         self.assertEqual(self.page.evaluate("document.title"), "Café")
@@ -164,3 +144,147 @@ class FlameGraph(Case):
         self.open("report", self.file(""))
         self.page.press("ArrowUp", "End", "Enter", "r", "s", "n")
         self.assertFalse(self.page.evaluate("empty.hidden"))
+
+    def search(self, pattern):
+        self.page.evaluate("search.focus(), search.select()")
+        self.page.type(pattern)
+        return self.page.text("matched")
+
+    def is_accent(self, across, row):
+        return self.pixel(across, row)[:3] == [0xa3, 0x20, 0x9f]
+
+    def test_a_name_finds_its_frame(self):
+        self.open("report", self.file(
+            "a;com/sun/JCTree$JCBlock.accept 21\na;java/util/HashMap.get 9\na;[gap:native];b 5\n"
+            "a;Foo$.apply(I)[J 3\na;operator[] 2\n[main tid=7];kworn 60\n"))
+        for pattern, matched in (
+                ("JCTree$JCBlock.accept", "21.00%"), ("com.sun.JCTree$JCBlock", "21.00%"),
+                ("^com.*$JCBlock|^b$", "26.00%"), ("[unknown]", "0.00%"), ("[gap:native]", "5.00%"),
+                ("[main tid=7]", "60.00%"), ("Foo$.apply(I)[J", "3.00%"), ("operator[]", "2.00%"),
+                ("*HashMap*", "9.00%"), ("*.util.*.g?t", "9.00%"), ("*Absent*", "0.00%"),
+                (" HashMap.get ", "9.00%"), ("(apply", "not a valid expression"),
+                ("(get", "not a valid expression"), ("(I", "3.00%")):
+            self.assertTrue(self.search(pattern).startswith(matched), pattern)
+
+    def test_narrow_matches_are_marked_and_reached(self):
+        self.open("report", self.file("m;a 50000\nm;b;x;hit 2\nm;c 25000\nm;d;hit 1\nm;e 25000\n"))
+        self.assertFalse(self.is_accent(0.5, 2))
+        self.search("hit")
+        self.shows("position", "2 matches")
+        self.assertTrue(self.is_accent(0.5, 2) and self.is_accent(0.75, 2))
+        self.page.click(*self.point(0.75, 2))
+        self.shows("status", "d <0.01% (1 sample)")
+        for button, place, samples in (("next", 1, 2), ("next", 2, 1), ("next", 1, 2),
+                                       ("previous", 2, 1)):
+            self.page.click(*self.page.centre(button))
+            self.shows("position", f"{place} of 2")
+            self.shows("status", f"hit <0.01% ({samples} sample")
+            self.assertGreater(self.page.area("selected")["width"], 20)
+
+    def test_every_match_of_a_compilers_profile_is_reached(self):
+        stacks = compiler_like()
+        rng = random.Random(2)
+        self.open("report", self.file("".join(
+            f"{';'.join(name + rng.choice(('_[j]', '_[0]')) for name in stack)} 1\n"
+            for stack in stacks)))
+        boxes = Counter(stack for stack in stacks if stack[-1] == HASH_MAP)
+        self.assertEqual(self.search("java/util/HashMap"), f"{40_000 / len(stacks):.2f}% matched")
+        self.shows("position", f"{len(boxes)} matches")
+        self.page.press("Enter")
+        self.shows("status", f"({max(boxes.values())} samples)")
+        visits = self.page.evaluate(f"""Array.from({{ length: {len(boxes)} }}, () => {{
+            KEYS.n();
+            const {{ box, width }} = canvas.layout.find(state.selected);
+            const top = canvas.top(box.row);
+            return [box.path.map(method => stacks.names[method]), box.after,
+                    width >= 20 && top >= 0 && top < canvas.height];
+        }})""")
+        self.assertEqual({tuple(path): count for path, count, _ in visits}, boxes)
+        self.assertTrue(all(in_view for _, _, in_view in visits))
+
+        name = stacks[40][-1]
+        paths = {stack[at:] for stack in stacks for at in range(len(stack)) if stack[at] == name}
+        self.page.press("r")
+        self.search(name)
+        self.shows("position", f"{len(paths):,} matches")
+        self.page.press("Enter", "N")
+        self.shows("status", name)
+
+    def test_the_address_holds_the_view(self):
+        self.open("report", self.file("m;a;leaf 3\nm;b;leaf 4\nm;b 1\n"))
+        self.page.click(*self.point(0.1, 2))
+        self.page.press("/", *"&#|^a$", "Enter", "i")
+        self.page.reload()
+        self.shows("status", "a 37.50%")
+        self.shows("matched", "37.50%")
+        self.assertEqual(self.page.evaluate("invert.ariaPressed"), "true")
+        self.open("report", "in.collapsed")
+        self.page.click(*self.point(0.1, 2))
+        self.page.press("/", *"leaf")
+        self.page.back()
+        self.assertEqual(self.page.evaluate("search.value"), "")
+        self.shows("status", "a 37.50%")
+        self.page.back()
+        self.assertTrue(self.page.evaluate("reset.disabled"))
+        self.page.open(self.dir / "out.html", "#zoom=zz.-1.%&span=x-3&widths=__proto__&compare=1")
+        self.shows("status", "all 100.00%")
+
+    def test_copy_takes_the_clicked_frame(self):
+        def pasted():
+            self.page.press("/")
+            self.page.call("Input.dispatchKeyEvent", type="keyDown", commands=["paste"])
+            text = self.page.evaluate("search.value")
+            self.page.press("Escape")
+            return text
+        self.page.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.open("report", self.file("m;first;x 3\nm;second 1\n"))
+        self.page.press("ArrowUp")
+        self.page.click(*self.point(0.9, 2))
+        self.page.press("c")
+        self.page.wait_for("copy.textContent.startsWith('Copied')")
+        self.assertEqual(pasted(), "second")
+        # As for a page that is served by plain HTTP.
+        self.page.evaluate("delete Navigator.prototype.clipboard")
+        self.page.click(*self.point(0.5, 1))
+        self.assertEqual(self.page.text("copy"), "Copy")
+        self.page.click(*self.page.centre("copy"))
+        self.shows("copy", "Copied")
+        self.assertEqual(pasted(), "m")
+
+    def test_end_reaches_a_narrow_leaf(self):
+        self.open("report", self.file("m;a 100000\nm;a;b;c;leaf 2\nm;a;b;other 1\n"))
+        self.page.press("End")
+        self.shows("status", "leaf <0.01% (2 samples)")
+        self.assertGreater(self.page.area("selected")["width"], 20)
+
+    def test_a_phone_shows_every_figure(self):
+        name = "org/example/shop/checkout/AbstractBasketPriceCalculator$Discounts.applyToEveryLine"
+        self.file(f"m;{name};x 3000\nm;{name} 1000\nm;z 1000\n")
+        for width in 360, 390:
+            self.phone(width)
+            self.open("report", "in.collapsed")
+            self.page.touch(self.point(0.3, 2))
+            self.shows("frame", f"{name} 80.00% (4,000 samples) Copy Self 20.00%")
+            self.assertEqual(self.cut_off(), [])
+            self.assertTrue(self.page.evaluate("tip.hidden"))
+            self.assertEqual(self.page.evaluate("canvas.offset"), 0)
+            for args in ("report", PPROF), ("diff", PPROF, "in.collapsed"):
+                self.open(*args)
+                self.assertGreater(self.page.area("canvas")["height"], 250)
+                self.page.touch(self.page.centre("about"))
+                self.shows("facts", "java -jar shop.jar")
+                self.search("[broken")
+                self.assertEqual(self.cut_off(), [])
+                self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), width)
+
+    def test_colour_follows_the_size_of_a_change(self):
+        self.open("diff", self.file("a 100\nb 100\nsame 100\n", "a"),
+                  self.file("a 108\nb 102\nc 1\nsame 100\n", "b"))
+        places = (0.2, 0.5, 410.5 / 611, 0.9)
+        redness = [red - blue for red, _, blue, _ in (self.pixel(x, 1) for x in places)]
+        self.assertEqual(redness, sorted(set(redness), reverse=True))
+        self.assertGreater(redness[0], 100)
+        self.assertEqual(redness[-1], 0)
+        self.shows("legend", "Same +1 sample +8 samples")
+        self.search("same")
+        self.assertTrue(self.is_accent(0.9, 1))

@@ -48,6 +48,12 @@ class Case(unittest.TestCase):
         self.assertEqual(result.stdout, "")
 
 
+def replay(lines, *args):
+    """Runs replay.c's program, which is built beside kjstack."""
+    program = Path(os.environ["KJSTACK"]).parent / "tests/output/replay"
+    subprocess.run([program, *args], input="\n".join(lines), text=True, check=True)
+
+
 def varint(number):
     number &= (1 << 64) - 1
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)

@@ -6,7 +6,12 @@
 // of frames it shares with the one before, the number that follow, and those.
 // data.sides holds a count for each stack: once, or for before and after.
 
-/** Returns a function that reads the next number of `text`. */
+/** @typedef {{self: Float64Array, total: Float64Array}} Weights */
+
+/**
+ * Returns a function that reads the next number of `text`.
+ * @type {(text: string) => () => number}
+ */
 function numberReader(text) {
   let at = 0;
   return () => {
@@ -20,6 +25,7 @@ function numberReader(text) {
 
 /** Node 0 is the root, and a node's descendants lie between it and its `end`. */
 class Stacks {
+  /** @param {any} data */
   constructor(data) {
     const size = data.nodes + 1;
     this.frame = new Int32Array(size);
@@ -32,13 +38,25 @@ class Stacks {
     this.readFrames(data);
     this.readStacks(data.stacks);
     this.measure();
-
-    // A single profile is both its own before and its own after.
-    const sides = data.sides.map(side => this.weigh(side.samples));
-    this.before = sides[0];
-    this.after = sides[sides.length - 1];
+    this.sides = data.sides.map(side => this.weigh(side.samples));
+    this.weighWhole();
   }
 
+  /** A single profile is both its own before and its own after. */
+  weighWhole() {
+    /** @type {Weights} */
+    this.before = this.sides[0];
+    /** @type {Weights} */
+    this.after = this.sides.at(-1);
+  }
+
+  /** @type {(before: Float64Array, after: Float64Array) => void} */
+  weighParts(before, after) {
+    this.after = this.weigh(after);
+    this.before = before === after ? this.after : this.weigh(before);
+  }
+
+  /** @type {(data: {names: string[], kinds: string, kindNames: string[]}) => void} */
   readFrames({ names, kinds, kindNames }) {
     const next = numberReader(kinds);
     this.names = names;
@@ -52,6 +70,7 @@ class Stacks {
       this.method[frame] = names[frame] === names[frame - 1] ? this.method[frame - 1] : frame;
   }
 
+  /** @type {(text: string) => void} */
   readStacks(text) {
     const { frame, parent, depth, leaves, used } = this;
     const next = numberReader(text);
@@ -81,6 +100,7 @@ class Stacks {
     }
   }
 
+  /** @type {(samples: ArrayLike<number>) => Weights} */
   weigh(samples) {
     const self = new Float64Array(this.frame.length);
     this.leaves.forEach((leaf, stack) => { self[leaf] += samples[stack]; });
@@ -89,7 +109,42 @@ class Stacks {
     return { self, total };
   }
 
-  /** The share of a side's samples that hold a frame marked in `marks`. */
+  /**
+   * For each node, whether it or a caller has a marked frame.
+   * @type {(marks: boolean[]) => Uint8Array}
+   */
+  markedAbove(marks) {
+    const { frame, parent } = this;
+    const marked = new Uint8Array(frame.length);
+    for (let node = 1; node < frame.length; node++)
+      marked[node] = marked[parent[node]] || +marks[frame[node]];
+    return marked;
+  }
+
+  /**
+   * For each node, whether it or a callee has a marked frame, and some weight.
+   * @type {(marks: boolean[], weightOf: (node: number) => number) => Uint8Array}
+   */
+  markedBelow(marks, weightOf) {
+    const { frame, parent } = this;
+    const marked = new Uint8Array(frame.length);
+    for (let node = frame.length - 1; node > 0; node--) {
+      if (marked[node] || (marks[frame[node]] && weightOf(node)))
+        marked[node] = marked[parent[node]] = 1;
+    }
+    return marked;
+  }
+
+  /** @type {(marks: boolean[]) => Uint8Array} */
+  markedStacks(marks) {
+    const marked = this.markedAbove(marks);
+    return Uint8Array.from(this.leaves, leaf => marked[leaf]);
+  }
+
+  /**
+   * The share of a side's samples that hold a marked frame.
+   * @type {(marks: boolean[], side: Weights) => number}
+   */
   share(marks, { total }) {
     let sum = 0;
     for (let node = 1; node < total.length; ) {

@@ -4,13 +4,23 @@
 
 const NARROWEST = 0.5; // pixels
 
+/** @typedef {{box: Box, x: number, width: number}} Cell */
+/** @typedef {(box: Box) => number} Weigh */
+
 /** The nodes of one method that lie on one path, from the root or from a leaf. */
 class Box {
+  /**
+   * @param {Stacks} stacks
+   * @param {boolean} reverse
+   * @param {Box | null} parent
+   * @param {number} method
+   */
   constructor(stacks, reverse, parent, method) {
     this.stacks = stacks;
     this.reverse = reverse;
     this.parent = parent;
     this.method = method;
+    /** @type {number} */
     this.row = parent ? parent.row + 1 : 0;
     this.height = 0;
     this.before = 0;
@@ -24,6 +34,7 @@ class Box {
     this.expanded = null;
   }
 
+  /** @type {(stacks: Stacks, reverse: boolean) => Box} */
   static root(stacks, reverse) {
     const root = new Box(stacks, reverse, null, -1);
     root.before = stacks.before.total[0];
@@ -37,6 +48,33 @@ class Box {
     return this.parent ? this.stacks.names[this.method] : "all";
   }
 
+  /** The methods from the root to here. */
+  get path() {
+    const methods = [];
+    for (let box = /** @type {Box} */ (this); box.parent; box = box.parent) methods.push(box.method);
+    return methods.reverse();
+  }
+
+  /**
+   * Goes along a path for as long as its boxes have any width.
+   * @type {(path: number[], weigh: Weigh) => Box}
+   */
+  follow(path, weigh) {
+    let box = /** @type {Box} */ (this);
+    for (const method of path) {
+      const next = box.children.find(child => child.method === method);
+      if (!next || !weigh(next)) break;
+      box = next;
+    }
+    return box;
+  }
+
+  /** @type {(weigh: Weigh) => Box | undefined} */
+  widestChild(weigh) {
+    return this.children.reduce(
+      (best, box) => (weigh(box) > (best ? weigh(best) : 0) ? box : best), undefined);
+  }
+
   /** The way it ran most. */
   get kind() {
     let best = "origin";
@@ -45,6 +83,7 @@ class Box {
     return best;
   }
 
+  /** @type {(node: number, carrier: number) => void} */
   add(node, carrier) {
     const { before, after, kinds, frame, depth, height } = this.stacks;
     const kind = kinds[frame[node]];
@@ -61,7 +100,10 @@ class Box {
     }
   }
 
-  /** Calls `visit(node, carrier)` for all that lies one step beyond this box. */
+  /**
+   * Visits all that lies one step beyond this box.
+   * @type {(visit: (node: number, carrier: number) => void) => void}
+   */
   step(visit) {
     const { parent, end, leaves } = this.stacks;
     if (this.reverse && !this.parent) {
@@ -77,19 +119,21 @@ class Box {
     }
   }
 
+  /** @returns {Box[]} */
   get children() {
     if (this.expanded) return this.expanded;
-    const { method, frame } = this.stacks;
+    const { method, frame, before, after } = this.stacks;
+    const part = this.reverse ? "self" : "total";
     const boxes = new Map();
     let box = null;
 
     this.step((node, carrier) => {
       const key = method[frame[node]];
+      if (!after[part][carrier] && !before[part][carrier]) return;
       if (box?.method !== key) box = boxes.get(key);
       if (!box) boxes.set(key, box = new Box(this.stacks, this.reverse, this, key));
       box.add(node, carrier);
     });
-    this.members = null;
     // Callees stay in the alphabetical order that people compare graphs by.
     this.expanded = [...boxes.values()].sort((a, b) =>
       (this.reverse && b.before + b.after - a.before - a.after) || a.method - b.method);
@@ -97,8 +141,13 @@ class Box {
   }
 }
 
-/** Rows of { box, x, width }, with `zoom` and its ancestors at the full width. */
+/** Rows of cells, with `zoom` and its ancestors at the full width. */
 class Layout {
+  /**
+   * @param {Box} zoom
+   * @param {number} width
+   * @param {Weigh} weigh
+   */
   constructor(zoom, width, weigh) {
     this.zoom = zoom;
     this.weigh = weigh;
@@ -106,13 +155,15 @@ class Layout {
     this.rows = [];
     for (let box = zoom; box; box = box.parent) this.rows.push([{ box, x: 0, width }]);
     this.rows.reverse();
-    this.crowds = []; // by row: stretches of boxes that are too narrow to draw
+    this.slivers = []; // by row: the cells that are too narrow to draw
+    this.crowds = []; // by row: stretches of those
 
     // Rows far from the zoom are laid out when they are scrolled to.
     const nearby = zoom.row + 256;
     this.size = this.row(nearby).length ? zoom.row + zoom.height + 1 : this.rows.length - 1;
   }
 
+  /** @type {(index: number) => Cell[]} */
   row(index) {
     while (this.rows.length <= index && this.rows.at(-1).length) this.addRow();
     return this.rows[index] ?? [];
@@ -121,6 +172,7 @@ class Layout {
   addRow() {
     const row = [];
     const crowds = [];
+    const slivers = this.slivers[this.rows.length] = [];
     for (let { box: parent, x } of this.rows.at(-1)) {
       let crowd = null;
       for (const box of parent.children) {
@@ -128,7 +180,8 @@ class Layout {
         if (width >= NARROWEST) {
           row.push({ box, x, width });
           crowd = null;
-        } else {
+        } else if (width) {
+          slivers.push({ box, x, width });
           if (!crowd) crowds.push(crowd = { x, width: 0 });
           crowd.width += width;
         }
@@ -139,7 +192,14 @@ class Layout {
     this.rows.push(row);
   }
 
+  /** @type {(box: Box) => Cell | undefined} */
   find(box) {
     return this.row(box.row).find(cell => cell.box === box);
+  }
+
+  /** Of the frames that are laid out, from the zoom on. */
+  largestChange() {
+    return this.rows.slice(Math.max(1, this.zoom.row)).flat()
+      .reduce((most, { box }) => Math.max(most, Math.abs(box.after - box.before)), 0);
   }
 }
