@@ -363,6 +363,39 @@ struct jstack_code_heap {
 };
 
 /*
+ * The way to a virtual thread's frozen frames, which lie in StackChunk objects
+ * in the Java heap. Until @yield_end is given, they are a JSTACK_GAP_FROZEN.
+ */
+struct jstack_chunks {
+	__u64 yield_start;		/* the code of Continuation.doYield */
+	__u64 yield_end;
+	__u64 collector;		/* the CollectedHeap */
+	__u64 oop_base;			/* of references that are 4 bytes wide */
+	/* The addresses of ZGC's variables, or 0. */
+	__u64 oop_bad_mask;		/* colours of a stale reference */
+	__u64 oop_colour_bits;		/* how many lie below its address */
+
+	struct jstack_field collector_count;	/* of collections begun */
+	struct jstack_field collector_active;	/* the world is stopped */
+	struct jstack_field entry_parent;	/* in a ContinuationEntry */
+	struct jstack_field entry_continuation;
+	/* If given, these two must lead to that Continuation too. */
+	struct jstack_field thread_vthread;	/* an OopHandle */
+	struct jstack_field vthread_continuation;
+	struct jstack_field continuation_tail;
+	struct jstack_field chunk_parent;
+	struct jstack_field chunk_flags;
+	struct jstack_field chunk_size;		/* these four in words */
+	struct jstack_field chunk_sp;
+	struct jstack_field chunk_bottom;
+	struct jstack_field chunk_argsize;	/* for want of chunk_bottom */
+
+	__u16 chunk_header_size;	/* the frames follow it */
+	__u8 chunk_preempted;		/* a mask for chunk_flags */
+	__u8 oop_shift;
+};
+
+/*
  * Where one HotSpot keeps what the walk needs. An address is 0 while the JVM
  * has not made it yet, or if it has no such thing.
  */
@@ -431,6 +464,8 @@ struct jstack_hotspot {
 	/* Holds the caller's sp on entry to the interpreter. */
 	__u8 sender_sp_register;
 	__u8 reserved[5];
+
+	struct jstack_chunks chunks;
 };
 
 /* Parts of the target are not described yet: unknown code is "starting". */

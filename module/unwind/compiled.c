@@ -140,3 +140,22 @@ enum jstack_end walk_step_compiled(struct walk *w,
 	w->doubt.weak |= verdict == CALLER_DOUBTFUL;
 	return WALK_ON;
 }
+
+/*
+ * The frame's return address was patched to its nmethod's deopt handler, and
+ * the real one put in a slot of the frame (JDK 8+). Emits nothing: the next
+ * step sees an ordinary call.
+ */
+enum jstack_end walk_step_deoptimized(struct walk *w)
+{
+	struct walk_cursor frame = w->at;
+	struct walk_blob blob;
+
+	if (!walk_find_blob(w, frame.pc, &blob) ||
+	    !walk_stack_word(w, frame.sp + blob.orig_pc_offset, &frame.pc))
+		return JSTACK_END_DEOPT;
+	frame.pc &= w->request.code_mask;
+	if (!walk_within(frame.pc, blob.code_start, blob.stubs + 1))
+		return JSTACK_END_DEOPT;
+	return walk_move(w, &frame, ARRIVED_FROM_JAVA);
+}

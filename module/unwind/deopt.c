@@ -1,27 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compiled frames that the JVM has given up on. */
+/* A compiled frame that the JVM is replacing with interpreted ones. */
 #include "memory.h"
 #include "site.h"
 #include "steps.h"
-
-/*
- * The frame's return address was patched to its nmethod's deopt handler, and
- * the real one put in a slot of the frame (JDK 8+). Emits nothing: the next
- * step sees an ordinary call.
- */
-enum jstack_end walk_step_deoptimized(struct walk *w)
-{
-	struct walk_cursor frame = w->at;
-	struct walk_blob blob;
-
-	if (!walk_find_blob(w, frame.pc, &blob) ||
-	    !walk_stack_word(w, frame.sp + blob.orig_pc_offset, &frame.pc))
-		return JSTACK_END_DEOPT;
-	frame.pc &= w->request.code_mask;
-	if (!walk_within(frame.pc, blob.code_start, blob.stubs + 1))
-		return JSTACK_END_DEOPT;
-	return walk_move(w, &frame, ARRIVED_FROM_JAVA);
-}
 
 /* The array skips a thaw barrier, and so says nothing of frozen callers. */
 static bool is_carrier(struct walk *w, u64 pc)
@@ -55,7 +36,7 @@ static enum jstack_end step_vframe_array(struct walk *w, u64 array)
 		return JSTACK_END_DEOPT;
 	walk_emit(w, JSTACK_FRAME_COMPILED, site->frame.addr, site->frame.id)
 		->flags = 0;
-	if (is_carrier(w, caller.pc) && !walk_emit_gap(w, JSTACK_GAP_FROZEN))
+	if (is_carrier(w, caller.pc) && !walk_emit_frozen(w, caller.sp))
 		return JSTACK_END_TRUNCATED;
 	return walk_move(w, &caller, ARRIVED_FROM_JAVA);
 }

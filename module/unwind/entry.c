@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a run of Java frames begins: at the call stub, or in a continuation. */
+/* Where a run of Java frames begins: at the call stub. */
 #include "arch.h"
 #include "memory.h"
 #include "rule.h"
 #include "steps.h"
-
-#define MAX_NESTED_CONTINUATIONS 16
 
 /* *@outer_sp is that of the Java frames further out, or 0 if there are none. */
 static u64 read_wrapper_anchor(struct walk *w, u64 *outer_sp)
@@ -52,40 +50,4 @@ enum jstack_end walk_step_entry(struct walk *w)
 	if (!walk_follow(w, &shape, &caller))
 		return JSTACK_END_ENTRY;
 	return walk_move(w, &caller, ARRIVED_FROM_LEAF);
-}
-
-/*
- * A virtual thread's frames are thawed a few at a time (JDK 21+), and the oldest
- * of them returns to a barrier. The carrier's go on at Continuation.enterSpecial,
- * whose sp is the ContinuationEntry. That begins with a link to the next one.
- */
-enum jstack_end walk_step_thaw_barrier(struct walk *w)
-{
-	struct walk_cursor carrier = { .pc = w->vm->continuation_return };
-	u64 thread = walk_java_thread(w);
-
-	if (!thread || !carrier.pc ||
-	    !walk_read_field(w, thread, w->vm->thread_continuation,
-			     &carrier.sp)) {
-		w->novel = true;
-		return JSTACK_END_CONTINUATION;
-	}
-	for (int nested = 0; carrier.sp < w->at.sp; nested++)
-		if (nested == MAX_NESTED_CONTINUATIONS ||
-		    !walk_stack_word(w, carrier.sp, &carrier.sp))
-			return JSTACK_END_CONTINUATION;
-
-	if (!walk_emit_gap(w, JSTACK_GAP_FROZEN))
-		return JSTACK_END_TRUNCATED;
-	return walk_move(w, &carrier, ARRIVED_FROM_JAVA);
-}
-
-/*
- * The barrier's blob holds only the stubs that thaw (JDK 21+). They move sp as
- * they please, and all of the virtual thread's frames are still in the heap.
- */
-enum jstack_end walk_step_thaw_stub(struct walk *w)
-{
-	walk_emit(w, JSTACK_FRAME_STUB, w->at.pc, 0);
-	return walk_step_thaw_barrier(w);
 }

@@ -10,6 +10,8 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
+#include <asm/barrier.h>
+
 #define WALK_REPORTS_CURSORS false
 
 #else
@@ -31,6 +33,7 @@ typedef __s64 s64;
 #define WALK_REPORTS_CURSORS true
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define array_index_nospec(index, size) (index)
+#define smp_rmb() /* system calls read the target, one after another */
 #define noinline __attribute__((__noinline__))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

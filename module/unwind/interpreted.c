@@ -160,6 +160,16 @@ static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
 	walk_report_cursor(w, emitted, w->at);
 }
 
+bool walk_emit_interpreted(struct walk *w)
+{
+	struct interpreted_frame frame;
+
+	if (!read_frame(w, &w->at, &frame))
+		return false;
+	emit_frame(w, &frame);
+	return true;
+}
+
 /* The bcp slot is refreshed only at calls; a running frame has it in a register. */
 static void prefer_live_bcp(struct walk *w, struct interpreted_frame *frame)
 {

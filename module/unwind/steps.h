@@ -15,16 +15,13 @@ bool walk_find_anchor(struct walk *w, u64 sp, struct walk_cursor *frame);
 /* The JavaCallWrapper of the entry frame @frame, or 0 if it is none. */
 u64 walk_call_wrapper(struct walk *w, const struct walk_cursor *frame);
 
-/* deopt.c */
-enum jstack_end walk_step_deoptimized(struct walk *w);
-/* Does nothing and returns false unless frames are being replaced right now. */
-bool walk_step_replaced(struct walk *w, enum jstack_end *end);
-
 /* interpreted.c */
 enum jstack_end walk_step_interpreted(struct walk *w);
 enum jstack_end walk_step_bare_interpreter(struct walk *w);
 enum jstack_end walk_step_method_entry(struct walk *w,
 				       const struct walk_site *site);
+/* Emits the frame at the cursor, which has called Java, and stays there. */
+bool walk_emit_interpreted(struct walk *w);
 /* Is @frame a sound interpreted frame, with nothing between it and its sp? */
 bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *frame);
 
@@ -46,14 +43,26 @@ enum walk_verdict walk_verify_caller(struct walk *w,
 enum jstack_end walk_step_entry(struct walk *w);
 /* Is the cursor on the entry frame below a thread's first Java frame? */
 bool walk_is_root(struct walk *w);
-enum jstack_end walk_step_thaw_barrier(struct walk *w);
-enum jstack_end walk_step_thaw_stub(struct walk *w);
 
 /* compiled.c */
 enum jstack_end walk_step_java_calls(struct walk *w,
 				     const struct walk_site *site);
 enum jstack_end walk_step_compiled(struct walk *w,
 				   const struct walk_site *cached);
+enum jstack_end walk_step_deoptimized(struct walk *w);
+
+/* chunk.c: emits a StackChunk's frames. It moves the cursor and the stack window. */
+bool walk_emit_chunk(struct walk *w, u64 chunk);
+
+/* continuation.c */
+/* Emits what is frozen of the continuation that holds @sp, or a gap; if there is room. */
+bool walk_emit_frozen(struct walk *w, u64 sp);
+enum jstack_end walk_step_thaw_barrier(struct walk *w);
+enum jstack_end walk_step_thaw_stub(struct walk *w);
+
+/* deopt.c */
+/* Does nothing and returns false unless frames are being replaced right now. */
+bool walk_step_replaced(struct walk *w, enum jstack_end *end);
 
 /* stub.c */
 enum jstack_end walk_step_stub(struct walk *w, const struct walk_site *site);

@@ -3,6 +3,7 @@
 
 #define MIN_SEGMENT_SHIFT 4
 #define MAX_SEGMENT_SHIFT 16
+#define MAX_OOP_SHIFT 8 /* objects are aligned to at most 256 bytes */
 #define LOWEST_SLOT (-16)
 #define LOWEST_FIXED_SLOT (-3)
 
@@ -196,6 +197,32 @@ static const char *validate_slots(const struct jstack_hotspot *hotspot)
 	return NULL;
 }
 
+static const char *validate_chunks(const struct jstack_chunks *chunks,
+				   u64 limit)
+{
+	if (chunks->yield_start > chunks->yield_end)
+		return "doYield ends before it starts";
+	if (chunks->yield_end > limit || chunks->collector >= limit ||
+	    chunks->oop_base >= limit || chunks->oop_bad_mask >= limit ||
+	    chunks->oop_colour_bits >= limit)
+		return "the way to the chunks is outside user space";
+	if (chunks->chunk_header_size % sizeof(u64))
+		return "a chunk's frames are not aligned";
+	if (chunks->oop_shift > MAX_OOP_SHIFT)
+		return "a reference's shift is out of range";
+
+	for (size_t at = offsetof(struct jstack_chunks, collector_count);
+	     at < offsetof(struct jstack_chunks, chunk_header_size);
+	     at += sizeof(struct jstack_field)) {
+		const char *fault =
+			validate_field((const void *)chunks + at, ~0U);
+
+		if (fault)
+			return fault;
+	}
+	return NULL;
+}
+
 const char *validate_hotspot(const struct jstack_hotspot *hotspot,
 			     enum jstack_arch arch, u64 limit)
 {
@@ -211,9 +238,10 @@ const char *validate_hotspot(const struct jstack_hotspot *hotspot,
 	if (!is_register(hotspot->sender_sp_register, arch))
 		return "the sender's sp is in no register";
 
-	return validate_code(hotspot, limit)   ?:
-		       validate_slots(hotspot) ?:
-						 validate_fields(hotspot);
+	return validate_code(hotspot, limit)	?:
+		       validate_slots(hotspot)	?:
+		       validate_fields(hotspot) ?:
+		       validate_chunks(&hotspot->chunks, limit);
 }
 
 const char *validate_threads(const struct jstack_thread *threads, u32 count,

@@ -205,3 +205,19 @@ struct walk_result walk_stack(struct walk *w)
 		w->nr_frames = w->doubt.index + 1;
 	return (struct walk_result){ w->nr_frames, end, w->novel };
 }
+
+#ifndef __KERNEL__
+struct walk_result walk_chunk(struct walk *w, u64 chunk, bool same_code)
+{
+	enum jstack_end end = JSTACK_END_ROOT;
+
+	w->id -= same_code;
+	start(w);
+	if (!w->vm || !walk_emit_chunk(w, chunk))
+		end = walk_full(w) ? JSTACK_END_TRUNCATED :
+				     JSTACK_END_CONTINUATION;
+	if (end == JSTACK_END_CONTINUATION)
+		w->nr_frames = 0;
+	return (struct walk_result){ w->nr_frames, end, w->novel };
+}
+#endif

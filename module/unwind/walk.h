@@ -86,6 +86,15 @@ void walk_init(struct walk *w, enum jstack_arch arch);
 struct walk_request *walk_request(struct walk *w);
 struct walk_result walk_stack(struct walk *w);
 
+#ifndef __KERNEL__
+/*
+ * The frames in the StackChunk at @chunk, which nothing may be moving; the
+ * request's registers are not used. The end is JSTACK_END_ROOT if they are all
+ * there. With @same_code, the map and all code are as in the walk before.
+ */
+struct walk_result walk_chunk(struct walk *w, u64 chunk, bool same_code);
+#endif
+
 /*
  * Provided by the host: copies @words words from @addr in the target, which
  * may be any number at all. It is 8-byte aligned and the words lie in one page.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The unwinder, and the checks that guard it. The input is a list of changes to
- * a sound JVM: to its memory, its registers, its layout and its rules.
+ * a sound JVM: to its memory, its registers, its chunks, its layout and its rules.
  */
 #include <stdint.h>
 #include <stdlib.h>
@@ -30,7 +30,8 @@ bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 }
 
 /* The one piece of code is an nmethod's, a stub's and a library's. */
-static void build(enum jstack_arch arch, const uint8_t *code, u8 top)
+static void build(enum jstack_arch arch, const uint8_t *code, u8 top,
+		  bool frozen)
 {
 	u64 places[4] = { FAKE_INTERPRETER, FAKE_NATIVE };
 
@@ -45,8 +46,12 @@ static void build(enum jstack_arch arch, const uint8_t *code, u8 top)
 	}
 	jvm.ranges[0].flags |= top & 0x80 ? JSTACK_RANGE_DEOPT : 0;
 
-	fake_enter_java(&jvm);
-	fake_enter_interpreted(&jvm, FAKE_CALL_STUB_RETURN,
+	if (frozen)
+		fake_mount(&jvm, places[2] + 20, fake_method(&jvm, 3, false));
+	else
+		fake_enter_java(&jvm);
+	fake_enter_interpreted(&jvm,
+			       frozen ? FAKE_BARRIER : FAKE_CALL_STUB_RETURN,
 			       fake_method(&jvm, 2, false), 2);
 	fake_enter_compiled(&jvm, FAKE_INTERPRETER, 32);
 	fake_enter_interpreted(&jvm, places[2] + 20, fake_method(&jvm, 4, true),
@@ -67,6 +72,7 @@ static void apply(const struct change *change)
 		{ 0, 1024 },
 		{ FAKE_BYTES - 1024, 1024 },
 		{ FAKE_THREAD - FAKE_BASE, 64 },
+		{ FAKE_OBJECTS - FAKE_BASE, sizeof(struct fake_objects) },
 		{ tables, offsetof(struct fake_jvm, arch) - tables },
 	};
 	unsigned int area = change->area % ARRAY_SIZE(areas),
@@ -100,7 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	walk = walk ?: calloc(1, walk_size());
 	max_frames = data[0] / 2 % FAKE_MAX_FRAMES + 1;
 	build(data[0] & 1 ? JSTACK_ARCH_AARCH64 : JSTACK_ARCH_X86_64, data + 2,
-	      data[1]);
+	      data[1], data[0] & 0x80);
 	if (!module_accepts())
 		abort();
 	for (size_t at = 2 + BLOB_BYTES; at + sizeof(change) <= size;

@@ -267,6 +267,22 @@ TEST_F(session, layouts_grow_like_structures)
 	EXPECT_EQ(-EFAULT, call(self->fd, JSTACK_SET_MAP, &map));
 }
 
+TEST_F(session, chunks_are_validated_and_may_be_left_out)
+{
+	struct jstack_hotspot layout = { .chunks.chunk_sp = { 24, 4 } };
+	struct jstack_map old = { .cookie = COOKIE,
+				  .hotspot = ADDRESS(&layout),
+				  .hotspot_size = offsetof(
+					  struct jstack_hotspot, chunks) };
+
+	EXPECT_EQ(0, set_map(self->fd, 1, NULL, 0, &layout));
+	layout.chunks.chunk_sp.width = 16;
+	EXPECT_EQ(-EINVAL, set_map(self->fd, 1, NULL, 0, &layout));
+	layout.chunks = (struct jstack_chunks){ .collector = KERNEL_ADDRESS };
+	EXPECT_EQ(-EINVAL, set_map(self->fd, 1, NULL, 0, &layout));
+	EXPECT_EQ(0, call(self->fd, JSTACK_SET_MAP, &old));
+}
+
 TEST_F(session, threads)
 {
 	struct jstack_thread threads[] = { { .own_tid = 1 }, { .own_tid = 2 } };

@@ -131,17 +131,48 @@ static bool is_entered(const struct stack *now, const struct stack *before)
 		is_named_again(now, before));
 }
 
-/* Freezing and thawing move many frames at once. */
-static bool is_switching(const struct stack *stack)
+/* Is the innermost Java frame that of one of these native methods? */
+static bool is_under(const struct stack *stack, const char *first,
+		     const char *second)
 {
 	for (unsigned int i = 0; i < stack->nr_frames; i++)
 		if (stack->places[i]->method)
-			return g_pattern_match_simple(
-				       "*/Continuation.doYield",
-				       stack->places[i]->method) ||
-			       g_pattern_match_simple(
-				       "*/Continuation.enterSpecial",
-				       stack->places[i]->method);
+			return g_str_has_suffix(stack->places[i]->method,
+						first) ||
+			       g_str_has_suffix(stack->places[i]->method,
+						second);
+	return false;
+}
+
+static bool is_freezing(const struct stack *stack)
+{
+	return is_under(stack, "/Continuation.doYield", "/Object.wait0");
+}
+
+static bool is_thawing(const struct stack *stack)
+{
+	for (unsigned int i = 0;
+	     i < stack->nr_frames && !stack->places[i]->method; i++)
+		if (g_pattern_match_simple("stub StubRoutines* ?ont*",
+					   stack->places[i]->label))
+			return true;
+	return false;
+}
+
+/* Freezing and thawing move many frames at once. */
+static bool is_switching(const struct stack *stack)
+{
+	return is_freezing(stack) || is_thawing(stack) ||
+	       is_under(stack, "/Continuation.enterSpecial",
+			"/Continuation.doYield");
+}
+
+static bool lacks_frozen_frames(const struct stack *stack)
+{
+	for (unsigned int i = 0; i < stack->nr_frames; i++)
+		if (stack->frames[i].kind == JSTACK_FRAME_GAP &&
+		    stack->frames[i].id == JSTACK_GAP_FROZEN)
+			return !is_freezing(stack) && !is_thawing(stack);
 	return false;
 }
 
@@ -187,6 +218,9 @@ static bool starts_at_root(const struct stack *stack)
 
 const char *oracle_check_workload(const struct stack *stack)
 {
-	return starts_at_root(stack) ? check_levels(stack) :
-				       "the root is not Thread.run";
+	if (!starts_at_root(stack))
+		return "the root is not Thread.run";
+	if (lacks_frozen_frames(stack))
+		return "frozen frames are missing, with no freeze or thaw under way";
+	return check_levels(stack);
 }

@@ -200,6 +200,28 @@ static bool accepts_field(size_t at, u16 offset, u8 width, u8 flags)
 
 #define AT(name) offsetof(struct jstack_hotspot, name)
 
+static void chunks(void **state)
+{
+	assert_null(
+		LAYOUT(it.chunks.yield_end = LIMIT; it.chunks.oop_shift = 8));
+	assert_non_null(LAYOUT(it.chunks.yield_start = 1));
+	assert_non_null(LAYOUT(it.chunks.yield_end = LIMIT + 1));
+	assert_non_null(LAYOUT(it.chunks.collector = LIMIT));
+	assert_non_null(LAYOUT(it.chunks.oop_base = LIMIT));
+	assert_non_null(LAYOUT(it.chunks.oop_bad_mask = LIMIT));
+	assert_non_null(LAYOUT(it.chunks.oop_colour_bits = LIMIT));
+	assert_non_null(LAYOUT(it.chunks.chunk_header_size = 44));
+	assert_non_null(LAYOUT(it.chunks.oop_shift = 9));
+	for (size_t at = AT(chunks.collector_count);
+	     at <= AT(chunks.chunk_argsize);
+	     at += sizeof(struct jstack_field)) {
+		assert_true(accepts_field(at, 1020, 4, 0));
+		assert_false(accepts_field(at, 12, 8, 0));
+		assert_false(accepts_field(at, 12, 3, 0));
+		assert_false(accepts_field(at, 16, 16, 0));
+	}
+}
+
 static void every_field(void **state)
 {
 	for (size_t at = AT(block_length); at <= AT(deopt_caller_fp);
@@ -239,6 +261,7 @@ int main(void)
 		cmocka_unit_test(threads),
 		cmocka_unit_test(heaps_and_addresses),
 		cmocka_unit_test(sizes_and_registers),
+		cmocka_unit_test(chunks),
 		cmocka_unit_test(every_field),
 		cmocka_unit_test(blob_fields_lie_in_the_header),
 	};

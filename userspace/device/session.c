@@ -200,9 +200,14 @@ void session_remove_target(struct session *session, uint64_t cookie)
 	ioctl(session->fd, JSTACK_REMOVE_TARGET, &cookie);
 }
 
+/* After an upgrade, the module that is loaded may be too old for stack chunks. */
 bool session_set_map(struct session *session, const struct jstack_map *map)
 {
-	return !ioctl(session->fd, JSTACK_SET_MAP, map);
+	struct jstack_map older = *map;
+
+	older.hotspot_size = offsetof(struct jstack_hotspot, chunks);
+	return !ioctl(session->fd, JSTACK_SET_MAP, map) ||
+	       (errno == E2BIG && !ioctl(session->fd, JSTACK_SET_MAP, &older));
 }
 
 /* If the module refuses them, walks only lose their fallback on the anchor. */

@@ -5,9 +5,19 @@
  */
 #include "hotspot/continuation.h"
 
+#include "hotspot/heap.h"
+#include "hotspot/java_fields.h"
 #include "hotspot/metadata.h"
 #include "hotspot/stubs.h"
 #include "isa/insn.h"
+
+#define CONTINUATION "jdk/internal/vm/Continuation"
+#define STACK_CHUNK "jdk/internal/vm/StackChunk"
+
+/* Where it is not exported: after an empty member (JDK 21). _cont follows it. */
+#define ENTRY_PARENT 8
+/* stackChunkOopDesc::FLAG_PREEMPTED (JDK 24 to 27); earlier, no flag is so high. */
+#define CHUNK_PREEMPTED 0x40
 
 #define MAX_KLASS_DISTANCE 32
 #define MAX_METHODS 512
@@ -80,25 +90,24 @@ static struct jstack_field decode_entry_field(struct jvm *jvm)
 	return (struct jstack_field){ offset, sizeof(uint64_t), 0 };
 }
 
-/* It is a few places after Thread among the classes that the VM knows. */
-static uint64_t find_continuation_klass(struct jvm *jvm)
+/* These are a few places after Thread among the classes that the VM knows. */
+static uint64_t find_klass(struct jvm *jvm, const char *name)
 {
 	uint64_t slot = well_known_klass_slot(jvm, "Thread");
 
 	for (size_t i = 0; slot && i < MAX_KLASS_DISTANCE; i++) {
 		uint64_t klass = jvm_word(jvm, slot + 8 * i);
 
-		if (vm_symbol_is(jvm, klass_symbol(jvm, klass),
-				 "jdk/internal/vm/Continuation"))
+		if (vm_symbol_is(jvm, klass_symbol(jvm, klass), name))
 			return klass;
 	}
 	return 0;
 }
 
-static uint64_t find_enter_special(struct jvm *jvm)
+static uint64_t find_method(struct jvm *jvm, const char *wanted)
 {
 	const struct vm_fields *fields = &jvm->fields;
-	uint64_t klass = find_continuation_klass(jvm);
+	uint64_t klass = find_klass(jvm, CONTINUATION);
 	uint64_t pool = jvm_field(jvm, klass, fields->klass_pool);
 	uint64_t methods = jvm_field(jvm, klass, fields->klass_methods);
 	uint32_t count = metadata_array_length(jvm, methods);
@@ -110,8 +119,7 @@ static uint64_t find_enter_special(struct jvm *jvm)
 			jvm_field(jvm, method, jvm->layout.method_const);
 		uint64_t name = jvm_field(jvm, body, fields->const_name);
 
-		if (vm_symbol_is(jvm, pool_symbol(jvm, pool, name),
-				 "enterSpecial"))
+		if (vm_symbol_is(jvm, pool_symbol(jvm, pool, name), wanted))
 			return method;
 	}
 	return 0;
@@ -141,25 +149,123 @@ static uint64_t find_return(struct jvm *jvm)
 
 	if (vm_has(jvm->structs, exported))
 		return jvm_static(jvm, exported);
-	if (!jvm->sought_enter_special)
-		jvm->enter_special = find_enter_special(jvm);
-	jvm->sought_enter_special = true;
 	nmethod = jvm_field(jvm, jvm->enter_special, jvm->fields.method_code);
 	return nmethod ? first_return_address(jvm, nmethod) : 0;
 }
 
-void continuation_refresh(struct jvm *jvm)
+static struct jstack_field java_field(struct jvm *jvm, uint64_t klass,
+				      const char *name, uint8_t width)
+{
+	uint32_t offset = java_field_offset(jvm, klass, name);
+
+	if (!offset || offset > UINT16_MAX || offset % width)
+		return (struct jstack_field){ 0 };
+	return (struct jstack_field){ offset, width, 0 };
+}
+
+/* Under ZGC, the walk checks the entry's Continuation against the thread's. */
+static bool describe_owner(struct jvm *jvm, struct jstack_chunks *chunks)
+{
+	uint64_t handle = vm_value(jvm->structs, "JavaThread::_vthread");
+
+	chunks->thread_vthread = (struct jstack_field){ handle, 8, 0 };
+	chunks->vthread_continuation = java_field(
+		jvm, find_klass(jvm, "java/lang/VirtualThread"), "cont", 8);
+	return handle <= UINT16_MAX && handle % 8 == 0 &&
+	       chunks->vthread_continuation.width;
+}
+
+/* A JVM that lacks any of this keeps its gap. */
+static void describe_chunks(struct jvm *jvm)
+{
+	const char *exported = "ContinuationEntry::_parent";
+	uint8_t parent = vm_has(jvm->structs, exported) ?
+				 vm_value(jvm->structs, exported) & -8 :
+				 ENTRY_PARENT;
+	struct jstack_chunks chunks = {
+		.entry_parent = { parent, 8, 0 },
+		.entry_continuation = { parent + 8, 8, 0 },
+		.chunk_preempted = CHUNK_PREEMPTED,
+	};
+	uint64_t chunk = find_klass(jvm, STACK_CHUNK);
+	uint8_t reference = heap_describe(jvm, &chunks);
+
+	if (!reference ||
+	    (chunks.oop_bad_mask && !describe_owner(jvm, &chunks)))
+		return;
+	chunks.continuation_tail = java_field(
+		jvm, find_klass(jvm, CONTINUATION), "tail", reference);
+	chunks.chunk_parent = java_field(jvm, chunk, "parent", reference);
+	chunks.chunk_flags = java_field(jvm, chunk, "flags", 1);
+	chunks.chunk_size = java_field(jvm, chunk, "size", 4);
+	chunks.chunk_sp = java_field(jvm, chunk, "sp", 4);
+	chunks.chunk_bottom = java_field(jvm, chunk, "bottom", 4);
+	chunks.chunk_argsize = java_field(jvm, chunk, "argsize", 4);
+	/* An instance's size in bytes, but for flags in the lowest bits. */
+	chunks.chunk_header_size =
+		memory_number(jvm->memory,
+			      chunk + vm_value(jvm->structs,
+					       "Klass::_layout_helper"),
+			      4) &
+		-8;
+
+	if (chunks.continuation_tail.width && chunks.chunk_parent.width &&
+	    chunks.chunk_flags.width && chunks.chunk_size.width &&
+	    chunks.chunk_sp.width &&
+	    !chunks.chunk_bottom.width != !chunks.chunk_argsize.width)
+		jvm->layout.chunks = chunks;
+}
+
+/* As enterSpecial, doYield gets its code at its first call, and keeps it. */
+static void find_yield(struct jvm *jvm)
+{
+	struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t nmethod =
+		jvm_field(jvm, jvm->do_yield, jvm->fields.method_code);
+	uint64_t start = jvm_field(jvm, nmethod, layout->blob_code_start);
+	uint64_t end = jvm_field(jvm, nmethod, layout->blob_code_end);
+
+	if (nmethod && start < end && end - start <= MAX_WRAPPER_CODE) {
+		layout->chunks.yield_start = start;
+		layout->chunks.yield_end = end;
+	}
+}
+
+static void find_carrier(struct jvm *jvm)
 {
 	struct jstack_hotspot *layout = &jvm->layout;
 
-	if (layout->continuation_return ||
-	    !vm_has(jvm->structs, "JavaThread::_vthread"))
-		return;
+	if (!jvm->sought_continuation) {
+		jvm->enter_special = find_method(jvm, "enterSpecial");
+		jvm->do_yield = find_method(jvm, "doYield");
+		jvm->sought_continuation = true;
+	}
 	if (!layout->continuation_barrier)
 		layout->continuation_barrier = find_barrier(jvm);
 	if (!layout->thread_continuation.width)
 		layout->thread_continuation = decode_entry_field(jvm);
 	layout->continuation_return = find_return(jvm);
+	if (layout->continuation_return)
+		describe_chunks(jvm);
+}
+
+void continuation_refresh(struct jvm *jvm)
+{
+	if (!jvm->layout.continuation_return &&
+	    vm_has(jvm->structs, "JavaThread::_vthread"))
+		find_carrier(jvm);
+	if (continuation_awaits_yield(&jvm->layout))
+		find_yield(jvm);
+}
+
+uint64_t continuation_tail(struct jvm *jvm, uint64_t continuation)
+{
+	return heap_follow(jvm, continuation, CONTINUATION, "tail");
+}
+
+uint64_t continuation_next_chunk(struct jvm *jvm, uint64_t chunk)
+{
+	return heap_follow(jvm, chunk, STACK_CHUNK, "parent");
 }
 
 bool continuation_has_yielded(struct jvm *jvm, uint64_t code_start, uint64_t pc)

@@ -111,6 +111,33 @@ bool heap_is_readable(struct jvm *jvm, GError **error)
 	       fail(error, "%s", jvm->heap->error->message);
 }
 
+#define COLLECTIONS "CollectedHeap::_total_collections"
+#define COLLECTING \
+	"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"
+
+uint8_t heap_describe(struct jvm *jvm, struct jstack_chunks *chunks)
+{
+	static const struct vm_binding collector[] = {
+		{ COLLECTIONS, offsetof(struct jstack_chunks, collector_count),
+		  VM_UNSIGNED },
+		{ COLLECTING, offsetof(struct jstack_chunks, collector_active),
+		  VM_UNSIGNED },
+	};
+
+	if (!heap_is_readable(jvm, NULL) ||
+	    !vm_bind(jvm->structs, collector, G_N_ELEMENTS(collector), chunks,
+		     NULL))
+		return 0;
+	chunks->collector = jvm_static(jvm, "Universe::_collectedHeap");
+	if (jvm->heap->zgc)
+		zgc_describe(jvm->heap->zgc, chunks);
+	if (!jvm->heap->oops.on)
+		return 8;
+	chunks->oop_base = jvm->heap->oops.base;
+	chunks->oop_shift = jvm->heap->oops.shift;
+	return 4;
+}
+
 static uint32_t heap_member(struct jvm *jvm, const char *name, size_t width)
 {
 	uint64_t heap = jvm_static(jvm, "Universe::_collectedHeap");
@@ -125,11 +152,8 @@ struct collections heap_collections(struct jvm *jvm)
 {
 	memory_forget(jvm->memory);
 	return (struct collections){
-		heap_member(jvm, "CollectedHeap::_total_collections", 4),
-		heap_member(
-			jvm,
-			"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active",
-			1),
+		heap_member(jvm, COLLECTIONS, 4),
+		heap_member(jvm, COLLECTING, 1),
 	};
 }
 

@@ -15,6 +15,12 @@ void heap_free(struct heap *heap);
 /* Can this JVM's objects be read at all? If not, the rest give 0 or NULL. */
 bool heap_is_readable(struct jvm *jvm, GError **error);
 
+/*
+ * Tells the unwinder how to follow references, and how to see a collection.
+ * Returns the width of a reference in an object, or 0 if it cannot.
+ */
+uint8_t heap_describe(struct jvm *jvm, struct jstack_chunks *chunks);
+
 /* Of those that stop the world; concurrent ones leave every object readable. */
 struct collections {
 	uint32_t begun;

@@ -32,8 +32,9 @@ struct jvm {
 	GHashTable *flags;	 /* flags.c */
 	uint64_t nmethod_name;	 /* code_cache.c: the address of "nmethod" */
 	struct stub_list *stubs; /* stubs.c */
-	uint64_t enter_special;	 /* continuation.c: a Method */
-	bool sought_enter_special;
+	uint64_t enter_special;	 /* continuation.c: Methods */
+	uint64_t do_yield;
+	bool sought_continuation;
 	struct heap *heap; /* heap.c */
 };
 

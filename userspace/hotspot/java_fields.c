@@ -12,6 +12,8 @@
 #define FIELD_GENERIC 0x04
 #define FIELD_CONTENDED 0x10
 
+#define FIELD_INJECTED 0x02 /* by the VM; its name is one of the VM's Symbols */
+
 /* Before 21, the class has an array of these. */
 struct packed_field {
 	uint16_t access;
@@ -22,13 +24,17 @@ struct packed_field {
 	uint16_t offset_high;
 };
 
-static bool is_wanted(struct jvm *jvm, uint64_t klass, uint32_t access,
-		      uint32_t index, const char *name)
+static bool is_named(struct jvm *jvm, uint64_t klass, uint32_t flags,
+		     uint32_t index, const char *name)
 {
 	uint64_t pool = jvm_field(jvm, klass, jvm->fields.klass_pool);
+	uint64_t vm_symbols = vm_value(jvm->structs, "Symbol::_vm_symbols[0]");
 
-	return !(access & ACC_STATIC) &&
-	       vm_symbol_is(jvm, pool_symbol(jvm, pool, index), name);
+	return vm_symbol_is(jvm,
+			    flags & FIELD_INJECTED ?
+				    jvm_word(jvm, vm_symbols + 8ULL * index) :
+				    pool_symbol(jvm, pool, index),
+			    name);
 }
 
 static uint32_t search_array(struct jvm *jvm, uint64_t klass, uint64_t array,
@@ -44,7 +50,7 @@ static uint32_t search_array(struct jvm *jvm, uint64_t klass, uint64_t array,
 
 	for (size_t i = 0; i < MIN(count, MAX_FIELDS); i++, at += sizeof(field))
 		if (memory_read(jvm->memory, at, &field, sizeof(field)) &&
-		    is_wanted(jvm, klass, field.access, field.name, name))
+		    is_named(jvm, klass, 0, field.name, name))
 			return ((uint32_t)field.offset_high << 16 |
 				field.offset_low) >>
 			       2;
@@ -65,18 +71,17 @@ static uint32_t search_stream(struct jvm *jvm, uint64_t klass, uint64_t array,
 		return 0;
 	stream = (struct number_stream){ bytes, bytes + size, 1, false };
 	count = stream_unsigned(&stream);
-	stream_unsigned(&stream); /* how many the VM has injected after them */
+	count += stream_unsigned(&stream); /* those that the VM has injected */
 	for (size_t i = 0; i < MIN(count, MAX_FIELDS); i++) {
-		uint32_t index = stream_unsigned(&stream), offset, access,
-			 extra;
+		uint32_t index = stream_unsigned(&stream), offset, extra;
 
 		stream_unsigned(&stream); /* the signature */
 		offset = stream_unsigned(&stream);
-		access = stream_unsigned(&stream);
-		extra = stream_unsigned(&stream) &
-			(FIELD_INITIALIZED | FIELD_GENERIC | FIELD_CONTENDED);
-		if (is_wanted(jvm, klass, access, index, name))
+		stream_unsigned(&stream); /* the access flags */
+		extra = stream_unsigned(&stream);
+		if (is_named(jvm, klass, extra, index, name))
 			return offset;
+		extra &= FIELD_INITIALIZED | FIELD_GENERIC | FIELD_CONTENDED;
 		for (; extra; extra &= extra - 1)
 			stream_unsigned(&stream);
 	}

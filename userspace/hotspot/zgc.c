@@ -19,8 +19,9 @@ enum generation {
 struct zgc {
 	bool generational;
 	uint64_t offset_mask;
-	uint64_t good_mask; /* these two: addresses of variables */
+	uint64_t good_mask; /* these three: addresses of variables */
 	uint64_t bad_mask;
+	uint64_t colour_bits;
 	uint64_t forwardings[2]; /* arrays, by granule; 0 if not known */
 
 	bool forwards_by_page; /* JDK 11: those are arrays of pages instead */
@@ -135,6 +136,10 @@ struct zgc *zgc_new(struct jvm *jvm, GError **error)
 
 	if (zgc->generational) {
 		zgc->good_mask = global_address(&binder, load_good);
+		zgc->bad_mask = global_address(
+			&binder, "ZGlobalsForVMStructs::_ZPointerLoadBadMask");
+		zgc->colour_bits = global_address(
+			&binder, "ZGlobalsForVMStructs::_ZPointerLoadShift");
 	} else {
 		zgc->good_mask = global_address(
 			&binder, "?GlobalsForVMStructs::_?AddressGoodMask");
@@ -155,6 +160,12 @@ struct zgc *zgc_new(struct jvm *jvm, GError **error)
 		return g_steal_pointer(&zgc);
 	g_propagate_error(error, binder.error);
 	return NULL;
+}
+
+void zgc_describe(const struct zgc *zgc, struct jstack_chunks *chunks)
+{
+	chunks->oop_bad_mask = zgc->bad_mask;
+	chunks->oop_colour_bits = zgc->colour_bits;
 }
 
 /* Where HotSpot starts to probe for @key: Thomas Wang's integer hash. */

@@ -13,6 +13,8 @@ struct zgc;
 /* To be freed with g_free(); NULL if the JVM does not export enough. */
 struct zgc *zgc_new(struct jvm *jvm, GError **error);
 
+void zgc_describe(const struct zgc *zgc, struct jstack_chunks *chunks);
+
 /* Where the object is now, given a reference from the heap or a handle; or 0. */
 uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc,
 		     uint64_t reference);

@@ -62,7 +62,7 @@ const struct flaw flaws[] = {
 	  "the walk broke for a reason that this kjstack does not know",
 	  OTHER_RELEASE },
 	{ "[gap:frozen]", FLAW_GAP,
-	  "a virtual thread's outer frames were frozen in the heap",
+	  "a virtual thread's outer frames were being frozen, thawed or collected",
 	  "read the profile from its leaves, with --reverse, since callers' totals are too small" },
 	{ "[gap:native]", FLAW_GAP,
 	  "native frames with no unwind rules were passed over", REBUILD },

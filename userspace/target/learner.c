@@ -3,6 +3,7 @@
 
 #include "device/pager.h"
 #include "hotspot/inlining.h"
+#include "hotspot/continuation.h"
 #include "target/namer.h"
 #include "util/clock.h"
 
@@ -110,6 +111,20 @@ void learn_from_frame(struct learner *learner, const struct jstack_frame *frame)
 		refresh(learner);
 }
 
+/* The JVM makes the code for virtual threads at their first run and first yield. */
+static bool lacks_continuations(const struct learner *learner,
+				const struct jstack_sample *sample)
+{
+	const struct jstack_frame *frames = sample_frames(sample);
+
+	if (continuation_awaits_yield(description_layout(learner->description)))
+		for (uint32_t i = 0; i < sample->nr_frames; i++)
+			if (frames[i].kind == JSTACK_FRAME_GAP &&
+			    frames[i].id == JSTACK_GAP_FROZEN)
+				return true;
+	return sample->end == JSTACK_END_CONTINUATION;
+}
+
 uint32_t learn_from_sample(struct learner *learner,
 			   const struct known_thread *thread,
 			   const struct jstack_sample *sample)
@@ -127,7 +142,7 @@ uint32_t learn_from_sample(struct learner *learner,
 	     (last_kind == JSTACK_FRAME_COMPILED ||
 	      last_kind == JSTACK_FRAME_INTERPRETED)))
 		thread_table_set_stale(learner->threads);
-	if (sample->end == JSTACK_END_CONTINUATION && !learner->error)
+	if (lacks_continuations(learner, sample) && !learner->error)
 		description_refresh_jvm(learner->description, &learner->error);
 	if (sample->end != JSTACK_END_UNKNOWN_CODE ||
 	    last_kind != JSTACK_FRAME_NATIVE)

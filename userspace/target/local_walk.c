@@ -2,10 +2,13 @@
 #include "target/local_walk.h"
 
 #include "rules/image_rules.h"
+#include "hotspot/continuation.h"
 #include "target/frame_pointer.h"
 #include "util/arch.h"
 
 #define CACHED_PAGES 32
+/* A run of walks through chunks rereads the code that it meets only so often. */
+#define SAME_CODE_US 10000
 
 /* A read is a system call, so each walk keeps the pages that it has seen. */
 struct cached_page {
@@ -30,11 +33,22 @@ struct local_walk {
 	struct walk_map map;
 	uint32_t generation;
 	uint64_t nr_walks;
+	int64_t same_code_until_us;
 	GArray *ranges;		   /* struct walk_range */
 	struct walk_table *tables; /* one a range */
 	GPtrArray *held; /* the struct local_table of the map's images */
 	struct cached_page pages[CACHED_PAGES];
 };
+
+/* The unwinder reads it on both sides of its reads of the heap, which must be new. */
+static bool is_collection_count(const struct local_walk *walk, uint64_t addr)
+{
+	const struct jstack_hotspot *layout = walk->map.hotspot;
+
+	return layout && addr == ((layout->chunks.collector +
+				   layout->chunks.collector_count.offset) &
+				  -8);
+}
 
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 {
@@ -43,6 +57,7 @@ bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 	struct cached_page *page =
 		&walk->pages[start / WALK_PAGE_SIZE % CACHED_PAGES];
 
+	walk->nr_walks += is_collection_count(walk, addr);
 	if (page->addr != start || page->walk != walk->nr_walks) {
 		page->walk = 0;
 		if (!process_read(walk->description->process, start,
@@ -153,6 +168,7 @@ static void update_map(struct local_walk *walk)
 	if (walk->map.serial && walk->generation == description->generation)
 		return;
 	walk->generation = description->generation;
+	walk->same_code_until_us = 0;
 	walk->tables = g_renew(struct walk_table, walk->tables, code->len);
 	g_array_set_size(walk->ranges, code->len);
 	for (unsigned int i = 0; i < code->len; i++)
@@ -204,5 +220,48 @@ struct local_stack local_walk_from_anchor(struct local_walk *walk,
 		stack.cursors++;
 		stack.nr_frames--;
 	}
+	return stack;
+}
+
+static struct walk_result walk_one_chunk(struct local_walk *walk,
+					 uint64_t chunk)
+{
+	int64_t now = g_get_monotonic_time();
+	bool same_code = now < walk->same_code_until_us;
+
+	if (!same_code)
+		walk->same_code_until_us = now + SAME_CODE_US;
+	walk->nr_walks++;
+	return walk_chunk(walk->walk, chunk, same_code);
+}
+
+struct local_stack local_walk_from_continuation(struct local_walk *walk,
+						uint64_t continuation)
+{
+	struct jvm *jvm = walk->description->jvm;
+	struct walk_request *request = walk_request(walk->walk);
+	const struct walk_request whole = *request;
+	struct local_stack stack = { whole.frames, whole.cursors, 0,
+				     JSTACK_END_ROOT };
+	uint64_t chunk = continuation_tail(jvm, continuation);
+
+	update_map(walk);
+	/* Only the tail can be empty, so a cycle soon comes to the depth limit. */
+	for (bool is_tail = true; chunk && stack.end == JSTACK_END_ROOT;
+	     is_tail = false) {
+		struct walk_result result;
+
+		request->frames = whole.frames + stack.nr_frames;
+		request->cursors = whole.cursors + stack.nr_frames;
+		request->max_frames = whole.max_frames - stack.nr_frames;
+		result = walk_one_chunk(walk, chunk);
+		stack.nr_frames += result.nr_frames;
+		stack.end = result.end ?:
+				    result.nr_frames || is_tail ?
+				    JSTACK_END_ROOT :
+				    JSTACK_END_CONTINUATION;
+		chunk = continuation_next_chunk(jvm, chunk);
+	}
+	*request = whole;
 	return stack;
 }

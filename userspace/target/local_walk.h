@@ -28,5 +28,12 @@ struct local_stack local_walk_from(struct local_walk *walk,
 /* Only the frames from the thread's last Java frame outwards; maybe none. */
 struct local_stack local_walk_from_anchor(struct local_walk *walk,
 					  const struct jstack_thread *thread);
+/*
+ * The frames of a Continuation that is not mounted, down to Continuation.enter;
+ * none before its start or after its end. The caller sees to it that the object
+ * has neither moved nor been mounted meanwhile.
+ */
+struct local_stack local_walk_from_continuation(struct local_walk *walk,
+						uint64_t continuation);
 
 #endif

@@ -73,25 +73,6 @@ case_late_library() {
 	check_whole profile
 }
 
-case_virtual_threads() {
-	((jdk >= 21)) || { skip "they came with JDK 21" && return; }
-	start_java Scenes virtual
-	collect profile 3000 'Scenes\.resumed' -t "$pid"
-	check_whole profile
-	check_share "the carrier, a gap for the frozen frames, then the mounted ones" 99.9 100 profile \
-		'^\[ForkJoinPool-1-worker-[^;]*;[^;]*ForkJoinWorkerThread\.run;.*Continuation\.enterSpecial;\[gap:frozen\];(Scenes\.dive;)*Scenes\.resumed' \
-		'Scenes\.resumed'
-}
-
-case_yielding() {
-	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
-	start_java Scenes yielding
-	let_run "$pid" 5
-	collect profile 6000 'Continuation\.run' -t --bci -g "$pid"
-	check_whole profile
-	check_edges profile
-}
-
 case_foreign() {
 	((jdk >= 21)) || { skip "foreign calls came with JDK 21" && return; }
 	start_java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Scenes::compare \

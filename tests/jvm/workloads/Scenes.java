@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.URL;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -23,6 +34,7 @@ public class Scenes {
             case "jni": jni(args[1]); break;
             case "virtual": virtual(); break;
             case "yielding": yielding(); break;
+            case "server": server(); break;
             case "foreign": foreign(); break;
             case "deopt": deopt(); break;
             case "wall": wall(); break;
@@ -158,6 +170,49 @@ public class Scenes {
     static void yieldAt(int frames) {
         if (frames > 1) yieldAt(frames - 1);
         else for (int i = 0; i < 20; i++) Thread.yield();
+    }
+
+    // server: each request has a virtual thread, waits some frames deep, and then works and allocates.
+    static volatile Object garbage;
+
+    static void server() throws Exception {
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.setExecutor((Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null));
+        server.createContext("/orders", Scenes::orders);
+        server.createContext("/users", Scenes::users);
+        server.start();
+        for (int i = 0; i < 8; i++) {
+            URL url = new URL("http", server.getAddress().getHostString(), server.getAddress().getPort(),
+                i % 2 == 0 ? "/orders" : "/users");
+            start("client", () -> { for (;;) get(url); });
+        }
+        ready();
+    }
+
+    static void get(URL url) {
+        try (InputStream body = url.openConnection(Proxy.NO_PROXY).getInputStream()) {
+            while (body.read() >= 0) sink++;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static void orders(HttpExchange exchange) throws IOException { answer(exchange, 20, Scenes::price); }
+    static void users(HttpExchange exchange) throws IOException { answer(exchange, 60, Scenes::rank); }
+    static void price() { garbage = new byte[20_000]; spin(300_000); }
+    static void rank() { garbage = new long[2_000]; spin(300_000); }
+
+    static void answer(HttpExchange exchange, int layers, Runnable work) throws IOException {
+        if (layers > 0) {
+            answer(exchange, layers - 1, work);
+            return;
+        }
+        for (int query = 0; query < 10; query++) {
+            LockSupport.parkNanos(200_000);
+            work.run();
+        }
+        exchange.sendResponseHeaders(200, -1);
+        exchange.close();
     }
 
     // foreign: Java calls libc, which calls Java.

@@ -2,11 +2,15 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Constructor;
 import java.math.BigInteger;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import javax.crypto.Cipher;
@@ -370,6 +374,63 @@ class StepScenes {
         void interpreted_2() throws Throwable { outer_3(); }
         void outer_3() throws Throwable { inner_4(); Step.sink++; }
         void inner_4() throws Throwable { Step.sink += (boolean) suspend.invokeExact() ? 1 : 0; }
+    }
+
+    /** A virtual thread that the stepped thread carries. Its oldest frames stay frozen. */
+    static class Parks extends Step.Scene implements Runnable {
+        final BlockingQueue<Runnable> mounts = new LinkedBlockingQueue<>();
+
+        Parks() throws Exception {
+            Constructor<?> builder = Class.forName("java.lang.ThreadBuilders$VirtualThreadBuilder")
+                .getDeclaredConstructor(Executor.class);
+            builder.setAccessible(true);
+            Class.forName("java.lang.Thread$Builder").getMethod("start", Runnable.class)
+                .invoke(builder.newInstance((Executor) mounts::add), this);
+        }
+
+        /** A chunk that a collection has seen takes no more frames, so there will be two. */
+        @Override
+        void warmUp() throws Exception {
+            super.warmUp();
+            if (Boolean.getBoolean("collect")) System.gc();
+            super.warmUp();
+        }
+
+        void play_1() throws Exception { mounts.take().run(); }
+
+        @Override
+        public void run() { for (;;) interpreted_2(); }
+
+        void interpreted_2() { outer_3(); }
+        void outer_3() { for (int i = 0; i < 250; i++) many_4(1, 2, 3, 4, 5, 6, 7, 8, 9); }
+
+        /** Some of its arguments are on the stack, and so above a chunk's bottom. */
+        void many_4(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+            pause();
+            Step.sink += a + b + c + d + e + f + g + h + i;
+        }
+
+        void pause() { Thread.yield(); }
+    }
+
+    /** From JDK 24, the VM itself freezes a thread that waits for a monitor. */
+    static class Waits extends Parks {
+        Waits() throws Exception { }
+
+        @Override
+        void play_1() throws Exception {
+            mounts.take().run();
+            synchronized (this) { notify(); }
+        }
+
+        @Override
+        synchronized void pause() {
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
     }
 
     static class Foreign extends Step.Scene {

@@ -77,6 +77,28 @@ static const struct jstack_hotspot layout = {
 	.sender_sp_register = 13,
 };
 
+#define MEMBER(type, name)                                                     \
+	{                                                                      \
+		offsetof(struct type, name), sizeof(((struct type *)0)->name), \
+			0                                                      \
+	}
+
+static const struct jstack_chunks chunks = {
+	.collector = FAKE_OBJECTS,
+	.collector_count = MEMBER(fake_objects, collections),
+	.collector_active = MEMBER(fake_objects, collecting),
+	.entry_parent = WORD_AT(1),
+	.entry_continuation = WORD_AT(2),
+	.continuation_tail = WORD_AT(1),
+	.chunk_parent = MEMBER(fake_chunk, parent),
+	.chunk_flags = MEMBER(fake_chunk, flags),
+	.chunk_size = MEMBER(fake_chunk, size),
+	.chunk_sp = MEMBER(fake_chunk, sp),
+	.chunk_bottom = MEMBER(fake_chunk, bottom),
+	.chunk_header_size = offsetof(struct fake_chunk, words),
+	.chunk_preempted = 0x40,
+};
+
 u64 *fake_word(struct fake_jvm *jvm, u64 addr)
 {
 	if (addr - FAKE_BASE >= FAKE_BYTES || addr % 8)
@@ -206,6 +228,53 @@ void fake_enter_interpreted(struct fake_jvm *jvm, u64 pc, u64 method,
 	slots[layout.slot_bcp] = method + CONST_HEADER + 3;
 	slots[layout.slot_monitor_top] = jvm->sp;
 	jvm->sp &= -16;
+}
+
+static void freeze(struct fake_chunk *chunk, u64 pc, u64 method)
+{
+	u64 *fp = &chunk->words[FAKE_CHUNK_METHOD + 3];
+
+	*chunk = (struct fake_chunk){
+		.size = 32, .sp = 4, .bottom = 26, .argsize = 6
+	};
+	chunk->words[3] = pc;
+	chunk->words[6] = fp - &chunk->words[6];
+	chunk->words[7] = FAKE_INTERPRETER;
+	fp[layout.slot_bcp] = method + CONST_HEADER + 3;
+	fp[-3] = method;
+	fp[-1] = 4;
+	fp[1] = pc;
+	chunk->words[25] = pc; /* stale, and its frame would fit */
+}
+
+struct fake_objects *fake_mount(struct fake_jvm *jvm, u64 pc, u64 method)
+{
+	struct fake_objects *objects = (void *)fake_word(jvm, FAKE_OBJECTS);
+	static const u8 code[16];
+	u64 *thread = fake_word(jvm, FAKE_THREAD);
+
+	jvm->layout.chunks = chunks;
+	jvm->layout.chunks.yield_start =
+		fake_blob(jvm, "native nmethod", 16, 0, code, sizeof(code));
+	jvm->layout.chunks.yield_end =
+		jvm->layout.chunks.yield_start + sizeof(code);
+	jvm->layout.continuation_return =
+		fake_blob(jvm, "native nmethod", 48, 0, code, sizeof(code)) + 8;
+	jvm->layout.continuation_barrier = FAKE_BARRIER;
+
+	fake_enter_java(jvm);
+	fake_enter_compiled(jvm, FAKE_CALL_STUB_RETURN, 48);
+	fake_word(jvm, jvm->sp)[2] = FAKE_OBJECT(continuation);
+	thread[5] = jvm->sp;
+	thread[7] = FAKE_OBJECT(vthread_handle);
+
+	freeze(&objects->chunks[0], pc, method);
+	freeze(&objects->chunks[1], pc, method);
+	objects->vthread_handle = FAKE_OBJECT(vthread);
+	objects->vthread.next = FAKE_OBJECT(continuation);
+	objects->continuation.next = FAKE_OBJECT(chunks[0]);
+	objects->chunks[0].parent = FAKE_OBJECT(chunks[1]);
+	return objects;
 }
 
 void fake_stop_at(struct fake_jvm *jvm, u64 pc)

@@ -9,11 +9,39 @@
 #define FAKE_BYTES 0x10000
 #define FAKE_INTERPRETER (FAKE_BASE + 0x3000)
 #define FAKE_CALL_STUB_RETURN (FAKE_BASE + 0x3f00)
+#define FAKE_BARRIER (FAKE_BASE + 0x3f80)
 #define FAKE_NATIVE (FAKE_BASE + 0x6000)
 #define FAKE_THREAD (FAKE_BASE + 0x7000)
+#define FAKE_OBJECTS (FAKE_BASE + 0x7400)
 #define FAKE_STACK (FAKE_BASE + 0x8000)
 #define FAKE_STACK_TOP (FAKE_BASE + FAKE_BYTES)
 #define FAKE_MAX_FRAMES 64
+
+struct fake_chunk {
+	u64 mark;
+	u64 parent;
+	u32 size, sp, bottom, argsize;
+	u64 flags;
+	u64 words[32];
+};
+
+/* The Java heap at FAKE_OBJECTS, and what the VM knows of it. */
+struct fake_objects {
+	u32 collections;
+	u32 collecting;
+	u64 bad_mask;
+	u64 colour_bits;
+	u64 vthread_handle;
+	struct {
+		u64 mark;
+		u64 next; /* its continuation, or its tail */
+	} vthread, continuation;
+	struct fake_chunk chunks[3];
+};
+
+#define FAKE_OBJECT(member) \
+	(FAKE_OBJECTS + offsetof(struct fake_objects, member))
+#define FAKE_CHUNK_METHOD 15 /* where in words[] */
 
 struct fake_jvm {
 	u8 memory[FAKE_BYTES];
@@ -55,6 +83,12 @@ void fake_enter_java(struct fake_jvm *jvm);
 void fake_enter_compiled(struct fake_jvm *jvm, u64 pc, u32 frame_bytes);
 void fake_enter_interpreted(struct fake_jvm *jvm, u64 pc, u64 method,
 			    u16 locals);
+
+/*
+ * Enters a continuation, with two chunks. Each has a compiled frame at @pc, which
+ * must have 32 bytes, an interpreted one of @method, and that compiled one again.
+ */
+struct fake_objects *fake_mount(struct fake_jvm *jvm, u64 pc, u64 method);
 
 /* Makes the thread stop at @pc, with the sp and fp that the pushes have left. */
 void fake_stop_at(struct fake_jvm *jvm, u64 pc);
