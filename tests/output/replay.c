@@ -3,9 +3,10 @@
  * replay [OUTPUT FLAG...] EVENT PERIOD_MS DURATION_MS: writes, as a recorder
  * would, a profile that starts at 2025-01-31 03:10:00 UTC and has these lines:
  *
+ *	thread STATE NAME		for the stacks that follow
  *	stack FRAME;FRAME...		the next id, from 0
  *	sample MS ID COUNT WEIGHT
- *	pause MS LENGTH_MS CAUSE
+ *	pause MS LENGTH_MS COUNT CAUSE
  */
 #include <err.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@
 #include "formats/output.h"
 
 #define START_NS 1738293000000000000LL
+
+static uint32_t origin;
 
 static void add_stack(struct profile *profile, const char *text)
 {
@@ -30,8 +33,7 @@ static void add_stack(struct profile *profile, const char *text)
 		symbol.name = name;
 		ids[depth - 1 - i] = profile_symbol(profile, &symbol);
 	}
-	profile_stack(profile, profile_origin(profile, &(struct origin){ 0 }),
-		      ids, depth);
+	profile_stack(profile, origin, ids, depth);
 }
 
 static int64_t next_ns(char **text)
@@ -43,7 +45,13 @@ static void add_line(struct profile *profile, char *line)
 {
 	char *rest = strchrnul(line, ' ');
 
-	if (g_str_has_prefix(line, "stack ")) {
+	if (g_str_has_prefix(line, "thread ")) {
+		g_auto(GStrv) words = g_strsplit(line, " ", 3);
+
+		origin = profile_origin(profile,
+					&(struct origin){ .state = words[1],
+							  .thread = words[2] });
+	} else if (g_str_has_prefix(line, "stack ")) {
 		add_stack(profile, rest + 1);
 	} else if (g_str_has_prefix(line, "sample ")) {
 		struct sample sample = { .time_ns = START_NS + next_ns(&rest) };
@@ -53,10 +61,10 @@ static void add_line(struct profile *profile, char *line)
 		sample.weight = strtoull(rest, NULL, 10);
 		profile_add(profile, &sample);
 	} else {
-		struct pause pause = { .start_ns = START_NS + next_ns(&rest),
-				       .count = 1 };
+		struct pause pause = { .start_ns = START_NS + next_ns(&rest) };
 
 		pause.length_ns = next_ns(&rest);
+		pause.count = strtoul(rest, &rest, 10);
 		pause.cause = g_strchug(rest);
 		profile_add_pause(profile, &pause);
 	}
@@ -84,6 +92,7 @@ int main(int argc, char **argv)
 	info->start_us = START_NS / 1000;
 	info->duration_us = next_ns(&argv[3]) / 1000;
 	profile_keep_times(profile);
+	origin = profile_origin(profile, &(struct origin){ 0 });
 	while (getline(&line, &size, stdin) > 0)
 		add_line(profile, g_strchomp(line));
 

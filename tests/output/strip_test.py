@@ -106,7 +106,7 @@ class Strip(PageCase):
         self.assertEqual(self.cut_off(), [])
 
     def test_pauses(self):
-        self.replay([*busy_minute(), "pause 12000 900 <b>Full</b>", "pause 50000 2 Young"],
+        self.replay([*busy_minute(), "pause 12000 900 1 <b>Full</b>", "pause 50000 2 1 Young"],
                     "cpu", "10", "60000")
         self.shows("span", "2 pauses, 902 ms; longest 900 ms (<b>Full</b>)")
         self.assertEqual(self.colour(12.5 / 60, 40), [0x23, 0x59, 0xc4])

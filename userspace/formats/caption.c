@@ -50,6 +50,15 @@ struct amount amount_of_bytes(double bytes)
 	return amount;
 }
 
+struct amount caption_amount(const struct view *view, double samples)
+{
+	if (view->in_bytes)
+		return amount_of_bytes(samples);
+	if (view->sample_ns && samples)
+		return amount_of_time(samples * (double)view->sample_ns);
+	return amount_of_samples(rint(samples * 100) / 100);
+}
+
 char *caption_title(const struct view *view)
 {
 	const char *event = view->sides[view->n_sides - 1].info->event;
@@ -126,12 +135,42 @@ static void add_samples(GPtrArray *facts, const struct view_side *side)
 		    amount_of_samples(side->filtered_out).text);
 }
 
+static void add_pauses(GPtrArray *facts, const struct profile *profile)
+{
+	g_autoptr(GString) more = g_string_new(NULL);
+	const struct pause *longest = NULL;
+	double count = 0, summed = 0, ns = 0;
+
+	for (size_t i = 0; i < profile_n_pauses(profile); i++) {
+		const struct pause *pause = profile_pause_at(profile, i);
+
+		count += MAX(pause->count, 1);
+		ns += (double)pause->length_ns;
+		if (pause->count > 1)
+			summed += pause->count;
+		else if (!longest || pause->length_ns > longest->length_ns)
+			longest = pause;
+	}
+	if (longest)
+		g_string_printf(
+			more, "; longest %s",
+			amount_of_time((double)longest->length_ns).text);
+	if (longest && longest->cause)
+		g_string_append_printf(more, " (%s)", longest->cause);
+	if (summed)
+		g_string_append_printf(more, "; %.0f were only summed", summed);
+	if (count)
+		add(facts, "Pauses", "%.0f, %s in all%s", count,
+		    amount_of_time(ns).text, more->str);
+}
+
 char **caption_facts(const struct view *view, unsigned int side)
 {
 	GPtrArray *facts = g_ptr_array_new();
 
 	add_setting(facts, view->sides[side].info);
 	add_samples(facts, &view->sides[side]);
+	add_pauses(facts, view->sides[side].profile);
 	g_ptr_array_add(facts, NULL);
 	return (char **)g_ptr_array_free(facts, FALSE);
 }

@@ -18,6 +18,8 @@ struct amount amount_of_samples(double samples);
 struct amount amount_of_time(double ns);
 /* "512 B", "1.50 MiB". */
 struct amount amount_of_bytes(double bytes);
+/* A count from one of the rows, as bytes or a time if it is one. */
+struct amount caption_amount(const struct view *view, double samples);
 
 /* These return printable text, to be freed. */
 char *caption_title(const struct view *view);

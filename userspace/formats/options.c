@@ -46,6 +46,8 @@ void output_add_format_options(GOptionContext *context,
 		     "Leave out stacks with such a frame"),
 		FLAG("total", 0, total,
 		     "Count bytes or nanoseconds instead of samples"),
+		LIST("package", 0, packages, "NAME",
+		     "In the table, charge time to this package's methods"),
 		FLAG("reverse", 0, reverse,
 		     "Open the flame graph merged from the leaves"),
 		FLAG("inverted", 0, inverted,
@@ -78,5 +80,6 @@ void output_options_clear(struct output_options *options)
 	g_free((char *)options->on_rotate);
 	g_strfreev(options->include);
 	g_strfreev(options->exclude);
+	g_strfreev(options->packages);
 	*options = (struct output_options){ 0 };
 }

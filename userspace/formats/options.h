@@ -30,6 +30,7 @@ struct output_options {
 	gboolean without_ids; /* pids and tids, which never match between two runs */
 	char **include;
 	char **exclude;
+	char **packages;   /* the program's own, for the table */
 	unsigned int keep; /* 0: all */
 	const char *on_rotate;
 	pid_t pid; /* for %p, unless the profile has one; 0: the reader's own */

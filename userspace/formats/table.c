@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/caption.h"
+#include "formats/overview.h"
 #include "formats/quality_text.h"
 #include "formats/writers.h"
 
@@ -100,19 +101,10 @@ static void keep_top(GArray *ranks, unsigned int limit)
 	g_array_set_size(ranks, MIN(ranks->len, limit));
 }
 
-static struct amount amount(const struct view *view, double samples)
-{
-	if (view->in_bytes)
-		return amount_of_bytes(samples);
-	if (view->sample_ns && samples)
-		return amount_of_time(samples * (double)view->sample_ns);
-	return amount_of_samples(rint(samples * 100) / 100);
-}
-
 static void print_share(FILE *stream, const struct view *view, double samples)
 {
 	fprintf(stream, "%6.2f%% %9s  ", 100 * samples / view->sides[0].amount,
-		amount(view, samples).text);
+		caption_amount(view, samples).text);
 }
 
 static void print_change(FILE *stream, const struct view *view,
@@ -120,15 +112,15 @@ static void print_change(FILE *stream, const struct view *view,
 {
 	double change = samples[1] - samples[0];
 	g_autofree char *signed_change = g_strconcat(
-		change > 0 ? "+" : "", amount(view, change).text, NULL);
+		change > 0 ? "+" : "", caption_amount(view, change).text, NULL);
 
 	fprintf(stream, "%10s ", signed_change);
 	if (samples[0] && samples[1])
 		fprintf(stream, "%+8.1f%%", 100 * change / samples[0]);
 	else
 		fprintf(stream, "%9s", samples[0] ? "gone" : "new");
-	fprintf(stream, " %9s %9s  ", amount(view, samples[0]).text,
-		amount(view, samples[1]).text);
+	fprintf(stream, " %9s %9s  ", caption_amount(view, samples[0]).text,
+		caption_amount(view, samples[1]).text);
 }
 
 static void print_heading(FILE *stream, const struct view *view,
@@ -283,12 +275,16 @@ void table_write(FILE *stream, const struct view *view)
 {
 	g_autofree struct method *methods = NULL;
 	struct table_size size;
+	bool is_default =
+		!table_parse_size(view->options->format_name ?: "", &size);
 
-	if (!table_parse_size(view->options->format_name ?: "", &size))
+	if (is_default)
 		size.methods = view->options->file ? METHODS_IN_FILE :
 						     METHODS_ON_SCREEN;
 	print_caption(stream, view);
 	if (!view->rows->len)
+		return;
+	if (is_default && overview_write(stream, view, size.methods))
 		return;
 	if (size.traces)
 		print_traces(stream, view, size.traces);
