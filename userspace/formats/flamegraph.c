@@ -153,7 +153,9 @@ static const struct view_sample *sample_at(const struct view *view, guint index)
 
 static double to_ms(int64_t ns)
 {
-	return (double)(ns / 1000) / 1e3;
+	int64_t us = ns / 1000; /* which a double holds exactly */
+
+	return (double)us / 1e3;
 }
 
 static double utc_offset_at(double ms)
