@@ -94,6 +94,9 @@ class Pprof(Case):
         self.kjstack("report", "-f", "alloc.pb.gz", self.file(chunk.build()))
         self.assertEqual(self.collapse("alloc.pb.gz"), "a/B.h;byte[] 2\n")
         self.assertEqual(self.collapse("--total", "alloc.pb.gz"), "a/B.h;byte[] 400\n")
+        converted = self.file(foreign(7, 0, b"allocations", b"count"))
+        self.assertEqual(self.kjstack("diff", "-n", "-o", "collapsed", converted, "alloc.pb.gz"),
+                         "a/B.h;byte[] 0 2\nwork 2 0\n")
 
     def test_refusals(self):
         wall = self.file(foreign(1, 1, event=b"wall"))

@@ -119,8 +119,7 @@ bool output_compares_shares(struct profile *before, struct profile *after)
 	const struct profile_info *a = profile_info(before),
 				  *b = profile_info(after);
 
-	return a->event && b->event && !a->weight_unit &&
-	       !a->period != !b->period;
+	return a->event && b->event && !a->period != !b->period;
 }
 
 static void render(FILE *stream, const struct output *output,

@@ -181,11 +181,20 @@ static bool choose_weights(struct reader *reader, struct profile_info *info)
 	return true;
 }
 
-/* Converters write "cpu/count" for samples of time, mostly with no interval. */
-static bool counts_timer_samples(const char *type, const char *unit)
+/* Converters write "cpu/count" and the like for samples, mostly with no interval. */
+static const char *sampled_event(const char *type, const char *unit)
 {
-	return !strcmp(unit, "count") &&
-	       (!strcmp(type, "cpu") || !strcmp(type, "wall"));
+	static const char *const events[][2] = {
+		{ "cpu", "cpu" },
+		{ "wall", "wall" },
+		{ "allocations", "alloc" },
+		{ "locks", "lock" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		if (!strcmp(unit, "count") && !strcmp(type, events[i][0]))
+			return events[i][1];
+	return NULL;
 }
 
 /* Counts what pprof would show: the default sample type, or else the last. */
@@ -210,7 +219,8 @@ static void choose_column(struct reader *reader, struct profile_info *info)
 		type = text(reader, file->period_type->type_text);
 		unit = text(reader, file->period_type->unit_text);
 		info->period = file->period;
-	} else if (counts_timer_samples(type, unit)) {
+	} else if (sampled_event(type, unit)) {
+		type = sampled_event(type, unit);
 		unit = file->period_type ?
 			       text(reader, file->period_type->unit_text) :
 			       "";
