@@ -11,6 +11,25 @@ struct copier {
 	GArray *frames;
 };
 
+char **selection_parse_states(const char *text, GError **error)
+{
+	static const char *const known[] = { "RUNNABLE", "BLOCKED", "WAITING",
+					     "TIMED_WAITING", NULL };
+	g_autofree char *upper =
+		g_strdelimit(g_ascii_strup(text, -1), "-", '_');
+	g_auto(GStrv) states = g_strsplit(*upper ? upper : ",", ",", 0);
+
+	for (char **state = states; *state; state++) {
+		if (!g_strv_contains(known, g_strstrip(*state))) {
+			fail(error,
+			     "--state takes runnable, blocked, waiting or timed_waiting, not '%s'",
+			     text);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&states);
+}
+
 static const struct origin *origin_of(const struct profile *profile,
 				      uint32_t stack)
 {

@@ -4,6 +4,7 @@
 #define KJSTACK_PROFILE_SUM_H
 
 #include "profile/profile.h"
+#include "util/error.h"
 
 /* Zeroes select everything. The span applies only to samples that have times. */
 struct selection {
@@ -11,6 +12,9 @@ struct selection {
 	int64_t to_ns; /* just past the end */
 	char **states; /* a sample that names none is RUNNABLE */
 };
+
+/* Reads "runnable,timed-waiting" into a vector, to be freed, of the names that origins have. */
+char **selection_parse_states(const char *text, GError **error);
 
 /* One of @part's samples counts as @scale of @sum's. Weights are not scaled. */
 void sum_samples(struct profile *sum, struct profile *part,
