@@ -31,9 +31,10 @@ program() {
 	case $name in
 	javac) prepare_javac && command=(javac "${flags[@]/#/-J}" "${javac_arguments[@]}") ;;
 	h2) command=(java "${flags[@]}" -cp "$CLASSPATH:$program_jars" Sql) ;;
-	tomcat)
+	tomcat | spike)
 		command=(java "${flags[@]}" -cp
-			"$CLASSPATH:$(jars h2 tomcat10-embed-core tomcat10-annotations-api)" Shop)
+			"$CLASSPATH:$(jars h2 tomcat10-embed-core tomcat10-annotations-api)")
+		if [[ $name == spike ]]; then command+=(Spike 1); else command+=(Shop); fi
 		;;
 	clojure)
 		command=(java "${flags[@]}" -cp "$program_jars" clojure.main

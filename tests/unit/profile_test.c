@@ -7,6 +7,9 @@
 
 #include <cmocka.h>
 
+/* cmocka has a macro by the name of the reader's fail(). */
+#undef fail
+
 #include "profile/sum.h"
 
 #define MAX_DEPTH 40
