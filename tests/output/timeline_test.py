@@ -141,6 +141,12 @@ class Writing(Replayed):
         self.assertGreater((self.dir / "a.jfr").read_bytes().count(b"FLR\0\0\2"), 1)
         self.assertIn("1800000 samples, 100.00% whole, 6 dropped", self.kjstack("report", "a.jfr"))
 
+    def test_events_of_one_type_are_not_mixed(self):
+        log = self.replay("a.jfr", sample(0.1, "a/B.run"), sample(0.2, "a/B.read", event="native"),
+                          ("file", at(1))).stderr
+        self.assertIn(b"native is left out", log)
+        self.assertEqual(self.collapse("a.jfr"), "a/B.run 1\n")
+
     def test_through_pipes(self):
         piped = self.replay("- jfr", sample(0.5, "a/B.one"), ("flush", at(1)), ("chunk", at(1)),
                             sample(1.5, "a/B.two"), ("file", at(2))).stdout
