@@ -14,7 +14,7 @@ START = 1_700_000_000  # 2023-11-14 22:13:20 UTC
 TICK = 10**7
 KINDS = {0: "C++", 1: "Kernel", 2: "Native", 3: "Interpreted", 4: "C1 compiled",
          5: "JIT compiled", 6: "Inlined"}
-CLASS = 10
+MARKER, CLASS = 7, 10
 JDKS = sorted({path.resolve().parent for path in Path("/usr/lib/jvm").glob("*/bin/jfr")})
 QUICK = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
@@ -114,6 +114,14 @@ class Writing(Replayed):
         self.assertEqual(self.collapse(*flags, "0.jfr", "1.jfr"), expected)
         self.kjstack("report", "-f", "again.jfr", "0.jfr", "1.jfr")
         self.assertEqual(self.collapse(*flags, "again.jfr"), expected)
+
+    def test_markers_keep_their_meaning(self):
+        markers = "[broken:native]", "[broken:starting]", "[truncated]", "[gap:kernel]", "[unknown]"
+        steps = [(*sample(0.5, "a/B.c"), f"{MARKER} 0 {marker}") for marker in markers]
+        recorded = self.replay("a.jfr", *steps, ("file", at(1))).stderr.decode()
+        result = self.start("report", "-o", "collapsed", "a.jfr")
+        self.assertCountEqual(result.stdout.splitlines(), [f"{m};a/B.c 1" for m in markers])
+        self.assertEqual(result.stderr, recorded.replace("; wrote a.jfr", ""))
 
     def test_a_killed_recorder_leaves_what_it_flushed(self):
         self.replay("a.jfr", sample(0.5, "a/B.one"), ("chunk", at(1)), sample(1.5, "a/B.two"),

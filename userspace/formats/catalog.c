@@ -118,7 +118,7 @@ static void find_spans(struct entry *entries, size_t n)
 
 	for (size_t i = 0; i < n; i++)
 		sorted[i] = &entries[i];
-	qsort(sorted, n, sizeof(*sorted), by_name);
+	qsort(sorted, n, sizeof(struct entry *), by_name);
 	for (size_t first = 0, end = 0; first < n; first = end) {
 		while (end < n &&
 		       !strcmp(sorted[end]->series, sorted[first]->series))

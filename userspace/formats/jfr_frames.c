@@ -311,7 +311,9 @@ const GArray *jfr_frames_of(struct jfr_frames *frames, struct jfr_value class,
 	}
 	if (!depth && !frames->is_ours)
 		add_named(frames, "[unknown]", SYMBOL_MARKER);
-	if ((jfr_number(trace, "truncated") || depth > INPUT_MAX_DEPTH) &&
+	/* Ours sets the flag for a broken walk too, whose marker says why. */
+	if (((jfr_number(trace, "truncated") && !frames->is_ours) ||
+	     depth > INPUT_MAX_DEPTH) &&
 	    !says_truncated(frames))
 		add_named(frames, "[truncated]", SYMBOL_MARKER);
 	return frames->is_whole || !must_be_whole ? frames->ids : NULL;

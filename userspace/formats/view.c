@@ -67,8 +67,10 @@ static void name_symbol(const struct view *view, GArray *pending,
 			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
 		symbol.descriptor = descriptor;
 	}
-	if (options->without_ids)
-		symbol.name = name = frame_without_numbers(symbol.name);
+	if (options->without_ids) {
+		name = frame_without_numbers(symbol.name);
+		symbol.name = name;
+	}
 	label = label_symbol(&symbol, options);
 	text = g_strconcat(label, label_suffix(symbol.kind, annotate), NULL);
 	add_name(view, pending, text, symbol.kind, id);
