@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "hotspot/code_cache.h"
+#include "hotspot/heap_search.h"
 #include "hotspot/internal.h"
+#include "hotspot/safepoint.h"
 #include "hotspot/threads.h"
 #include "hotspot/type_profile.h"
 #include "inspect/deadlocks.h"
@@ -148,7 +150,8 @@ static void inspect(struct jvm *jvm)
 	struct java_methods *methods = java_methods_new(jvm);
 	g_autoptr(GString) report = g_string_new("");
 
-	stack_report(report, &reporter, &stack, main_thread.java_thread, NULL);
+	stack_report(report, &reporter, &stack,
+		     &(struct resting_thread){ main_thread.java_thread });
 	for (size_t i = 0; i < stack.nr_frames; i++) {
 		const struct java_method *method =
 			java_method_now(methods, stack.frames[i].addr);
@@ -170,10 +173,23 @@ static void inspect(struct jvm *jvm)
 static void read_waits(struct jvm *jvm)
 {
 	g_autoptr(GArray) threads = jvm_threads(jvm);
-	struct waits *waits = waits_new(jvm, threads);
+	g_autoptr(GArray) laggards =
+		g_array_new(false, false, sizeof(uint64_t));
+	struct virtual_threads *virtual = virtual_threads_list(
+		jvm, threads, ALL_VIRTUAL_THREADS, 0);
+	struct waits *waits = waits_new(jvm, threads, virtual);
+	struct heap_search *search = heap_search_new(jvm, 256);
 
-	g_ptr_array_unref(deadlocks_find(waits, threads));
+	g_ptr_array_unref(deadlocks_find(&(struct wait_graph){
+		waits, threads, virtual, &(int64_t){ 0 } }));
+	safepoint_read(jvm, threads, laggards);
+	heap_search_add_stack(search, &main_thread);
+	heap_search_add_classes(search);
+	while (heap_search_next(search))
+		;
+	heap_search_free(search);
 	waits_free(waits);
+	virtual_threads_free(virtual);
 }
 
 static void attach(struct jvm *known)

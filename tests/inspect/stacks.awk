@@ -7,7 +7,7 @@
 	thread = $1
 	line = $1 " " $2
 	for (i = 3; i <= NF; i++)
-		if ($i ~ /^(daemon$|prio=|tid=)/)
+		if ($i ~ /^(\[[0-9]+\]|daemon$|prio=|tid=|nid=)/)
 			line = line " " $i
 	print thread, line
 	next
@@ -23,6 +23,11 @@
 # JDK 11 says this of a thread that has not been notified; the others do not.
 /Thread.State:/ { blocked = $2 == "BLOCKED" }
 !blocked { sub(/waiting to re-lock in wait\(\)/, "locked") }
+
+# The JDK goes on to say that such a thread has locked what it waits for.
+/^"/ { relocking = 0 }
+/waiting to re-lock/ { relocking = 1 }
+relocking && FILENAME == "theirs" && /- locked/ { relocking = 0; next }
 
 # The JDK does not name owners, and finds the object of wait() only in some frames.
 thread && !/- (owned by|waiting on)/ {

@@ -11,14 +11,20 @@ struct java_frame {
 	const struct jstack_frame *frame;
 	const struct walk_cursor *at;
 	size_t nr_callees;
-	uint64_t java_thread;
+	uint64_t java_thread;  /* 0 for a virtual thread that is not mounted */
+	uint64_t continuation; /* of a virtual thread; else 0 */
 };
 
 struct variable {
 	char *name;	  /* or NULL */
 	char *descriptor; /* NULL if the type is not certain */
 	uint64_t value;
+	uint64_t object; /* what a reference leads to, or 0 */
 };
+
+/* The object that the reference at @addr in the frame leads to, or 0. */
+uint64_t frame_object(struct jvm *jvm, const struct java_frame *frame,
+		      uint64_t addr);
 
 /*
  * The uint64_t objects that @scope of the frame has locked or is about to, newest

@@ -151,19 +151,21 @@ static uint64_t anchored_sp(struct jvm *jvm, const struct java_frame *frame)
 		       0;
 }
 
-static void read_values(struct jvm *jvm, uint64_t fp, GArray *variables)
+static void read_values(struct jvm *jvm, const struct java_frame *frame,
+			GArray *variables)
 {
-	uint64_t first = jvm_slot(jvm, fp, jvm->layout.slot_locals);
+	uint64_t first = jvm_slot(jvm, frame->at->fp, jvm->layout.slot_locals);
 
 	for (size_t slot = 0; slot < variables->len; slot++) {
 		struct variable *variable =
 			&g_array_index(variables, struct variable, slot);
-		const char *type = variable->descriptor ?: "I";
-
+		enum slot_kind kind = slot_kind_of(variable->descriptor ?: "I");
 		/* A long or a double is wholly in the second of its slots. */
-		variable->value = jvm_word(
-			jvm, first - 8 * (slot +
-					  slot_width(slot_kind_of(type)) - 1));
+		uint64_t addr = first - 8 * (slot + slot_width(kind) - 1);
+
+		variable->value = jvm_word(jvm, addr);
+		if (kind == SLOT_REFERENCE)
+			variable->object = frame_object(jvm, frame, addr);
 	}
 }
 
@@ -186,7 +188,7 @@ GArray *frame_locals(struct jvm *jvm, const struct java_frame *frame,
 	/* The frame's bci is up to date only while it is in a call. */
 	if (jvm_slot(jvm, fp, SLOT_LAST_SP) || anchored_sp(jvm, frame))
 		add_table(jvm, body, symbol->bci, variables);
-	read_values(jvm, fp, variables);
+	read_values(jvm, frame, variables);
 	return variables;
 }
 

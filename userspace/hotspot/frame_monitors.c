@@ -5,6 +5,7 @@
 #include "hotspot/heap.h"
 #include "hotspot/java_nmethod.h"
 #include "hotspot/metadata.h"
+#include "hotspot/stack_chunk.h"
 
 #define MAX_MONITORS 256 /* a frame */
 
@@ -29,14 +30,26 @@ enum value_code {
 /* Of rbp or x29, the only register that keeps its value across a call. */
 #define FP_REGISTER_OFFSET (ON_AARCH64 ? 2 * 29 : 2 * 5)
 
+uint64_t frame_object(struct jvm *jvm, const struct java_frame *frame,
+		      uint64_t addr)
+{
+	struct stack_chunk chunk =
+		stack_chunk_holding(jvm, frame->continuation, addr);
+
+	return chunk.object ? stack_chunk_load(jvm, &chunk, addr) :
+			      heap_resolve_local(jvm, jvm_word(jvm, addr));
+}
+
 static void add(struct jvm *jvm, GArray *objects, uint64_t object)
 {
 	if (object && (jvm_word(jvm, object) & MARK_LOCK_BITS) != MARK_UNLOCKED)
 		g_array_prepend_val(objects, object);
 }
 
-static void add_interpreted(struct jvm *jvm, uint64_t fp, GArray *objects)
+static void add_interpreted(struct jvm *jvm, const struct java_frame *frame,
+			    GArray *objects)
 {
+	uint64_t fp = frame->at->fp;
 	uint64_t at = fp + 8LL * jvm->layout.slot_monitor_top;
 	uint64_t count =
 		(at - jvm_slot(jvm, fp, jvm->layout.slot_monitor_top)) /
@@ -45,33 +58,39 @@ static void add_interpreted(struct jvm *jvm, uint64_t fp, GArray *objects)
 	for (; count && count <= MAX_MONITORS; count--) {
 		at -= MONITOR_BYTES;
 		add(jvm, objects,
-		    heap_resolve_local(jvm,
-				       jvm_word(jvm, at + MONITOR_OBJECT)));
+		    frame_object(jvm, frame, at + MONITOR_OBJECT));
 	}
 }
 
-/* A runtime stub's rule need not restore fp, but its frame record has it. */
-static uint64_t fp_register(struct jvm *jvm, const struct java_frame *frame)
+/*
+ * Where the callee has saved the frame's fp register: in its frame record, which
+ * an interpreted one has further down. A stack chunk's top frame has one too.
+ */
+static uint64_t saved_fp(struct jvm *jvm, const struct java_frame *frame)
 {
-	if (frame->nr_callees && frame->frame[-1].kind == JSTACK_FRAME_STUB)
-		return jvm_word(jvm, frame->at->sp - 16);
-	return frame->at->fp;
+	uint64_t sp = frame->at->sp;
+
+	if (frame->nr_callees &&
+	    frame->frame[-1].kind == JSTACK_FRAME_INTERPRETED &&
+	    stack_chunk_holding(jvm, frame->continuation, frame->at[-1].fp)
+			    .object ==
+		    stack_chunk_holding(jvm, frame->continuation, sp).object)
+		return frame->at[-1].fp;
+	return sp - 16;
 }
 
 static uint64_t object_at(struct jvm *jvm, const struct java_frame *frame,
 			  uint32_t location)
 {
 	uint64_t offset = location >> LOCATION_OFFSET_SHIFT;
-	uint64_t value = 0;
+	uint64_t addr = frame->at->sp + 4 * offset;
 
-	if (!(location & LOCATION_IN_REGISTER))
-		value = jvm_word(jvm, frame->at->sp + 4 * offset);
-	else if (offset == FP_REGISTER_OFFSET)
-		value = fp_register(jvm, frame);
+	if (location & LOCATION_IN_REGISTER)
+		addr = offset == FP_REGISTER_OFFSET ? saved_fp(jvm, frame) : 0;
 	if ((location & LOCATION_TYPE_MASK) ==
 	    vm_value(jvm->structs, "Location::narrowoop"))
-		return heap_resolve_narrow(jvm, (uint32_t)value);
-	return heap_resolve_local(jvm, value);
+		return heap_load(jvm, addr);
+	return frame_object(jvm, frame, addr);
 }
 
 static uint64_t constant_object(struct jvm *jvm, uint64_t nmethod,
@@ -141,7 +160,7 @@ GArray *frame_monitors(struct jvm *jvm, const struct java_frame *frame,
 	GArray *objects = g_array_new(false, false, sizeof(uint64_t));
 
 	if (!scope->nmethod && frame->at->fp)
-		add_interpreted(jvm, frame->at->fp, objects);
+		add_interpreted(jvm, frame, objects);
 	else if (frame->at->sp && scope->offset)
 		add_compiled(jvm, frame, scope, objects);
 	return objects;

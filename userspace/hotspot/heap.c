@@ -7,6 +7,7 @@
 #include "hotspot/metadata.h"
 #include "hotspot/zgc.h"
 
+#define PAUSE_US 2000
 #define MAX_SUPERS 256
 #define MAX_STRING_CHARS 4096
 #define MARK_FORWARDED 3 /* in a mark word's two low bits */
@@ -24,13 +25,17 @@ struct heap {
 	uint8_t compact_shift; /* of the class within a compact header; else 0 */
 	bool forwards; /* Shenandoah: references may be to an old copy */
 	struct zgc *zgc;
+	uint64_t text_klass; /* of a String's array */
 	struct jstack_field klass_layout;
-	GHashTable *fields; /* struct known_field, by name */
+	GHashTable *fields; /* a set of struct known_field */
 };
 
 struct known_field {
+	const char *holder_name; /* these two addresses are the key */
+	const char *name;
 	uint64_t holder;
-	uint32_t offset; /* 0: it has none */
+	uint64_t subclass; /* the last seen that is never unloaded */
+	uint32_t offset;   /* 0: it has none */
 };
 
 struct statics {
@@ -97,6 +102,16 @@ void heap_free(struct heap *heap)
 	g_free(heap);
 }
 
+static guint hash_field(const void *key)
+{
+	return g_direct_hash(((const struct known_field *)key)->name);
+}
+
+static gboolean is_same_field(const void *a, const void *b)
+{
+	return !memcmp(a, b, offsetof(struct known_field, holder));
+}
+
 bool heap_is_readable(struct jvm *jvm, GError **error)
 {
 	if (jvm->stage != JVM_RUNNING)
@@ -104,7 +119,7 @@ bool heap_is_readable(struct jvm *jvm, GError **error)
 	if (!jvm->heap) {
 		jvm->heap = g_new0(struct heap, 1);
 		jvm->heap->fields = g_hash_table_new_full(
-			g_str_hash, g_str_equal, g_free, g_free);
+			hash_field, is_same_field, g_free, NULL);
 		describe(jvm, jvm->heap);
 	}
 	return !jvm->heap->error ||
@@ -140,11 +155,13 @@ uint8_t heap_describe(struct jvm *jvm, struct jstack_chunks *chunks)
 
 static uint32_t heap_member(struct jvm *jvm, const char *name, size_t width)
 {
-	uint64_t heap = jvm_static(jvm, "Universe::_collectedHeap");
 	uint64_t offset = vm_value(jvm->structs, name);
 
-	return heap && offset ?
-		       memory_number(jvm->memory, heap + offset, width) :
+	if (!jvm->collector)
+		jvm->collector = jvm_static(jvm, "Universe::_collectedHeap");
+	return jvm->collector && offset ?
+		       memory_number(jvm->memory, jvm->collector + offset,
+				     width) :
 		       0;
 }
 
@@ -155,6 +172,25 @@ struct collections heap_collections(struct jvm *jvm)
 		heap_member(jvm, COLLECTIONS, 4),
 		heap_member(jvm, COLLECTING, 1),
 	};
+}
+
+struct collections heap_await_collection(struct jvm *jvm, int64_t *patience_us)
+{
+	struct collections now = heap_collections(jvm);
+
+	for (; now.is_under_way && *patience_us > 0; *patience_us -= PAUSE_US) {
+		g_usleep(PAUSE_US);
+		now = heap_collections(jvm);
+	}
+	return now;
+}
+
+bool heap_unmoved_since(struct jvm *jvm, struct collections before)
+{
+	struct collections now = heap_collections(jvm);
+
+	return !before.is_under_way && !now.is_under_way &&
+	       before.begun == now.begun;
 }
 
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference)
@@ -185,7 +221,7 @@ uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field)
 	const char *type = vm_type(jvm->structs, field);
 	uint64_t word;
 
-	if (!type)
+	if (!type || !owner)
 		return 0;
 	word = jvm_word(jvm, owner + vm_value(jvm->structs, field));
 	if (g_str_equal(type, "OopHandle"))
@@ -208,6 +244,18 @@ static uint64_t load(struct jvm *jvm, const struct compression *compression,
 	return expand(compression, memory_number(jvm->memory, addr, 4));
 }
 
+size_t heap_reference_bytes(struct jvm *jvm)
+{
+	return heap_is_readable(jvm, NULL) && jvm->heap->oops.on ? 4 : 8;
+}
+
+uint64_t heap_load(struct jvm *jvm, uint64_t addr)
+{
+	if (!addr || !heap_is_readable(jvm, NULL))
+		return 0;
+	return heap_resolve(jvm, load(jvm, &jvm->heap->oops, addr));
+}
+
 uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference)
 {
 	if (!heap_is_readable(jvm, NULL))
@@ -226,13 +274,15 @@ uint64_t heap_klass(struct jvm *jvm, uint64_t object)
 	return load(jvm, &jvm->heap->klasses, object + sizeof(uint64_t));
 }
 
-static uint64_t mirrored_klass(struct jvm *jvm, uint64_t mirror)
+char *heap_mirrored_name(struct jvm *jvm, uint64_t mirror)
 {
 	uint64_t offset = memory_number(
 		jvm->memory,
 		vm_value(jvm->structs, "java_lang_Class::_klass_offset"), 4);
 
-	return offset ? jvm_word(jvm, mirror + offset) : 0;
+	return mirror && offset ?
+		       klass_name(jvm, jvm_word(jvm, mirror + offset)) :
+		       NULL;
 }
 
 char *heap_class_name(struct jvm *jvm, uint64_t object)
@@ -241,72 +291,126 @@ char *heap_class_name(struct jvm *jvm, uint64_t object)
 	g_autofree char *mirrored = NULL;
 
 	if (!g_strcmp0(name, "java.lang.Class"))
-		mirrored = klass_name(jvm, mirrored_klass(jvm, object));
+		mirrored = heap_mirrored_name(jvm, object);
 	return mirrored ? g_strconcat(name, " for ", mirrored, NULL) :
 			  g_steal_pointer(&name);
 }
 
-/* The JDK's own classes are never unloaded, so what is found stays true. */
-uint64_t heap_field(struct jvm *jvm, uint64_t object, const char *holder,
-		    const char *name)
+static uint64_t find_super(struct jvm *jvm, uint64_t klass,
+			   const struct known_field *field)
 {
-	g_autofree char *key = g_strconcat(holder, ".", name, NULL);
-	uint64_t klass = heap_klass(jvm, object);
-	struct known_field *known;
-
-	if (!klass)
-		return 0;
-	known = g_hash_table_lookup(jvm->heap->fields, key);
 	for (int i = 0; klass && i < MAX_SUPERS; i++) {
-		if (!known &&
-		    vm_symbol_is(jvm, klass_symbol(jvm, klass), holder)) {
-			known = g_new(struct known_field, 1);
-			known->holder = klass;
-			known->offset = java_field_offset(jvm, klass, name);
-			g_hash_table_insert(jvm->heap->fields,
-					    g_steal_pointer(&key), known);
-		}
-		if (known && klass == known->holder)
-			return known->offset ? object + known->offset : 0;
+		if (field->holder ? klass == field->holder :
+				    vm_symbol_is(jvm, klass_symbol(jvm, klass),
+						 field->holder_name))
+			return klass;
 		klass = jvm_field(jvm, klass, jvm->fields.klass_super);
 	}
 	return 0;
 }
 
+/* The JDK's own classes are never unloaded, so what is found stays true. */
+static const struct known_field *find_field(struct jvm *jvm, uint64_t klass,
+					    const char *holder,
+					    const char *name)
+{
+	struct known_field key = { holder, name }, *known;
+
+	if (!klass)
+		return NULL;
+	known = g_hash_table_lookup(jvm->heap->fields, &key);
+	if (known && (klass == known->holder || klass == known->subclass))
+		return known;
+	key.holder = find_super(jvm, klass, known ?: &key);
+	if (!key.holder)
+		return NULL;
+	if (!known) {
+		key.offset = java_field_offset(jvm, key.holder, name);
+		known = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(jvm->heap->fields, known);
+	}
+	if (klass_loader_data(jvm, klass) == klass_loader_data(jvm, key.holder))
+		known->subclass = klass;
+	return known;
+}
+
+uint64_t heap_field(struct jvm *jvm, uint64_t object, const char *holder,
+		    const char *name)
+{
+	const struct known_field *known =
+		find_field(jvm, heap_klass(jvm, object), holder, name);
+
+	return known && known->offset ? object + known->offset : 0;
+}
+
+bool heap_is_instance(struct jvm *jvm, uint64_t object, const char *holder)
+{
+	return find_field(jvm, heap_klass(jvm, object), holder, "");
+}
+
 uint64_t heap_follow(struct jvm *jvm, uint64_t object, const char *holder,
 		     const char *name)
 {
-	uint64_t field = heap_field(jvm, object, holder, name);
+	return heap_load(jvm, heap_field(jvm, object, holder, name));
+}
 
-	return field ? heap_resolve(jvm, load(jvm, &jvm->heap->oops, field)) :
+int32_t heap_int(struct jvm *jvm, uint64_t object, const char *holder,
+		 const char *name)
+{
+	return (int32_t)memory_number(jvm->memory,
+				      heap_field(jvm, object, holder, name), 4);
+}
+
+uint64_t heap_static(struct jvm *jvm, uint64_t klass, const char *holder,
+		     const char *name)
+{
+	uint64_t mirror = heap_root(jvm, klass, "Klass::_java_mirror");
+	const struct known_field *known =
+		mirror ? find_field(jvm, klass, holder, name) : NULL;
+
+	return known && known->offset ? mirror + known->offset : 0;
+}
+
+int32_t heap_layout(struct jvm *jvm, uint64_t object)
+{
+	uint64_t klass = heap_klass(jvm, object);
+
+	return klass ? (int32_t)jvm_field(jvm, klass, jvm->heap->klass_layout) :
 		       0;
 }
 
 /* An array's length follows its header, and its class says what comes next. */
-static uint64_t array_elements(struct jvm *jvm, uint64_t array, uint64_t klass,
-			       uint64_t *length)
+uint64_t heap_array(struct jvm *jvm, uint64_t array, uint32_t *length)
 {
-	const struct heap *heap = jvm->heap;
-	size_t header = heap->compact_shift ? 8 : heap->klasses.on ? 12 : 16;
+	int32_t layout = heap_layout(jvm, array);
+	size_t header;
 
+	*length = 0;
+	if (layout >= 0)
+		return 0;
+	header = jvm->heap->compact_shift ? 8 : jvm->heap->klasses.on ? 12 : 16;
 	*length = memory_number(jvm->memory, array + header, 4);
-	return array + (jvm_field(jvm, klass, heap->klass_layout) >> 16 & 0xff);
+	return array + (layout >> 16 & 0xff);
 }
 
 char *heap_string(struct jvm *jvm, uint64_t string)
 {
 	static const char holder[] = "java/lang/String";
 	uint64_t array = heap_follow(jvm, string, holder, "value");
-	uint64_t klass = heap_klass(jvm, array), elements, length;
+	uint64_t klass = heap_klass(jvm, array), elements;
 	/* From 9, Latin-1 or UTF-16 in an array of bytes; before, of chars. */
 	uint64_t coder = heap_field(jvm, string, holder, "coder");
 	g_autofree void *copy = NULL;
+	uint32_t length;
 	bool wide;
 
-	if (!vm_symbol_is(jvm, klass_symbol(jvm, klass), coder ? "[B" : "[C"))
+	if (!klass ||
+	    (klass != jvm->heap->text_klass &&
+	     !vm_symbol_is(jvm, klass_symbol(jvm, klass), coder ? "[B" : "[C")))
 		return NULL;
+	jvm->heap->text_klass = klass;
 	wide = !coder || memory_number(jvm->memory, coder, 1);
-	elements = array_elements(jvm, array, klass, &length);
+	elements = heap_array(jvm, array, &length);
 	length = MIN(coder && wide ? length / 2 : length, MAX_STRING_CHARS);
 	copy = memory_copy(jvm->memory, elements, wide ? 2 * length : length);
 	if (!copy)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Java objects. An object is its plain address, which holds only until the
- * collector next moves it; 0 is null or unknown. Calls can be nested, and
- * only the first of all forgets what was read.
+ * collector next moves it; 0 is null or unknown. Calls can be nested.
  */
 #ifndef KJSTACK_HOTSPOT_HEAP_H
 #define KJSTACK_HOTSPOT_HEAP_H
@@ -27,7 +26,11 @@ struct collections {
 	bool is_under_way; /* a reference may lead to where its object is going */
 };
 
+/* These three forget what was read. */
 struct collections heap_collections(struct jvm *jvm);
+/* Most are brief. Waits for one to end, and takes the time from *@patience_us. */
+struct collections heap_await_collection(struct jvm *jvm, int64_t *patience_us);
+bool heap_unmoved_since(struct jvm *jvm, struct collections before);
 
 /* Follows a full-width reference, as C++ code holds them. */
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
@@ -38,19 +41,34 @@ uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
 
 /* Follows a compressed reference. */
 uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference);
+/* Follows the reference in a field or an array element. */
+uint64_t heap_load(struct jvm *jvm, uint64_t addr);
+size_t heap_reference_bytes(struct jvm *jvm);
 
+/* Klass::_layout_helper: an instance's size in bytes; negative for an array. */
+int32_t heap_layout(struct jvm *jvm, uint64_t object);
+/* The address of its first element. */
+uint64_t heap_array(struct jvm *jvm, uint64_t array, uint32_t *length);
 uint64_t heap_klass(struct jvm *jvm, uint64_t object);
 /* Its class's name, or "java.lang.Class for NAME", to be freed; or NULL. */
 char *heap_class_name(struct jvm *jvm, uint64_t object);
+/* That NAME, of a java.lang.Class. */
+char *heap_mirrored_name(struct jvm *jvm, uint64_t mirror);
 
 /*
  * The address of a field, if @object is an instance of @holder, which is a
- * class of the JDK's own such as "java/lang/Thread".
+ * class of the JDK's own such as "java/lang/Thread". Both names are constants.
  */
 uint64_t heap_field(struct jvm *jvm, uint64_t object, const char *holder,
 		    const char *name);
+bool heap_is_instance(struct jvm *jvm, uint64_t object, const char *holder);
 /* The object that such a field refers to. */
 uint64_t heap_follow(struct jvm *jvm, uint64_t object, const char *holder,
+		     const char *name);
+int32_t heap_int(struct jvm *jvm, uint64_t object, const char *holder,
+		 const char *name);
+/* The address of a static field of @klass, whose name is @holder. */
+uint64_t heap_static(struct jvm *jvm, uint64_t klass, const char *holder,
 		     const char *name);
 
 /* A java.lang.String as valid UTF-8, cut at 4,096 characters; to be freed. */

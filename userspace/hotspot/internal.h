@@ -35,7 +35,12 @@ struct jvm {
 	uint64_t enter_special;	 /* continuation.c: Methods */
 	uint64_t do_yield;
 	bool sought_continuation;
-	struct heap *heap; /* heap.c */
+	uint64_t containers; /* virtual_threads.c: a Klass */
+	uint64_t newest_boot_klass;
+	uint8_t virtual_states[7]; /* virtual_state.c */
+	bool knows_virtual_states;
+	uint64_t collector; /* heap.c: the CollectedHeap */
+	struct heap *heap;  /* heap.c */
 };
 
 static inline uint64_t jvm_word(struct jvm *jvm, uint64_t addr)

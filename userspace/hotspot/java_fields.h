@@ -5,7 +5,10 @@
 
 #include "hotspot/jvm.h"
 
-/* The offset of an instance field that @klass itself declares, or 0. */
+/*
+ * The offset of a field that @klass itself declares, or 0. A static one lies in
+ * the class's mirror. From 21, those that the VM injects are found too.
+ */
 uint32_t java_field_offset(struct jvm *jvm, uint64_t klass, const char *name);
 
 #endif

@@ -220,3 +220,12 @@ const char *jvm_release(struct jvm *jvm)
 	}
 	return jvm->release[0] ? jvm->release : NULL;
 }
+
+unsigned int jvm_feature_release(struct jvm *jvm)
+{
+	/* JDK 8, which alone has one code heap, calls its HotSpot 25. */
+	if (jvm->fields.only_heap)
+		return 8;
+	return (uint32_t)jvm_static(jvm,
+				    "Abstract_VM_Version::_vm_major_version");
+}

@@ -35,6 +35,8 @@ const struct jstack_hotspot *jvm_layout(const struct jvm *jvm);
 struct process *jvm_process(const struct jvm *jvm);
 /* "17.0.15+6", or NULL. */
 const char *jvm_release(struct jvm *jvm);
+/* 17, for that one. */
+unsigned int jvm_feature_release(struct jvm *jvm);
 /* The value of a boolean or integer -XX flag. */
 bool jvm_flag(struct jvm *jvm, const char *name, int64_t *value);
 /* Does the JIT record inlining between safepoints (DebugNonSafepoints)? */

@@ -43,6 +43,21 @@ uint64_t klass_symbol(struct jvm *jvm, uint64_t klass)
 	return jvm_field(jvm, klass, jvm->layout.klass_name);
 }
 
+uint64_t klass_loader_data(struct jvm *jvm, uint64_t klass)
+{
+	return jvm_member(
+		jvm, klass,
+		"Klass::_class_loader_data|InstanceKlass::_class_loader_data");
+}
+
+bool klass_is_instance_klass(struct jvm *jvm, uint64_t klass)
+{
+	uint64_t pool =
+		klass % 8 ? 0 : jvm_field(jvm, klass, jvm->fields.klass_pool);
+
+	return pool && jvm_field(jvm, pool, jvm->layout.pool_holder) == klass;
+}
+
 char *klass_name(struct jvm *jvm, uint64_t klass)
 {
 	char *name = vm_symbol_text(jvm, klass_symbol(jvm, klass));

@@ -18,6 +18,9 @@ bool vm_symbol_is(struct jvm *jvm, uint64_t symbol, const char *ascii);
 
 uint64_t pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index);
 uint64_t klass_symbol(struct jvm *jvm, uint64_t klass);
+uint64_t klass_loader_data(struct jvm *jvm, uint64_t klass);
+/* For any number at all: is there an InstanceKlass at that address? */
+bool klass_is_instance_klass(struct jvm *jvm, uint64_t klass);
 /* "java.lang.String" or "[I", as Class.getName() has it; to be freed. */
 char *klass_name(struct jvm *jvm, uint64_t klass);
 /* One of the classes that vmStructs export, such as "Thread" or "String". */

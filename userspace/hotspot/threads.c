@@ -122,11 +122,14 @@ uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
 	return back && jvm_word(jvm, back) == java_thread ? object : 0;
 }
 
+char *jvm_thread_object_name(struct jvm *jvm, uint64_t object)
+{
+	return heap_string(jvm, heap_follow(jvm, object, thread_class, "name"));
+}
+
 static char *read_name(struct jvm *jvm, uint64_t java_thread)
 {
-	uint64_t object = jvm_thread_object(jvm, java_thread);
-
-	return heap_string(jvm, heap_follow(jvm, object, thread_class, "name"));
+	return jvm_thread_object_name(jvm, jvm_thread_object(jvm, java_thread));
 }
 
 /* The collector may move objects as we read: believe what is read twice. */
@@ -173,11 +176,8 @@ uint32_t jvm_thread_attribute(struct jvm *jvm, uint64_t object,
 	return memory_number(jvm->memory, field, width);
 }
 
-const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread)
+const char *thread_status_name(uint32_t status)
 {
-	uint32_t status = jvm_thread_attribute(
-		jvm, jvm_thread_object(jvm, java_thread), "threadStatus", 4);
-
 	if (status & THREAD_RUNNABLE)
 		return "RUNNABLE";
 	if (status & THREAD_BLOCKED)
@@ -185,4 +185,22 @@ const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread)
 	if (status & THREAD_WAITING)
 		return "WAITING";
 	return status & THREAD_TIMED_WAITING ? "TIMED_WAITING" : NULL;
+}
+
+const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread)
+{
+	return thread_status_name(jvm_thread_attribute(
+		jvm, jvm_thread_object(jvm, java_thread), "threadStatus", 4));
+}
+
+enum thread_mode jvm_thread_mode(struct jvm *jvm, uint64_t java_thread)
+{
+	uint32_t state =
+		jvm_member(jvm, java_thread, "JavaThread::_thread_state");
+
+	if (state == vm_value(jvm->structs, "_thread_in_native"))
+		return MODE_NATIVE;
+	return state == vm_value(jvm->structs, "_thread_blocked") ?
+		       MODE_BLOCKED :
+		       MODE_ACTIVE;
 }

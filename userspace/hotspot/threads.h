@@ -19,6 +19,15 @@ char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread);
 /* "RUNNABLE", "BLOCKED", "WAITING" or "TIMED_WAITING", as Java has it; or NULL. */
 const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread);
 
+/* As HotSpot has it. A safepoint waits for active threads only. */
+enum thread_mode {
+	MODE_ACTIVE, /* in Java, in the VM, or between two modes */
+	MODE_NATIVE,
+	MODE_BLOCKED,
+};
+
+enum thread_mode jvm_thread_mode(struct jvm *jvm, uint64_t java_thread);
+
 /* Bits of a thread's status, as JVMTI defines them. */
 #define THREAD_RUNNABLE 0x4
 #define THREAD_WAITING 0x10
@@ -28,10 +37,15 @@ const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread);
 #define THREAD_PARKED 0x200
 #define THREAD_BLOCKED 0x400
 
+/* As jvm_thread_state() gives. */
+const char *thread_status_name(uint32_t status);
+
 /* Its java.lang.Thread, or 0. Starts a new question: it forgets what was read. */
 uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread);
 /* The virtual thread that it carries, or 0. */
 uint64_t jvm_thread_mounted(struct jvm *jvm, uint64_t java_thread);
+/* The name of a java.lang.Thread, read once; to be freed. */
+char *jvm_thread_object_name(struct jvm *jvm, uint64_t object);
 /* Thread.threadId() of a java.lang.Thread. */
 uint64_t jvm_thread_id(struct jvm *jvm, uint64_t object);
 /* "threadStatus", "priority" or "daemon" of a java.lang.Thread, or 0. */

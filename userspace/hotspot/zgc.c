@@ -298,7 +298,8 @@ uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc, uint64_t reference)
 uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 			   uint64_t reference)
 {
-	if (!zgc->generational)
+	/* Past any address, it has a colour: a collection has seen its stack chunk. */
+	if (!zgc->generational || reference / 2 > zgc->offset_mask)
 		return zgc_resolve(jvm, zgc, reference);
 	/*
 	 * It has no colour, and frames are brought up to date lazily. Where an

@@ -4,31 +4,28 @@
 
 #include <inttypes.h>
 
-#include "hotspot/heap.h"
-#include "inspect/deadlocks.h"
 #include "inspect/lines.h"
-#include "inspect/stack_report.h"
 
 #define MAX_KEPT_BYTES (16 << 20)
 
 struct deadlock_report {
-	struct jvm *jvm;
-	struct waits *waits;
+	const struct stack_reporter *reporter;
+	struct wait_graph graph;
 	GPtrArray *rings;
-	GHashTable
-		*frames; /* of each deadlocked JavaThread; NULL until offered */
+	GHashTable *frames; /* by each one's key; NULL until offered */
 	size_t kept_bytes;
 };
 
 struct deadlock_report *
-deadlock_report_new(struct jvm *jvm, struct waits *waits, const GArray *threads)
+deadlock_report_new(const struct stack_reporter *reporter,
+		    struct wait_graph graph)
 {
 	struct deadlock_report *deadlocks = g_new(struct deadlock_report, 1);
 
 	*deadlocks = (struct deadlock_report){
-		.jvm = jvm,
-		.waits = waits,
-		.rings = deadlocks_find(waits, threads),
+		.reporter = reporter,
+		.graph = graph,
+		.rings = deadlocks_find(&graph),
 		.frames = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	for (size_t i = 0; i < deadlocks->rings->len; i++) {
@@ -39,7 +36,7 @@ deadlock_report_new(struct jvm *jvm, struct waits *waits, const GArray *threads)
 				deadlocks->frames,
 				GSIZE_TO_POINTER(
 					g_array_index(ring, struct waiter, j)
-						.java_thread),
+						.key),
 				NULL);
 	}
 	return deadlocks;
@@ -52,39 +49,59 @@ void deadlock_report_free(struct deadlock_report *deadlocks)
 	g_free(deadlocks);
 }
 
-void deadlock_report_offer(struct deadlock_report *deadlocks,
-			   uint64_t java_thread, const char *frames)
+bool deadlock_report_includes(const struct deadlock_report *deadlocks,
+			      uint64_t key)
 {
-	void *key = GSIZE_TO_POINTER(java_thread);
+	return g_hash_table_contains(deadlocks->frames, GSIZE_TO_POINTER(key));
+}
 
-	if (!frames || !g_hash_table_contains(deadlocks->frames, key))
+void deadlock_report_offer(struct deadlock_report *deadlocks, uint64_t key,
+			   const char *entry)
+{
+	const char *frames = strchr(entry, '\t'), *end;
+
+	if (!frames || !deadlock_report_includes(deadlocks, key))
 		return;
-	deadlocks->kept_bytes += strlen(frames);
-	if (deadlocks->kept_bytes > MAX_KEPT_BYTES)
-		frames = "\t[as shown above]\n";
-	g_hash_table_insert(deadlocks->frames, key, g_strdup(frames));
+	/* A carrier's own frames have no part in it, nor has what -l adds. */
+	end = strstr(frames, "\n\tat jdk.internal.vm.Continuation.enterSpecial(") ?:
+		      strstr(frames, "\n\n") ?:
+					       strrchr(frames, '\n');
+	deadlocks->kept_bytes += end - frames;
+	g_hash_table_insert(
+		deadlocks->frames, GSIZE_TO_POINTER(key),
+		deadlocks->kept_bytes > MAX_KEPT_BYTES ?
+			g_strdup("\t[too many stacks to repeat]\n") :
+			g_strndup(frames, end + 1 - frames));
 }
 
 static void report_waiter(GString *report,
 			  const struct deadlock_report *deadlocks,
 			  const struct waiter *waiter)
 {
-	struct jvm *jvm = deadlocks->jvm;
-	g_autofree char *owner = quoted_thread_name(jvm, waiter->wait.owner);
+	struct jvm *jvm = deadlocks->reporter->jvm;
+	g_autofree char *owner = thread_title(
+		deadlocks->reporter, waiter->wait.owner, waiter->wait.owner_id);
 	/* The collector may have moved the object since the ring was found. */
-	struct wait wait = wait_of(deadlocks->waits, waiter->java_thread);
-	g_autofree char *class = heap_class_name(jvm, wait.object);
+	struct wait wait = waiter_wait(&deadlocks->graph, waiter);
+	g_autofree char *class = wait.kind == WAIT_CLASS ?
+					 heap_mirrored_name(jvm, wait.object) :
+					 heap_class_name(jvm, wait.object);
 
-	if (wait.kind == WAIT_PARK)
+	if (wait.kind == WAIT_CLASS)
+		add_line(
+			report,
+			"  waiting on the Class initialization monitor for %s,",
+			class ?: "?");
+	else if (wait.kind == WAIT_PARK)
 		add_line(report,
 			 "  waiting for ownable synchronizer 0x%016" PRIx64
 			 ", (a %s),",
-			 wait.object, class ? class : "?");
+			 wait.object, class ?: "?");
 	else
 		add_line(report,
 			 "  waiting to lock monitor 0x%016" PRIx64
 			 " (object 0x%016" PRIx64 ", a %s),",
-			 wait.monitor, wait.object, class ? class : "?");
+			 wait.monitor, wait.object, class ?: "?");
 	add_line(report, "  which is held by %s", owner);
 	g_string_append_c(report, '\n');
 }
@@ -97,11 +114,10 @@ static void print_ring(const struct deadlock_report *deadlocks,
 	for (size_t i = 0; i < ring->len; i++) {
 		const struct waiter *waiter =
 			&g_array_index(ring, struct waiter, i);
-		g_autofree char *name =
-			quoted_thread_name(deadlocks->jvm, waiter->java_thread);
+		g_autofree char *name = thread_title(
+			deadlocks->reporter, waiter->java_thread, waiter->id);
 		const char *frames = g_hash_table_lookup(
-			deadlocks->frames,
-			GSIZE_TO_POINTER(waiter->java_thread));
+			deadlocks->frames, GSIZE_TO_POINTER(waiter->key));
 
 		add_line(waits, "%s:", name);
 		report_waiter(waits, deadlocks, waiter);

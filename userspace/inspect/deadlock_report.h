@@ -5,19 +5,23 @@
 
 #include <stdio.h>
 
-#include "hotspot/waits.h"
+#include "inspect/deadlocks.h"
+#include "inspect/stack_report.h"
 
 struct deadlock_report;
 
-/* Looks for deadlocks now. Borrows @waits and @threads. */
-struct deadlock_report *deadlock_report_new(struct jvm *jvm,
-					    struct waits *waits,
-					    const GArray *threads);
+/* Looks for deadlocks now. Borrows @reporter, and what @graph points to. */
+struct deadlock_report *
+deadlock_report_new(const struct stack_reporter *reporter,
+		    struct wait_graph graph);
 void deadlock_report_free(struct deadlock_report *deadlocks);
 
-/* Keeps a copy of the lines of its stack, if the thread is deadlocked. */
-void deadlock_report_offer(struct deadlock_report *deadlocks,
-			   uint64_t java_thread, const char *frames);
+/* @key is as in struct waiter. */
+bool deadlock_report_includes(const struct deadlock_report *deadlocks,
+			      uint64_t key);
+/* Keeps a copy of the stack in a thread's @entry, if the thread is deadlocked. */
+void deadlock_report_offer(struct deadlock_report *deadlocks, uint64_t key,
+			   const char *entry);
 void deadlock_report_print(const struct deadlock_report *deadlocks, FILE *to);
 
 #endif

@@ -2,6 +2,8 @@
 /* Finds the cycles in the graph of who waits for whom. */
 #include "inspect/deadlocks.h"
 
+#include "hotspot/threads.h"
+
 /*
  * Waits are read one by one as the JVM runs, so busy locks can look like a
  * ring. A true one is still there at every later look.
@@ -10,7 +12,7 @@
 #define LOOK_INTERVAL_US 5000
 
 struct node {
-	struct waiter waiter;
+	struct waiter waiter; /* starts with the key */
 	const struct node
 		*reached_from; /* the start of the search that came here */
 };
@@ -20,14 +22,34 @@ static void free_ring(void *ring)
 	g_array_unref(ring);
 }
 
-static bool lasts(struct waits *waits, const GArray *ring)
+struct wait waiter_wait(const struct wait_graph *graph,
+			const struct waiter *waiter)
+{
+	struct waits *waits = graph->waits;
+	struct virtual_thread *thread =
+		virtual_threads_find(graph->virtual, waiter->id);
+	struct virtual_state state;
+
+	if (!thread)
+		return wait_of(waits, waiter->java_thread);
+	state = virtual_state_read(graph->virtual, thread, graph->patience_us);
+	return state.carrier ? wait_of(waits, state.carrier) :
+			       wait_of_virtual(waits, &state);
+}
+
+static uint64_t owner_key(const struct wait *wait)
+{
+	return wait->owner_id ?: wait->owner;
+}
+
+static bool lasts(const struct wait_graph *graph, const GArray *ring)
 {
 	for (size_t i = 0; i < ring->len; i++) {
 		const struct waiter *waiter =
 			&g_array_index(ring, struct waiter, i);
-		struct wait now = wait_of(waits, waiter->java_thread);
+		struct wait now = waiter_wait(graph, waiter);
 
-		if (now.owner != waiter->wait.owner ||
+		if (owner_key(&now) != owner_key(&waiter->wait) ||
 		    now.monitor != waiter->wait.monitor)
 			return false;
 	}
@@ -36,7 +58,8 @@ static bool lasts(struct waits *waits, const GArray *ring)
 
 static struct node *owner_of(GHashTable *nodes, const struct node *node)
 {
-	return g_hash_table_lookup(nodes, &node->waiter.wait.owner);
+	return g_hash_table_lookup(
+		nodes, &(uint64_t){ owner_key(&node->waiter.wait) });
 }
 
 /* Each thread waits for at most one other, so a search is a single path. */
@@ -62,32 +85,49 @@ static void search(GHashTable *nodes, struct node *start, GPtrArray *rings)
 	g_ptr_array_add(rings, ring);
 }
 
-GPtrArray *deadlocks_find(struct waits *waits, const GArray *threads)
+/* Only a thread that waits for another can be in a ring. */
+static void add_node(const struct wait_graph *graph, GHashTable *nodes,
+		     GPtrArray *all, uint64_t java_thread, uint64_t id)
+{
+	struct node node = { { id ?: java_thread, java_thread, id } };
+
+	if (g_hash_table_contains(nodes, &node))
+		return;
+	node.waiter.wait = waiter_wait(graph, &node.waiter);
+	if (!owner_key(&node.waiter.wait))
+		return;
+	g_ptr_array_add(all, g_memdup2(&node, sizeof(node)));
+	g_hash_table_add(nodes, all->pdata[all->len - 1]);
+}
+
+GPtrArray *deadlocks_find(const struct wait_graph *graph)
 {
 	g_autoptr(GHashTable) nodes =
 		g_hash_table_new(g_int64_hash, g_int64_equal);
-	g_autofree struct node *all = g_new0(struct node, threads->len);
+	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
 	GPtrArray *rings = g_ptr_array_new_with_free_func(free_ring);
+	const GPtrArray *virtual = graph->virtual->all;
+	struct jvm *jvm = graph->virtual->jvm;
 
-	for (size_t i = 0; i < threads->len; i++) {
-		struct waiter *waiter = &all[i].waiter;
-
-		waiter->java_thread =
-			g_array_index(threads, struct jstack_thread, i)
+	for (size_t i = 0; i < graph->threads->len; i++) {
+		uint64_t thread =
+			g_array_index(graph->threads, struct jstack_thread, i)
 				.java_thread;
-		waiter->wait = wait_of(waits, waiter->java_thread);
-		if (waiter->wait.owner)
-			g_hash_table_insert(nodes, &waiter->java_thread,
-					    &all[i]);
+
+		add_node(graph, nodes, all, thread,
+			 jvm_thread_id(jvm, jvm_thread_mounted(jvm, thread)));
 	}
-	for (size_t i = 0; i < threads->len; i++)
-		if (!all[i].reached_from)
-			search(nodes, &all[i], rings);
+	for (size_t i = 0; i < virtual->len; i++)
+		add_node(graph, nodes, all, 0,
+			 ((struct virtual_thread *)virtual->pdata[i])->id);
+	for (size_t i = 0; i < all->len; i++)
+		if (!((struct node *)all->pdata[i])->reached_from)
+			search(nodes, all->pdata[i], rings);
 
 	for (int look = 1; look < LOOKS && rings->len; look++) {
 		g_usleep(LOOK_INTERVAL_US);
 		for (size_t i = rings->len; i--;)
-			if (!lasts(waits, rings->pdata[i]))
+			if (!lasts(graph, rings->pdata[i]))
 				g_ptr_array_remove_index(rings, i);
 	}
 	return rings;

@@ -1,306 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prints each thread of a dump, and reads it again if it has run meanwhile. */
+/* Puts a dump together: its title, any safepoint, the threads, and deadlocks. */
 #include "inspect/dump.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "hotspot/heap.h"
+#include "hotspot/safepoint.h"
 #include "hotspot/threads.h"
 #include "inspect/deadlock_report.h"
+#include "inspect/groups.h"
 #include "inspect/lines.h"
-#include "target/snapshot.h"
+#include "inspect/thread_report.h"
 
-#define ATTEMPTS 3
-#define KERNEL_STACK_BYTES 8192
 /* A whole dump waits this long for collections to end, and then reads on. */
 #define PATIENCE_US 500000
-/* And this long for threads that have woken to sleep again; so long for each try. */
+/* Virtual threads can be many, so each earns this much more. */
+#define VIRTUAL_PATIENCE_US 50
+/* And this long for threads that have woken to sleep again. */
 #define WAKEFUL_US 1000000
-#define MAX_WAKEFUL_US 100000
-#define PAUSE_US 2000
-
-/* The first whose bits a thread's status has. */
-static const struct state {
-	uint32_t bits;
-	const char *summary;
-	const char *name;
-} states[] = {
-	{ THREAD_RUNNABLE, "runnable", "RUNNABLE" },
-	{ THREAD_BLOCKED, "waiting for monitor entry",
-	  "BLOCKED (on object monitor)" },
-	{ THREAD_SLEEPING, "waiting on condition", "TIMED_WAITING (sleeping)" },
-	{ THREAD_IN_OBJECT_WAIT | THREAD_TIMED_WAITING, "in Object.wait()",
-	  "TIMED_WAITING (on object monitor)" },
-	{ THREAD_IN_OBJECT_WAIT, "in Object.wait()",
-	  "WAITING (on object monitor)" },
-	{ THREAD_PARKED | THREAD_TIMED_WAITING, "waiting on condition",
-	  "TIMED_WAITING (parking)" },
-	{ THREAD_PARKED, "waiting on condition", "WAITING (parking)" },
-	{ 0, "waiting on condition", "UNKNOWN" },
-};
 
 struct dump {
-	const struct inspection *inspection;
-	struct process *process;
-	struct stack_reporter reporter;
-	GArray *threads; /* struct jstack_thread */
-	struct waits *waits;
-	struct local_walk *walk; /* made when first needed */
-	GString *report;	 /* of one thread */
-	int64_t patience_us;
-	int64_t wakeful_us;
+	FILE *to;
+	const struct dump_options *options;
+	struct thread_reporter reporter;
+	struct virtual_threads *virtual;
+	struct deadlock_report *deadlocks;
+	struct groups *groups; /* or NULL */
+	unsigned int unseen;
 };
 
-static const struct state *state_of(struct dump *dump, uint64_t java_thread,
-				    uint64_t object)
+static void report_safepoint(GString *report,
+			     const struct stack_reporter *reporter,
+			     const GArray *threads)
 {
-	struct jvm *jvm = dump->reporter.jvm;
-	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
-	const struct state *state = states;
+	g_autoptr(GArray) laggards =
+		g_array_new(false, false, sizeof(uint64_t));
+	struct safepoint safepoint =
+		safepoint_read(reporter->jvm, threads, laggards);
+	g_autofree char *age =
+		safepoint.age_ns ?
+			g_strdup_printf(", asked for %.3f s ago",
+					(double)safepoint.age_ns / 1e9) :
+			NULL;
 
-	/* This much is known without the heap. */
-	if (!status && wait_of(dump->waits, java_thread).kind == WAIT_ENTER)
-		status = THREAD_BLOCKED;
-	while ((status & state->bits) != state->bits)
-		state++;
-	return state;
-}
+	if (safepoint.stage != SAFEPOINT_NONE)
+		add_line(report, "A safepoint is %s%s%s%s.",
+			 safepoint.stage == SAFEPOINT_PENDING ? "pending" :
+								"under way",
+			 *safepoint.operation ? " for " : "",
+			 safepoint.operation, age ?: "");
+	for (size_t i = 0; i < laggards->len; i++) {
+		g_autofree char *name = thread_title(
+			reporter, g_array_index(laggards, uint64_t, i), 0);
 
-/* As in the JDK's dumps, a thread without its object has no number or priority. */
-static char *attributes_of(struct jvm *jvm, uint64_t object)
-{
-	if (!object)
-		return g_strdup("");
-	return g_strdup_printf(
-		" #%" PRIu64 " %sprio=%" PRIu32, jvm_thread_id(jvm, object),
-		jvm_thread_attribute(jvm, object, "daemon", 1) ? "daemon " : "",
-		jvm_thread_attribute(jvm, object, "priority", 4));
-}
-
-static void report_header(struct dump *dump, const struct thread_stack *stack,
-			  bool is_running)
-{
-	struct jvm *jvm = dump->reporter.jvm;
-	g_autofree char *name = jvm_thread_name(jvm, stack->java_thread);
-	uint64_t object = jvm_thread_object(jvm, stack->java_thread);
-	g_autofree char *attributes = attributes_of(jvm, object);
-	const struct state *state =
-		is_running ? states :
-			     state_of(dump, stack->java_thread, object);
-
-	add_line(dump->report,
-		 "\"%s\"%s tid=0x%016" PRIx64 " nid=0x%" PRIx32 " %s",
-		 name ? name : stack->task.comm, attributes, stack->java_thread,
-		 stack->task.own_tid, state->summary);
-	add_line(dump->report, "   java.lang.Thread.State: %s", state->name);
-}
-
-/* Only for a thread that stands still: a running one moves on to others. */
-static void report_mounted(struct dump *dump, uint64_t java_thread)
-{
-	struct jvm *jvm = dump->reporter.jvm;
-	uint64_t mounted = jvm_thread_mounted(jvm, java_thread);
-
-	if (mounted)
-		add_line(dump->report, "   Carrying virtual thread #%" PRIu64,
-			 jvm_thread_id(jvm, mounted));
-}
-
-/* Lines such as "[<0>] futex_wait+0xe9/0x240". Only root may read them. */
-static void report_kernel_stack(struct dump *dump, pid_t tid)
-{
-	g_autofree char *path = g_strdup_printf("task/%d/stack", tid);
-	char text[KERNEL_STACK_BYTES], *rest;
-	ssize_t size;
-	int fd;
-
-	if (!dump->reporter.style.mixed)
-		return;
-	fd = openat(process_dirfd(dump->process), path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return;
-	size = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	text[MAX(size, 0)] = '\0';
-	for (char *line = strtok_r(text, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest)) {
-		const char *name = strchr(line, ' ');
-
-		if (name && strchr(name, '+'))
-			add_line(dump->report, "\tkernel %.*s",
-				 (int)strcspn(name + 1, "+"), name + 1);
+		add_line(report, "  It is held up by %s", name);
 	}
+	if (heap_collections(reporter->jvm).is_under_way)
+		add_line(
+			report,
+			"A collection is under way, and has stopped the world.");
 }
 
-static const struct jstack_thread *find_thread(const struct dump *dump,
-					       uint32_t own_tid)
+static void print_paragraph(FILE *to, GString *lines)
 {
-	if (!dump->threads->len)
-		return NULL;
-	return bsearch(&(struct jstack_thread){ .own_tid = own_tid },
-		       dump->threads->data, dump->threads->len,
-		       sizeof(struct jstack_thread), jvm_threads_compare);
+	if (lines->len)
+		fprintf(to, "%s\n", lines->str);
+	g_string_truncate(lines, 0);
 }
 
-static bool has_not_run(const struct dump *dump,
-			const struct task_status *before)
+static void print_title(FILE *to, struct jvm *jvm)
 {
-	struct task_status now;
-
-	return task_status(dump->process, before->tid, &now) &&
-	       now.state != 'R' && now.switches == before->switches;
-}
-
-/* Even a deadlocked thread wakes now and then, and may have to wait for a CPU. */
-static bool await_sleep(struct dump *dump, struct task_status *task)
-{
-	int64_t least_us = MAX(dump->wakeful_us - MAX_WAKEFUL_US, 0);
-
-	while (task_status(dump->process, task->tid, task)) {
-		if (task->state != 'R' || dump->wakeful_us <= least_us)
-			return true;
-		g_usleep(PAUSE_US);
-		dump->wakeful_us -= PAUSE_US;
-	}
-	return false;
-}
-
-static bool walk_again(struct dump *dump, const struct jstack_thread *thread,
-		       struct task_status *task, struct local_stack *frames)
-{
-	struct off_cpu_thread still = { .tid = task->tid, .java = thread };
-
-	if (!dump->walk)
-		dump->walk = local_walk_new(dump->inspection->description,
-					    JSTACK_MAX_DEPTH);
-	if (!await_sleep(dump, task) ||
-	    off_cpu_walk(dump->walk, dump->inspection->description,
-			 dump->inspection->target, &still) != THREAD_OFF_CPU)
-		return false;
-	*frames = still.stack;
-	return true;
-}
-
-/* Objects are best read between collections, and most of those are brief. */
-static struct collections await_collection(struct dump *dump)
-{
-	struct collections now = heap_collections(dump->reporter.jvm);
-
-	for (; now.is_under_way && dump->patience_us > 0;
-	     dump->patience_us -= PAUSE_US) {
-		g_usleep(PAUSE_US);
-		now = heap_collections(dump->reporter.jvm);
-	}
-	return now;
-}
-
-static void discard(struct dump *dump)
-{
-	g_string_truncate(dump->report, 0);
-	owners_discard(dump->reporter.owners);
-}
-
-/* Returns whether no collection came in between. */
-static bool report_with_objects(struct dump *dump,
-				const struct thread_stack *stack,
-				const struct jstack_thread *thread,
-				const struct local_stack *frames)
-{
-	struct jvm *jvm = dump->reporter.jvm;
-	struct collections before = await_collection(dump), after;
-	struct wait wait;
-
-	discard(dump);
-	report_header(dump, stack, false);
-	report_mounted(dump, thread->java_thread);
-	report_kernel_stack(dump, stack->task.tid);
-	wait = wait_of(dump->waits, thread->java_thread);
-	stack_report(dump->report, &dump->reporter, frames, thread->java_thread,
-		     &wait);
-	after = heap_collections(jvm);
-	return !before.is_under_way && !after.is_under_way &&
-	       before.begun == after.begun;
-}
-
-/* State, locks and locals count only if the thread has not run since its walk. */
-static bool report_still(struct dump *dump, const struct thread_stack *stack,
-			 struct local_stack frames)
-{
-	const struct jstack_thread *thread =
-		find_thread(dump, stack->task.own_tid);
-	struct task_status task = stack->task;
-
-	for (int attempt = 0; thread && attempt < ATTEMPTS; attempt++) {
-		if (attempt && !walk_again(dump, thread, &task, &frames))
-			continue;
-		if (!report_with_objects(dump, stack, thread, &frames) &&
-		    (dump->patience_us <= 0 ||
-		     !report_with_objects(dump, stack, thread, &frames)))
-			add_line(
-				dump->report,
-				"\t[read during a collection; objects and their owners may be wrong]");
-		if (has_not_run(dump, &task))
-			return true;
-		discard(dump);
-	}
-	return false;
-}
-
-static void report_thread(struct dump *dump, const struct thread_stack *stack)
-{
-	const struct local_stack frames = { stack->frames, stack->cursors,
-					    stack->nr_frames, stack->end };
-	bool is_running = stack->source == STACK_SAMPLED ||
-			  stack->source == STACK_NONE;
-
-	if (stack->java_thread && !is_running &&
-	    report_still(dump, stack, frames))
-		return;
-	if (stack->java_thread)
-		report_header(dump, stack, is_running);
-	else
-		add_line(dump->report, "\"%s\" nid=0x%" PRIx32 " %s",
-			 stack->task.comm, stack->task.own_tid,
-			 is_running ? "runnable" : "waiting on condition");
-	if (!stack->java_thread && !dump->reporter.style.mixed)
-		return;
-
-	if (stack->source == STACK_NONE) {
-		add_line(dump->report,
-			 "\t[running; no sample of it was taken]");
-		return;
-	}
-	if (stack->source == STACK_MOVED)
-		add_line(dump->report,
-			 "\t[moved during its walk; frames may be wrong]");
-	else if (!is_running && stack->java_thread)
-		add_line(dump->report,
-			 "\t[moved since its walk; its state may not match]");
-	else if (!is_running)
-		report_kernel_stack(dump, stack->task.tid);
-	stack_report(dump->report, &dump->reporter, &frames, 0, NULL);
-}
-
-static void report_title(struct dump *dump)
-{
+	g_autoptr(GString) lines = g_string_new("");
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *time = g_date_time_format(now, "%F %T");
-	const char *release = jvm_release(dump->reporter.jvm);
+	g_autoptr(GArray) threads = jvm_threads(jvm);
 
-	add_line(dump->report, "%s", time);
-	add_line(dump->report,
-		 "Full thread dump OpenJDK 64-Bit Server VM (%s):",
-		 release ? release : "unknown");
+	add_line(lines, "%s", time);
+	add_line(lines, "Full thread dump OpenJDK 64-Bit Server VM (%s):",
+		 jvm_release(jvm) ?: "unknown");
+	print_paragraph(to, lines);
+	report_safepoint(lines, &(struct stack_reporter){ jvm }, threads);
+	print_paragraph(to, lines);
 }
 
-static void flush(struct dump *dump, FILE *to)
+static void take_entry(struct dump *dump, bool is_shown)
 {
-	fprintf(to, "%s\n", dump->report->str);
-	g_string_truncate(dump->report, 0);
-	owners_commit(dump->reporter.owners);
+	struct thread_reporter *reporter = &dump->reporter;
+
+	deadlock_report_offer(dump->deadlocks, reporter->key,
+			      reporter->report->str);
+	owners_commit(reporter->stacks.owners);
+	if (is_shown && !dump->groups)
+		print_paragraph(dump->to, reporter->report);
+	else if (is_shown && reporter->report->len)
+		groups_add(dump->groups, reporter->report->str, dump->to);
+	g_string_truncate(reporter->report, 0);
 }
 
 static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
@@ -308,71 +99,152 @@ static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
 	struct task_status now;
 
 	return stack->source == STACK_NONE &&
-	       !task_status(dump->process, stack->task.tid, &now);
+	       !task_status(dump->reporter.process, stack->task.tid, &now);
 }
 
-/* Java threads come first, as in the JDK's dumps. */
-static unsigned int dump_stacks(struct dump *dump, FILE *to,
-				const GArray *stacks,
-				struct deadlock_report *deadlocks)
+static void dump_platform(struct dump *dump, const GArray *stacks, bool java)
 {
-	unsigned int unseen = 0;
+	for (size_t i = 0; i < stacks->len; i++) {
+		const struct thread_stack *stack =
+			&g_array_index(stacks, struct thread_stack, i);
 
-	for (int java = 1; java >= 0; java--) {
-		for (size_t i = 0; i < stacks->len; i++) {
-			const struct thread_stack *stack =
-				&g_array_index(stacks, struct thread_stack, i);
-
-			if (!!stack->java_thread != java ||
-			    has_ended(dump, stack))
-				continue;
-			report_thread(dump, stack);
-			deadlock_report_offer(deadlocks, stack->java_thread,
-					      strchr(dump->report->str, '\t'));
-			flush(dump, to);
-			unseen += java && stack->source == STACK_NONE;
-		}
+		if (!!stack->java_thread != java || has_ended(dump, stack))
+			continue;
+		thread_report(&dump->reporter, stack);
+		take_entry(dump, true);
+		dump->unseen += java && stack->source == STACK_NONE;
 	}
-	return unseen;
+}
+
+/* A deadlock shows the stacks of its virtual threads in any case. */
+static void dump_virtual(struct dump *dump)
+{
+	for (size_t i = 0; i < dump->virtual->all->len; i++) {
+		struct virtual_thread *thread = dump->virtual->all->pdata[i];
+
+		if (!dump->options->virtual &&
+		    !deadlock_report_includes(dump->deadlocks, thread->id))
+			continue;
+		virtual_thread_report(&dump->reporter, thread);
+		take_entry(dump, dump->options->virtual);
+	}
+}
+
+static unsigned int count_unmounted(const struct dump *dump)
+{
+	unsigned int count = dump->virtual->all->len;
+	const GArray *threads = dump->reporter.threads;
+	struct jvm *jvm = dump->virtual->jvm;
+
+	for (size_t i = 0; count && i < threads->len; i++) {
+		uint64_t mounted = jvm_thread_mounted(
+			jvm, g_array_index(threads, struct jstack_thread, i)
+				     .java_thread);
+
+		count -= !!virtual_threads_find(dump->virtual,
+						jvm_thread_id(jvm, mounted));
+	}
+	return count;
+}
+
+static void print_omissions(struct dump *dump, unsigned int unmounted)
+{
+	const struct synchronizers *synchronizers =
+		dump->reporter.synchronizers;
+	GString *lines = dump->reporter.report;
+
+	if (unmounted && !dump->options->virtual)
+		add_line(
+			lines,
+			"%u unmounted virtual thread%s left out; --virtual shows them.",
+			unmounted, unmounted > 1 ? "s are" : " is");
+	if (dump->virtual->is_partial)
+		add_line(
+			lines,
+			"Some virtual threads may have been missed, as the collector was moving them.");
+	if (dump->virtual->has_untracked)
+		add_line(
+			lines,
+			"Under -Djdk.trackAllThreads=false, virtual threads of no executor cannot be found.");
+	if (synchronizers && !synchronizers_are_all(synchronizers))
+		add_line(
+			lines,
+			"Only the part of the heap nearest to the threads was searched for ownable synchronizers.");
+	print_paragraph(dump->to, lines);
+}
+
+static void dump_init(struct dump *dump, const struct inspection *inspection)
+{
+	struct description *description = inspection->description;
+	struct thread_reporter *reporter = &dump->reporter;
+	struct jvm *jvm = description->jvm;
+	GArray *threads = jvm_threads(jvm);
+
+	dump->virtual = virtual_threads_list(jvm, threads, ALL_VIRTUAL_THREADS,
+					     PATIENCE_US);
+	dump->groups = dump->options->group ? groups_new() : NULL;
+	*reporter = (struct thread_reporter){
+		.inspection = inspection,
+		.process = description->process,
+		.stacks = { jvm, java_names_new(jvm),
+			    namer_new(description, inspection->session),
+			    dump->options->style, owners_new(), dump->virtual },
+		.threads = threads,
+		.waits = waits_new(jvm, threads, dump->virtual),
+		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
+		.patience_us = PATIENCE_US + (int64_t)VIRTUAL_PATIENCE_US *
+						     dump->virtual->all->len,
+		.wakeful_us = WAKEFUL_US,
+		.report = g_string_new(""),
+	};
+	heap_await_collection(jvm, &reporter->patience_us);
+	if (dump->options->synchronizers)
+		reporter->synchronizers = synchronizers_search(
+			threads, dump->virtual, &reporter->patience_us);
+	dump->deadlocks = deadlock_report_new(
+		&reporter->stacks,
+		(struct wait_graph){ reporter->waits, threads, dump->virtual,
+				     &reporter->patience_us });
+}
+
+static void dump_clear(struct dump *dump)
+{
+	struct thread_reporter *reporter = &dump->reporter;
+
+	deadlock_report_free(dump->deadlocks);
+	g_clear_pointer(&reporter->synchronizers, synchronizers_free);
+	g_string_free(reporter->report, true);
+	local_walk_free(reporter->walk);
+	waits_free(reporter->waits);
+	owners_free(reporter->stacks.owners);
+	namer_free(reporter->stacks.namer);
+	java_names_free(reporter->stacks.names);
+	g_clear_pointer(&dump->groups, groups_free);
+	virtual_threads_free(dump->virtual);
+	g_array_unref(reporter->threads);
 }
 
 unsigned int dump_threads(FILE *to, const struct inspection *inspection,
-			  struct stack_style style)
+			  const struct dump_options *options)
 {
-	struct description *description = inspection->description;
-	struct jvm *jvm = description->jvm;
-	g_autoptr(GArray) stacks =
-		snapshot_take(description, inspection->target);
-	struct dump dump = {
-		.inspection = inspection,
-		.process = description->process,
-		.reporter = { jvm, java_names_new(jvm),
-			      namer_new(description, inspection->session),
-			      style, owners_new() },
-		.threads = jvm_threads(jvm),
-		.report = g_string_new(""),
-		.patience_us = PATIENCE_US,
-		.wakeful_us = WAKEFUL_US,
-	};
-	struct deadlock_report *deadlocks;
-	unsigned int unseen;
+	struct jvm *jvm = inspection->description->jvm;
+	struct dump dump = { to, options };
+	g_autoptr(GArray) stacks = NULL;
+	unsigned int unmounted;
 
-	await_collection(&dump);
-	dump.waits = waits_new(jvm, dump.threads);
-	deadlocks = deadlock_report_new(jvm, dump.waits, dump.threads);
-	report_title(&dump);
-	flush(&dump, to);
-	unseen = dump_stacks(&dump, to, stacks, deadlocks);
-	await_collection(&dump);
-	deadlock_report_print(deadlocks, to);
-
-	deadlock_report_free(deadlocks);
-	waits_free(dump.waits);
-	g_clear_pointer(&dump.walk, local_walk_free);
-	g_string_free(dump.report, true);
-	g_array_unref(dump.threads);
-	owners_free(dump.reporter.owners);
-	namer_free(dump.reporter.namer);
-	java_names_free(dump.reporter.names);
-	return unseen;
+	print_title(to, jvm);
+	stacks = snapshot_take(inspection->description, inspection->target);
+	dump_init(&dump, inspection);
+	unmounted = count_unmounted(&dump);
+	/* Java threads come first, as in the JDK's dumps. */
+	dump_platform(&dump, stacks, true);
+	dump_virtual(&dump);
+	dump_platform(&dump, stacks, false);
+	if (dump.groups)
+		groups_print(dump.groups, to);
+	print_omissions(&dump, unmounted);
+	heap_await_collection(jvm, &dump.reporter.patience_us);
+	deadlock_report_print(dump.deadlocks, to);
+	dump_clear(&dump);
+	return dump.unseen;
 }

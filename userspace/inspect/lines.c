@@ -8,17 +8,22 @@
 
 void add_line(GString *report, const char *format, ...)
 {
-	size_t tabs = strspn(format, "\t");
-	g_autofree char *raw = NULL, *text = NULL;
+	size_t start = report->len + strspn(format, "\t"), at = start;
 	va_list args;
 
 	if (report_is_full(report))
 		return;
 	va_start(args, format);
-	raw = g_strdup_vprintf(format, args);
+	g_string_append_vprintf(report, format, args);
 	va_end(args);
-	text = text_for_terminal(raw + tabs);
-	g_string_append_printf(report, "%.*s%s\n", (int)tabs, format, text);
-	if (report_is_full(report))
-		g_string_append(report, "\t[truncated]\n");
+	while (g_ascii_isprint(report->str[at]))
+		at++;
+	if (at < report->len) {
+		g_autofree char *text = text_for_terminal(report->str + start);
+
+		g_string_append(g_string_truncate(report, start), text);
+	}
+	g_string_append(report, report->len >= MAX_REPORT_BYTES ?
+					"\n\t[truncated]\n" :
+					"\n");
 }

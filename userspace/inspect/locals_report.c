@@ -30,20 +30,21 @@ static char *format_real(double value, bool is_float)
 			   NULL);
 }
 
-static char *format_reference(struct jvm *jvm, uint64_t reference)
+static char *format_reference(struct jvm *jvm, const struct variable *variable)
 {
 	g_autofree char *name = NULL;
 
-	if (!reference)
+	if (variable->value <= UINT16_MAX) /* ZGC colours even a null */
 		return g_strdup("null");
-	name = heap_class_name(jvm, heap_resolve_local(jvm, reference));
+	name = heap_class_name(jvm, variable->object);
 	return name ? g_strdup_printf("(a %s)", name) :
 		      g_strdup("(an object that is being moved)");
 }
 
-static char *format_value(struct jvm *jvm, const char *descriptor,
-			  uint64_t word)
+static char *format_value(struct jvm *jvm, const struct variable *variable)
 {
+	const char *descriptor = variable->descriptor;
+	uint64_t word = variable->value;
 	union {
 		uint64_t word;
 		int32_t integer;
@@ -59,7 +60,7 @@ static char *format_value(struct jvm *jvm, const char *descriptor,
 	case SLOT_DOUBLE:
 		return format_real(value.real, false);
 	case SLOT_REFERENCE:
-		return format_reference(jvm, word);
+		return format_reference(jvm, variable);
 	default:
 		if (descriptor[0] == 'Z' && (uint32_t)value.integer <= 1)
 			return g_strdup(value.integer ? "true" : "false");
@@ -79,7 +80,7 @@ static unsigned int report_local(GString *report, struct jvm *jvm, size_t slot,
 			 variable->value);
 		return 1;
 	}
-	value = format_value(jvm, descriptor, variable->value);
+	value = format_value(jvm, variable);
 	if (g_strcmp0(name, "this"))
 		type = descriptor_type_name(descriptor);
 	add_line(report, "\t    local %zu: %s%s%s = %s", slot, type ? type : "",

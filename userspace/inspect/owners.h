@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define CHANGED_HANDS \
+	"\t[changed hands during the dump; this lock has another owner above]"
+
 struct owners;
 
 struct owners *owners_new(void);

@@ -11,6 +11,22 @@
 #include "inspect/locals_report.h"
 #include "profile/ends.h"
 
+/* The first whose bits a thread's status has. */
+static const struct state_words states[] = {
+	{ THREAD_RUNNABLE, "runnable", "RUNNABLE" },
+	{ THREAD_BLOCKED, "waiting for monitor entry",
+	  "BLOCKED (on object monitor)" },
+	{ THREAD_SLEEPING, "waiting on condition", "TIMED_WAITING (sleeping)" },
+	{ THREAD_IN_OBJECT_WAIT | THREAD_TIMED_WAITING, "in Object.wait()",
+	  "TIMED_WAITING (on object monitor)" },
+	{ THREAD_IN_OBJECT_WAIT, "in Object.wait()",
+	  "WAITING (on object monitor)" },
+	{ THREAD_PARKED | THREAD_TIMED_WAITING, "waiting on condition",
+	  "TIMED_WAITING (parking)" },
+	{ THREAD_PARKED, "waiting on condition", "WAITING (parking)" },
+	{ 0, "waiting on condition", "UNKNOWN" },
+};
+
 static const char *const wait_words[] = {
 	[WAIT_ENTER] = "waiting to lock",
 	[WAIT_REENTER] = "waiting to re-lock in wait()",
@@ -21,15 +37,46 @@ static const char *const wait_words[] = {
 struct progress {
 	GString *report;
 	const struct stack_reporter *reporter;
-	const struct wait *wait; /* until the first Java frame has shown it */
-	uint64_t java_thread;
-	uint64_t released; /* its frames list this object, but it is in wait() */
+	const struct resting_thread *thread;
+	bool has_shown_wait; /* it goes under the first Java frame */
 };
 
-char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread)
+const struct state_words *state_words(uint32_t status)
 {
-	g_autofree char *name = jvm_thread_name(jvm, java_thread);
+	const struct state_words *state = states;
 
+	while ((status & state->bits) != state->bits)
+		state++;
+	return state;
+}
+
+static char *virtual_title(const struct stack_reporter *reporter,
+			   uint64_t carrier, uint64_t id)
+{
+	struct virtual_thread *thread =
+		virtual_threads_find(reporter->virtual, id);
+	struct jvm *jvm = reporter->jvm;
+	uint64_t object =
+		thread ? virtual_thread_object(reporter->virtual, thread) :
+			 jvm_thread_mounted(jvm, carrier);
+	g_autofree char *name = jvm_thread_id(jvm, object) == id ?
+					jvm_thread_object_name(jvm, object) :
+					NULL;
+
+	return name ? g_strdup_printf("\"%s\" #%" PRIu64 " virtual", name, id) :
+		      g_strdup_printf("thread #%" PRIu64
+				      ", which is unmounted or has ended",
+				      id);
+}
+
+char *thread_title(const struct stack_reporter *reporter, uint64_t java_thread,
+		   uint64_t id)
+{
+	g_autofree char *name = NULL;
+
+	if (id)
+		return virtual_title(reporter, java_thread, id);
+	name = jvm_thread_name(reporter->jvm, java_thread);
 	return name ? g_strdup_printf("\"%s\"", name) :
 		      g_strdup_printf("thread 0x%016" PRIx64, java_thread);
 }
@@ -54,64 +101,66 @@ static void mark_other_owner(const struct progress *progress, uint64_t object,
 	struct owners *owners = progress->reporter->owners;
 
 	if (owners && object && owner && !owners_draft(owners, object, owner))
-		add_line(
-			progress->report,
-			"\t[changed hands during the dump; this lock has another owner above]");
+		add_line(progress->report, CHANGED_HANDS);
 }
 
-static void report_wait(const struct progress *progress,
-			const struct wait *wait)
+static void report_wait(const struct progress *progress)
 {
+	const struct wait *wait = &progress->thread->wait;
 	struct jvm *jvm = progress->reporter->jvm;
 	GString *report = progress->report;
-	g_autofree char *owner = NULL;
+	g_autofree char *owner = NULL, *class = NULL;
 
-	if (wait->kind == WAIT_NONE)
-		return;
-	if (wait->kind == WAIT_CLASS)
+	if (wait->kind == WAIT_CLASS) {
+		class = heap_mirrored_name(jvm, wait->object);
 		add_line(report,
-			 "\t- waiting on the Class initialization monitor");
-	else
+			 "\t- waiting on the Class initialization monitor%s%s",
+			 class ? " for " : "", class ?: "");
+	} else if (wait->kind != WAIT_NONE) {
 		report_object(report, jvm, wait_words[wait->kind],
 			      wait->object);
-	if (wait->owner) {
-		owner = quoted_thread_name(jvm, wait->owner);
+	}
+	if (wait->owner || wait->owner_id) {
+		owner = thread_title(progress->reporter, wait->owner,
+				     wait->owner_id);
 		add_line(report, "\t- owned by %s", owner);
-	} else if (wait->absent_owner) {
-		add_line(report,
-			 "\t- owned by thread #%" PRIu64
-			 ", which is unmounted or has ended",
-			 wait->absent_owner);
 	} else if (wait->has_nameless_owner) {
 		add_line(
 			report,
 			"\t- owned by no thread that is listed, such as an unmounted one");
 	}
-	mark_other_owner(progress, wait->object,
-			 wait->owner ?: wait->absent_owner);
+	/* To initialize a class is not to lock its mirror. */
+	if (wait->kind != WAIT_CLASS)
+		mark_other_owner(progress, wait->object,
+				 wait->owner_id ?: wait->owner);
 }
 
 static void report_locks(struct progress *progress,
 			 const struct java_frame *frame,
 			 const struct java_scope *scope)
 {
-	struct jvm *jvm = progress->reporter->jvm;
-	const struct wait *wait = g_steal_pointer(&progress->wait);
-	g_autoptr(GArray) held = frame_monitors(jvm, frame, scope);
+	const struct resting_thread *thread = progress->thread;
+	const struct wait *wait = &thread->wait;
+	g_autoptr(GArray) held =
+		frame_monitors(progress->reporter->jvm, frame, scope);
+	bool is_first = !progress->has_shown_wait;
 
-	if (wait)
-		report_wait(progress, wait);
+	if (is_first)
+		report_wait(progress);
+	progress->has_shown_wait = true;
 	for (size_t i = 0; i < held->len; i++) {
 		uint64_t object = g_array_index(held, uint64_t, i);
+		bool is_awaited = wait->monitor && object == wait->object;
 
-		/* A frame lists a monitor before it has entered it. */
-		if (wait && wait->kind == WAIT_ENTER &&
-		    (!wait->object || object == wait->object))
+		/* A frame lists a monitor before it has entered it, and during wait(). */
+		if ((wait->kind == WAIT_ENTER || wait->kind == WAIT_REENTER) &&
+		    (is_awaited || (is_first && !wait->object)))
 			continue;
-		report_object(progress->report, jvm, "locked", object);
-		if (object != progress->released)
+		report_object(progress->report, progress->reporter->jvm,
+			      "locked", object);
+		if (!is_awaited)
 			mark_other_owner(progress, object,
-					 progress->java_thread);
+					 thread->id ?: thread->java_thread);
 	}
 }
 
@@ -182,24 +231,23 @@ static bool is_java(const struct jstack_frame *frame)
 }
 
 void stack_report(GString *report, const struct stack_reporter *reporter,
-		  const struct local_stack *stack, uint64_t java_thread,
-		  const struct wait *wait)
+		  const struct local_stack *stack,
+		  const struct resting_thread *thread)
 {
-	struct progress progress = { report, reporter, wait, java_thread,
-				     wait && wait->monitor ? wait->object : 0 };
+	struct progress progress = { report, reporter, thread };
 	enum jstack_end end = stack->end;
 
 	for (size_t i = 0; i < stack->nr_frames && !report_is_full(report);
 	     i++) {
 		const struct jstack_frame *frame = &stack->frames[i];
+		struct java_frame java = { frame };
 
+		if (thread)
+			java = (struct java_frame){ frame, &stack->cursors[i],
+						    i, thread->java_thread,
+						    thread->continuation };
 		if (is_java(frame))
-			report_java(&progress,
-				    &(struct java_frame){
-					    frame,
-					    java_thread ? &stack->cursors[i] :
-							  NULL,
-					    i, java_thread });
+			report_java(&progress, &java);
 		else if (reporter->style.mixed ||
 			 (frame->kind == JSTACK_FRAME_GAP &&
 			  frame->id == JSTACK_GAP_FROZEN))

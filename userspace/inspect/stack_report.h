@@ -20,17 +20,37 @@ struct stack_reporter {
 	struct namer *namer;
 	struct stack_style style;
 	struct owners *owners; /* or NULL */
+	const struct virtual_threads *virtual;
 };
 
-/*
- * Locks and locals are shown only for a @java_thread other than 0, which has not
- * run since @stack was walked; @wait is then what it waits for.
- */
-void stack_report(GString *report, const struct stack_reporter *reporter,
-		  const struct local_stack *stack, uint64_t java_thread,
-		  const struct wait *wait);
+/* A thread that has not run since its stack was walked. */
+struct resting_thread {
+	uint64_t java_thread; /* 0 for a virtual thread that is not mounted */
+	uint64_t id; /* these two: of a virtual thread, mounted or not; else 0 */
+	uint64_t continuation;
+	struct wait wait;
+};
 
-/* Its name in quotes, to be freed. */
-char *quoted_thread_name(struct jvm *jvm, uint64_t java_thread);
+/* Locks and locals are shown only with @thread, which may be NULL. */
+void stack_report(GString *report, const struct stack_reporter *reporter,
+		  const struct local_stack *stack,
+		  const struct resting_thread *thread);
+
+/* What a thread's first line ends in, and what its second says. */
+struct state_words {
+	uint32_t bits;
+	const char *summary;
+	const char *name;
+};
+
+/* @status has THREAD_* bits. */
+const struct state_words *state_words(uint32_t status);
+
+/*
+ * How a dump refers to a thread, to be freed: by @id, if that is not 0, as it is
+ * for one that is virtual or has ended.
+ */
+char *thread_title(const struct stack_reporter *reporter, uint64_t java_thread,
+		   uint64_t id);
 
 #endif

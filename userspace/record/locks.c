@@ -79,7 +79,8 @@ static struct wait wait_now(struct locks *locks, uint64_t java_thread)
 		forget_threads(locks);
 		locks->threads = g_array_ref(threads);
 		locks->profile_nr = sampled->aggregator->profile_nr;
-		locks->waits = waits_new(locks->description->jvm, threads);
+		locks->waits =
+			waits_new(locks->description->jvm, threads, NULL);
 	}
 	return wait_of(locks->waits, java_thread);
 }

@@ -33,7 +33,7 @@ case_leaderless() {
 	kjstack threads --mixed "$pid" >dump
 	check "a dump has its stacks" has dump 'at Field\.forever\('
 	check "with libjvm's names" has dump 'native VMThread::run'
-	check "and not the thread that has exited" lacks dump "nid=$(printf %#x "$pid") "
+	check "and not the thread that has exited" lacks dump "nid=($(printf %#x "$pid")|$pid) "
 	check "types samples it" has <(kjstack types -d 2 "$pid" 2>&1) ' [1-9][0-9]* samples in Java'
 	check "doctor finds its JVM" has <(kjstack doctor "$pid") 'JVM .*HotSpot [0-9]'
 }

@@ -62,7 +62,7 @@ case_container() {
 	check_share "a stored profile says which program it was, and where" 100 100 stored \
 		"^\[Copies\];\[container=$id\];"
 	check "a thread dump has the namespace's thread ids" has <(kjstack threads "$jvm") \
-		'^"a thread name of well over fifteen bytes" .* nid=0x[0-9a-f]{1,2} '
+		'^"a thread name of well over fifteen bytes" .* nid=(0x[0-9a-f]{1,2}|[0-9]{1,2}) '
 }
 
 has_files() {

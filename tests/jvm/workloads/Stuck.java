@@ -5,6 +5,8 @@ import java.net.Socket;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.locks.StampedLock;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -59,6 +61,8 @@ public class Stuck {
         start("locals", Thread.State.WAITING, () -> new Stuck().locals(
             -7, 1L << 40, 2.5, "secret", null, true, 'A', 0.1f));
         initializeClasses();
+        relock();
+        shareLocks();
         deadlock();
         readSocket();
         System.gc();
@@ -137,6 +141,7 @@ public class Stuck {
         holdLoading(loading, "Stuck");
         start("loading", Thread.State.WAITING, () -> holdLoading(loading, "Stuck$Slower"));
         start("initializing", Thread.State.WAITING, () -> initialize(1e6));
+        start("class-waiter", Thread.State.RUNNABLE, () -> Slow.use(1));
     }
 
     static void holdLoading(Object lock, String name) throws Exception {
@@ -148,6 +153,39 @@ public class Stuck {
     static void initialize(double real) {
         long early = 77;
         Slow.use(4321);
+    }
+
+    // One thread has been notified and one has timed out, but the notifier keeps the monitor.
+    static void relock() throws Exception {
+        Object signal = new Signal();
+        Thread notified = start("notified", Thread.State.WAITING, () -> holdWaiting(signal, 0));
+        Thread expired = start("expired", Thread.State.TIMED_WAITING, () -> holdWaiting(signal, 300));
+        start("notifier", Thread.State.WAITING, () -> { synchronized (signal) { signal.notify(); pause(); } });
+        await(() -> notified.getState() == Thread.State.BLOCKED && expired.getState() == Thread.State.BLOCKED);
+    }
+
+    static void holdWaiting(Object signal, long millis) throws InterruptedException {
+        synchronized (signal) {
+            for (;;) signal.wait(millis);
+        }
+    }
+
+    // Of these locks only the first has an owner, and none is in a static field.
+    static void shareLocks() throws Exception {
+        ReentrantReadWriteLock written = new ReentrantReadWriteLock(), read = new ReentrantReadWriteLock();
+        StampedLock stamped = new StampedLock();
+        start("writer", Thread.State.WAITING, () -> { written.writeLock().lock(); stamped.writeLock(); pause(); });
+        start("late-reader", Thread.State.WAITING, written.readLock()::lock);
+        start("reader", Thread.State.WAITING, () -> { read.readLock().lock(); pause(); });
+        start("late-writer", Thread.State.WAITING, read.writeLock()::lock);
+        start("stamped", Thread.State.WAITING, stamped::readLock);
+        start("uncontended", Thread.State.WAITING, () -> holdLock(new ReentrantLock(true)));
+    }
+
+    static void holdLock(ReentrantLock lock) {
+        lock.lock();
+        while (sink != -1) LockSupport.park();
+        lock.unlock();
     }
 
     static void deadlock() throws Exception {
