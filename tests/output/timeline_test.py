@@ -73,7 +73,8 @@ class Writing(Replayed):
         steps, lines = random_recording(random.Random(1))
         self.replay("%n.jfr", *steps)
         self.file(b"".join((self.dir / name).read_bytes() for name in ("0.jfr", "1.jfr")), "a.jfr")
-        subprocess.run(["javac", "--release", "11", "-d", self.dir, HERE / "Events.java"], check=True)
+        subprocess.run(["javac", "--release", "11", "-d", self.dir, HERE / "Events.java"],
+                       check=True)
         self.assertTrue(JDKS)
         for home in JDKS:
             with self.subTest(home):

@@ -47,8 +47,8 @@ case_spike() {
 	check_some "and Tomcat's work too" during 'org/apache/catalina'
 	kjstack diff --base-to "@$from" "${range[@]}" -n -o flat=1 files/* >change 2>change.log
 	check "it is the largest change from the time before" has change "new .* $spike\$"
-	kjstack report -e wall --state runnable -t -o collapsed "${range[@]}" files/* >wall 2>wall.log
-	check_some "the wall clock saw it too" wall '^\[repricer-1 '
+	kjstack report -e wall --state runnable -t -o collapsed "${range[@]}" files/* >ticks 2>ticks.log
+	check_some "the wall clock saw it too" ticks '^\[repricer-1 '
 
 	kjstack report -f during.jfr "${range[@]}" files/* 2>during.log
 	check "the JDK counts as many samples" \
