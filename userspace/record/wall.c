@@ -379,6 +379,20 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 	}
 }
 
+/* Without -e wall, only a thread that waits for a lock is worth a walk. */
+static const char *state_unless_contended(const struct wall *wall,
+					  struct watched *thread,
+					  struct off_cpu_thread *unwalked,
+					  const struct task_status *status)
+{
+	g_autofree char *lock_class = NULL;
+	const char *state;
+
+	unwalked->stamp.switches = thread->switches;
+	state = state_at(wall, thread, unwalked, status, &lock_class);
+	return lock_class ? NULL : state;
+}
+
 static void walk_thread(struct wall *wall, struct watched *thread)
 {
 	struct off_cpu_thread walked = { .tid = thread->tid };
@@ -394,8 +408,10 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 	known = thread_table_get(wall->sampled->learner.threads, thread->tid,
 				 status.own_tid, status.comm);
 	walked.java = &known->thread;
-	if (off_cpu_walk(wall->walk, wall->description, wall->target,
-			 &walked) == THREAD_OFF_CPU)
+	if (!records(wall, EVENT_WALL))
+		state = state_unless_contended(wall, thread, &walked, &status);
+	if (!state && off_cpu_walk(wall->walk, wall->description, wall->target,
+				   &walked) == THREAD_OFF_CPU)
 		state = state_at(wall, thread, &walked, &status, &lock_class);
 	if (!state) {
 		if (thread->has_contended && thread->counted < wall->tick)
