@@ -117,19 +117,22 @@ int64_t sampled_process_due_us(const struct sampled_process *sampled,
 	return MIN(learner_due_us(&sampled->learner, now), pauses_us);
 }
 
-static void forget_outdated(struct sampled_process *sampled)
+static void forget(struct sampled_process *sampled)
 {
-	uint32_t evictions = sampled->learner.description->evictions;
-
-	if (sampled->profile_nr == sampled->aggregator->profile_nr &&
-	    sampled->evictions == evictions)
-		return;
 	for (int kind = 0; kind < EVENT_KINDS; kind++)
 		if (sampled->stacks[kind])
 			stacks_forget(sampled->stacks[kind]);
 	sampled->profile_nr = sampled->aggregator->profile_nr;
-	sampled->evictions = evictions;
+	sampled->evictions = sampled->learner.description->evictions;
 	sampled->origin_serial++;
+}
+
+static inline void forget_outdated(struct sampled_process *sampled)
+{
+	if (G_UNLIKELY(sampled->profile_nr != sampled->aggregator->profile_nr ||
+		       sampled->evictions !=
+			       sampled->learner.description->evictions))
+		forget(sampled);
 }
 
 static uint32_t find_origin(struct sampled_process *sampled,

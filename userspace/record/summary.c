@@ -100,6 +100,9 @@ void summary_print(struct profile *last, const char *path,
 	struct quality quality = quality_of(last);
 	g_autofree char *line = NULL;
 
+	if (!quality.samples &&
+	    g_str_has_prefix(profile_info(last)->event, "lock"))
+		notice("no thread was seen waiting for a lock");
 	quality_print(&quality, path);
 	if (!total)
 		return;
