@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from jfr_files import IDS, Chunk, event, ticks, trace
+from jfr_files import IDS, START, TICKS_PER_SECOND, Chunk, event, ticks, trace
 from support import HERE, Case
 
 EVENTS = {"cpu": "jdk.ExecutionSample", "alloc": "jdk.ObjectAllocationSample",
@@ -29,6 +29,14 @@ class FromTheJdk(Case):
         cls.events = [line.split("\t") for line in subprocess.check_output(
             ["java", "-XX:TieredStopAtLevel=1", HERE / "Flight.java", cls.path],
             encoding="utf-8").splitlines()]
+
+    def test_counts_agree_with_jfr_summary(self):
+        summary = subprocess.check_output(["jfr", "summary", self.path], text=True)
+        self.assertGreater(int(re.search(r"Chunks: (\d+)", summary)[1]), 2)
+        for name, kind in EVENTS.items():
+            total = int(re.search(rf"{kind} +(\d+)", summary)[1])
+            self.assertGreater(total, 0)
+            self.assertEqual(counts(self.collapse("-e", name, self.path)).total(), total)
 
     def test_stacks_agree_with_the_jdks_parser(self):
         hidden = re.compile(r"(?<=\$\$Lambda)[^;]*(?=\.\w+(;|:|$))|[+.]0x[0-9a-f]+[./]\d+")
@@ -66,6 +74,35 @@ class Events(Case):
         self.assertEqual(self.read(chunk, flags=["-agl"]),
                          "libc.so.6`start_thread;call_stub;a/B$$Lambda.run(I)V_[1];a/B.c()V_[j];"
                          "a/B.d()V_[i];libjvm.so`os::write;vfs_write_[k] 1\n")
+
+    def test_async_profilers_wall_clock_is_told_from_its_cpu(self):
+        chunk = Chunk().set("jdk.ActiveRecording", event="cpu")
+        chunk.set("jdk.ExecutionSample", interval="5000000", wall="0")
+        chunk.sample("burn", state="STATE_DEFAULT").sample("run")
+        chunk.sample("nap", state="STATE_SLEEPING", kind="profiler.WallClockSample", more=[9])
+        self.assertEqual(self.read(chunk, flags=["--total"]), "a/B.burn 5000000\n")
+        self.assertEqual(self.read(chunk, flags=["-e", "wall", "--show-state", "--total"]),
+                         "[RUNNABLE];a/B.run 50000000\n[WAITING];a/B.nap 450000000\n")
+
+    def test_the_jdks_other_events_stay_apart(self):
+        early, late, who = Chunk(), Chunk(1), (trace("f"), ("main", 7))
+        early.add("jdk.ObjectAllocationSample", 0, 0, *who, "[[Ljava/lang/String;", 4096)
+        early.add("jdk.ObjectAllocationInNewTLAB", 0, 0, *who, "[J", 24, 8192)
+        for name in "ReentrantLock$NonfairSync", "AbstractQueuedSynchronizer$ConditionObject":
+            early.add("jdk.ThreadPark", 0, TICKS_PER_SECOND, *who,
+                      "java/util/concurrent/locks/" + name)
+        late.sample("burn").sample("accept", kind="jdk.NativeMethodSample")
+        self.assertEqual(self.read(early, late), "a/B.burn 1\n")
+        for name, line in (("native", "a/B.accept 1"), ("tlab", "a/B.f;long[] 8192"),
+                           ("alloc", "a/B.f;java/lang/String[][] 4096"),
+                           ("lock", "a/B.f;java/util/concurrent/locks/ReentrantLock$NonfairSync "
+                                    "1000000000")):
+            self.assertEqual(self.read(early, late, flags=["--total", "-e", name]), line + "\n")
+
+    def test_times(self):
+        chunks = Chunk().sample("a", ms=999), Chunk(1).sample("b", ms=250).sample("c", ms=500)
+        span = "--from", f"@{START // 10**9 + 1}", "--to", "1.3s"
+        self.assertEqual(self.read(*chunks, flags=span), "a/B.b 1\n")
 
     def test_a_changing_interval_is_not_guessed(self):
         first, second = (Chunk(n).set("jdk.ExecutionSample", period=f"{n}0 ms").sample("f")
