@@ -19,6 +19,7 @@
 #define START_NS 1738293000000000000LL
 
 static uint32_t origin;
+static GArray *stacks; /* the profile's ids, in which equal stacks are one */
 
 static void add_stack(struct profile *profile, const char *text)
 {
@@ -33,7 +34,9 @@ static void add_stack(struct profile *profile, const char *text)
 		symbol.name = name;
 		ids[depth - 1 - i] = profile_symbol(profile, &symbol);
 	}
-	profile_stack(profile, origin, ids, depth);
+	g_array_append_vals(
+		stacks,
+		&(uint32_t){ profile_stack(profile, origin, ids, depth) }, 1);
 }
 
 static int64_t next_ns(char **text)
@@ -55,8 +58,10 @@ static void add_line(struct profile *profile, char *line)
 		add_stack(profile, rest + 1);
 	} else if (g_str_has_prefix(line, "sample ")) {
 		struct sample sample = { .time_ns = START_NS + next_ns(&rest) };
+		size_t index = strtoul(rest, &rest, 10);
 
-		sample.stack = strtoul(rest, &rest, 10);
+		g_assert(index < stacks->len);
+		sample.stack = g_array_index(stacks, uint32_t, index);
 		sample.count = strtod(rest, &rest);
 		sample.weight = strtoull(rest, NULL, 10);
 		profile_add(profile, &sample);
@@ -92,6 +97,7 @@ int main(int argc, char **argv)
 	info->start_us = START_NS / 1000;
 	info->duration_us = next_ns(&argv[3]) / 1000;
 	profile_keep_times(profile);
+	stacks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	origin = profile_origin(profile, &(struct origin){ 0 });
 	while (getline(&line, &size, stdin) > 0)
 		add_line(profile, g_strchomp(line));

@@ -38,25 +38,34 @@ class Paths {
   constructor(most) {
     this.parent = new Int32Array(most + 1);
     this.method = new Int32Array(most + 1);
+    this.first = new Int32Array(most + 1);
     this.weight = new Float64Array(most + 1);
     this.slots = new Int32Array(2 ** Math.ceil(Math.log2(1.5 * most + 2)));
     this.last = 0; // path 0 is empty
   }
 
-  /** @type {(parent: number, method: number, weight: number) => number} */
-  extend(parent, method, weight) {
+  /** @type {(parent: number, method: number) => number} */
+  create(parent, method) {
+    this.parent[++this.last] = parent;
+    this.method[this.last] = method;
+    return this.last;
+  }
+
+  /** @type {(parent: number, method: number) => number} */
+  lookUp(parent, method) {
     const mask = this.slots.length - 1;
     let slot = (Math.imul(parent, 0x9e3779b1) ^ Math.imul(method, 0x85ebca6b)) >>> 4 & mask;
-    let path;
 
-    while ((path = this.slots[slot]) &&
-           (this.parent[path] !== parent || this.method[path] !== method))
-      slot = (slot + 1) & mask;
-    if (!path) {
-      path = this.slots[slot] = ++this.last;
-      this.parent[path] = parent;
-      this.method[path] = method;
-    }
+    for (let path; (path = this.slots[slot]); slot = (slot + 1) & mask)
+      if (this.parent[path] === parent && this.method[path] === method) return path;
+    return (this.slots[slot] = this.create(parent, method));
+  }
+
+  /** @type {(parent: number, method: number, weight: number) => number} */
+  extend(parent, method, weight) {
+    // Most paths go on in one way only, and hashing those would be most of the cost.
+    const first = (this.first[parent] ||= this.create(parent, method));
+    const path = this.method[first] === method ? first : this.lookUp(parent, method);
     this.weight[path] += weight;
     return path;
   }
