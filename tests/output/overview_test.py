@@ -86,6 +86,14 @@ class Overview(Case):
         self.assertEqual(rows(table, "Idle threads")[0], "60.00% 6.00 s [pool-#-thread-#]")
         self.assertNotIn("libc", table)
 
+    def test_a_broken_stack_is_neither_idle_nor_running(self):
+        table = self.replay(["thread WAITING a", "stack [broken:native];libc.so.6", "sample 0 0 2",
+                             "thread RUNNABLE b", "stack [broken:registers]", "sample 0 1 1",
+                             "stack com/shop/Page.render", "sample 0 2 1"], "wall")
+        self.assertEqual(rows(table, "method that waited"), ["50.00% 20 ms wait [broken:native]"])
+        self.assertIn("25.00% 10 ms Not known", rows(table, "Where the time went"))
+        self.assertEqual(len(rows(table, "innermost Java method")), 1)
+
     def test_pauses(self):
         table = self.replay(["stack a", "sample 0 0 1", "pause 5 20 1 Young", "pause 90 300 1 Full",
                              "pause 900 400 50"], "cpu")

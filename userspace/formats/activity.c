@@ -195,6 +195,14 @@ static unsigned int clues_up_to(const struct judge *judge, const GArray *frames,
 	return found;
 }
 
+static bool is_cut_short(const struct judge *judge, const GArray *frames)
+{
+	return frames->len &&
+	       profile_symbol_at(judge->profile, g_array_index(frames, uint32_t,
+							       frames->len - 1))
+			       ->kind == SYMBOL_MARKER;
+}
+
 #define HAS(found, clue) ((found)&1 << CLUE_##clue)
 
 /* ACTIVITY_UNKNOWN if it was not waiting. */
@@ -212,7 +220,9 @@ static enum activity judge_wait(const struct judge *judge, const GArray *frames,
 		return ACTIVITY_UNKNOWN;
 	if (!g_strcmp0(state, "BLOCKED"))
 		return ACTIVITY_MONITOR;
-	if (java == frames->len || HAS(outer, NO_WORK))
+	/* A broken stack may have lost its Java frames. */
+	if ((java == frames->len && !is_cut_short(judge, frames)) ||
+	    HAS(outer, NO_WORK))
 		return ACTIVITY_IDLE;
 	if (HAS(outer, LISTENS))
 		return program == frames->len ? ACTIVITY_IDLE : ACTIVITY_IO;

@@ -181,8 +181,8 @@ static void add_wait(struct overview *overview, const GArray *frames,
 	struct tally *row;
 
 	if (waiter == frames->len)
-		waiter = judge_nearest(overview->judge, frames, OWNER_JDK) %
-			 frames->len;
+		waiter = MIN(judge_nearest(overview->judge, frames, OWNER_JDK),
+			     frames->len - 1);
 	row = tally_add(&overview->waits,
 			joined(overview, "%-8s %s", activity_names[activity],
 			       label_at(overview, frames, waiter)),
@@ -216,7 +216,8 @@ static void add_stack(struct overview *overview, uint32_t stack,
 		add_idle(overview, stack, amount);
 	else if (frames->len && waits)
 		add_wait(overview, frames, activity, amount);
-	else if (frames->len)
+	else if (frames->len &&
+		 (activity != ACTIVITY_UNKNOWN || !overview->is_wall_clock))
 		add_running(overview, frames, amount);
 }
 
