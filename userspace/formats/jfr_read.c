@@ -332,7 +332,10 @@ static void describe_foreign(struct reader *reader, struct profile *profile,
 	struct profile_info *info = profile_info(profile);
 	uint64_t interval =
 		setting_ns(reader, "jdk.ExecutionSample", "interval");
-	uint64_t wall = setting_ns(reader, "jdk.ExecutionSample", "wall");
+	uint64_t wall =
+		setting(reader, "jdk.ExecutionSample", "wall") ?
+			setting_ns(reader, "jdk.ExecutionSample", "wall") :
+			interval;
 
 	info->foreign = info->absent.losses_unknown = true;
 	if (type->unit != WEIGHT_NONE)
@@ -345,11 +348,7 @@ static void describe_foreign(struct reader *reader, struct profile *profile,
 	else if (!strcmp(info->event, "cpu"))
 		set_period(reader, profile, interval ?: ASPROF_CPU_NS, true);
 	else if (!strcmp(info->event, "wall"))
-		set_period(reader, profile,
-			   wall		    ?:
-				   interval ?:
-					      ASPROF_WALL_NS,
-			   true);
+		set_period(reader, profile, wall ?: ASPROF_WALL_NS, true);
 	else
 		set_period(reader, profile, interval, false);
 }
