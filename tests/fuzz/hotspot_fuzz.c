@@ -11,12 +11,15 @@
 
 #include "hotspot/code_cache.h"
 #include "hotspot/heap_search.h"
+#include "hotspot/inlining.h"
 #include "hotspot/internal.h"
+#include "hotspot/pause_watch.h"
 #include "hotspot/safepoint.h"
 #include "hotspot/threads.h"
 #include "hotspot/type_profile.h"
 #include "inspect/deadlocks.h"
 #include "inspect/stack_report.h"
+#include "profile/profile.h"
 #include "tests/unit/support/live_jvm.h"
 
 enum harm {
@@ -192,6 +195,28 @@ static void read_waits(struct jvm *jvm)
 	virtual_threads_free(virtual);
 }
 
+static void read_for_recorder(struct jvm *jvm)
+{
+	g_autoptr(GArray) pauses =
+		g_array_new(false, false, sizeof(struct pause));
+	struct pause_watch *watch = pause_watch_new(jvm);
+
+	for (int i = 0; watch && i < 3; i++)
+		pause_watch_poll(watch, pauses);
+	for (size_t i = 0; i < pauses->len; i++) {
+		const struct pause *pause =
+			&g_array_index(pauses, struct pause, i);
+
+		g_assert(pause->count &&
+			 pause->to_safepoint_ns <= pause->length_ns);
+		check_text(pause->cause);
+	}
+	pause_watch_free(watch);
+	for (size_t i = 0; i < frames->len; i++)
+		jvm_frame_is_approximate(
+			jvm, &g_array_index(frames, struct jstack_frame, i));
+}
+
 static void attach(struct jvm *known)
 {
 	struct jvm *jvm = jvm_new(known->process, known->libjvm, known->bias);
@@ -200,6 +225,8 @@ static void attach(struct jvm *known)
 	if (jvm_refresh(jvm, &changed, NULL)) {
 		check_text(jvm_release(jvm));
 		jvm_inlining_is_exact(jvm);
+		if (jvm_layout(jvm))
+			read_for_recorder(jvm);
 		read_threads(jvm);
 		name_frames(jvm);
 		read_code_cache(jvm);
@@ -230,6 +257,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 		    &live,
 		    "-XX:+UnlockExperimentalVMOptions "
 		    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseZGC -Xbatch "
+		    "-XX:+UsePerfData -XX:+PerfDisableSharedMem "
 		    "-XX:TypeProfileLevel=222 Names frames"))
 		g_error("the JVM did not start");
 	live_jvm_step(&live);

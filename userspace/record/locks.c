@@ -7,6 +7,7 @@
 #include "hotspot/waits.h"
 #include "target/off_cpu.h"
 
+#define LOCKS "java/util/concurrent/locks/"
 /* The longer it takes, the likelier that the holder let go and locked again. */
 #define MAX_PENDING_US 10000
 
@@ -101,6 +102,13 @@ static char *class_of(struct jvm *jvm, uint64_t object)
 	return name ? g_strdelimit(name, ".", '/') : NULL;
 }
 
+/* These may have no owner: readers own nothing, and a lock may be changing hands. */
+static bool is_lock_class(const char *class)
+{
+	return class && (g_str_has_prefix(class, LOCKS "Reentrant") ||
+			 g_str_equal(class, LOCKS "StampedLock"));
+}
+
 char *locks_awaited_class(struct locks *locks, uint64_t java_thread)
 {
 	struct jvm *jvm = locks->description->jvm;
@@ -112,11 +120,7 @@ char *locks_awaited_class(struct locks *locks, uint64_t java_thread)
 	    wait.kind != WAIT_PARK)
 		return NULL;
 	class = class_of(jvm, wait.object);
-	if (wait.kind == WAIT_PARK && !wait.owner &&
-	    !(class &&
-	      g_regex_match_simple(
-		      "^java/util/concurrent/locks/(Reentrant|Stamped)", class,
-		      0, 0)))
+	if (wait.kind == WAIT_PARK && !wait.owner && !is_lock_class(class))
 		return NULL;
 	/* The object may have been on the move. */
 	if (!class || before.is_under_way ||
