@@ -3,6 +3,7 @@
 # Servers whose JVMs have cold pages: with two NUMA nodes, and with swap.
 
 met_absent_page='\[broken:memory\]'
+exact_inlining=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 
 vmstat() {
 	awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat
@@ -40,7 +41,7 @@ check_whole_but_for_absent_pages() {
 case_two_nodes() {
 	has_two_nodes || return 0
 	hasten_numa_scan
-	start_load deep
+	start_load deep "${exact_inlining[@]}"
 	let_run "$pid" 2
 	await_numa_scan "$pid"
 	collect profile 3000 ';Load\.spin[; ]|broken' -t "$pid"
@@ -119,7 +120,7 @@ case_swap() {
 
 case_locking() {
 	start_java -XX:+UseG1GC -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Field::*' \
-		-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Field locking
+		"${exact_inlining[@]}" Field locking
 	let_run "$pid" 4
 	collect profile 4000 "$on_load" -t --bci -g "$pid"
 	check_whole profile "$on_load"
