@@ -4,6 +4,12 @@
 
 #include "page_table.h"
 
+/* Up to Linux 6.1 a NUMA hint keeps an entry's write bit. PROT_NONE never has it. */
+#ifndef pte_savedwrite
+#define pte_savedwrite(pte) false
+#define pmd_savedwrite(pmd) false
+#endif
+
 /* Each entry is read once, as it may change underfoot. */
 union entry {
 	u64 value;
@@ -18,13 +24,20 @@ static union entry read_entry(struct js_page *page, const void *entry)
 	return (union entry){ page->value };
 }
 
+static enum js_page_state state_of(bool protnone, bool savedwrite)
+{
+	if (!protnone)
+		return JS_PAGE_MAPPED;
+	return savedwrite ? JS_PAGE_HINTED : JS_PAGE_PROTNONE;
+}
+
 static void find_in_pte(struct js_page *page, const pte_t *entry)
 {
 	pte_t pte = read_entry(page, entry).pte;
 
 	if (!pte_present(pte))
 		return;
-	page->state = pte_protnone(pte) ? JS_PAGE_PROTNONE : JS_PAGE_MAPPED;
+	page->state = state_of(pte_protnone(pte), pte_savedwrite(pte));
 	if (!pte_special(pte))
 		page->pfn = pte_pfn(pte);
 }
@@ -40,7 +53,7 @@ static void find_in_pmd(struct js_page *page, const pmd_t *entry, u64 addr)
 		find_in_pte(page, pte_offset_kernel(&pmd, addr));
 		return;
 	}
-	page->state = pmd_protnone(pmd) ? JS_PAGE_PROTNONE : JS_PAGE_MAPPED;
+	page->state = state_of(pmd_protnone(pmd), pmd_savedwrite(pmd));
 	/* With two levels, @entry is a copy on the stack. */
 	if (CONFIG_PGTABLE_LEVELS > 2 && pmd_trans_huge(pmd))
 		page->pfn = pmd_pfn(pmd) + pte_index(addr);
@@ -80,4 +93,22 @@ const void *js_page_address(const struct js_page *page)
 	if (PageHWPoison(frame) || is_zone_device_page(frame))
 		return NULL;
 	return page_address(frame);
+}
+
+/* A hint wipes the protection key from an entry, so only key 0 may be in use. */
+static bool keys_allow_reading(void)
+{
+#ifdef CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS
+	return current->mm->context.pkey_allocation_map <= BIT(0) &&
+	       pte_access_permitted(__pte(pgprot_val(PAGE_READONLY)), false);
+#else
+	return true;
+#endif
+}
+
+/* Devices' and memfd_secret()'s pages are not anonymous. */
+bool js_page_is_plainly_readable(const struct js_page *page)
+{
+	return page->state == JS_PAGE_HINTED && js_page_address(page) &&
+	       PageAnon(pfn_to_page(page->pfn)) && keys_allow_reading();
 }

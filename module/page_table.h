@@ -11,8 +11,8 @@
 enum js_page_state {
 	JS_PAGE_ABSENT, /* never touched, swapped out, or being migrated */
 	JS_PAGE_MAPPED,
-	/* By NUMA balancing, or by mprotect(): the entry does not say which. */
-	JS_PAGE_PROTNONE,
+	JS_PAGE_PROTNONE, /* by NUMA balancing or by mprotect() */
+	JS_PAGE_HINTED,	  /* by NUMA balancing, for certain */
 };
 
 /* What one entry said of one base page. */
@@ -26,6 +26,8 @@ struct js_page {
 void js_find_page(struct js_page *page, u64 addr);
 /* Its address in the direct map; or NULL, unless it is sound and ordinary RAM. */
 const void *js_page_address(const struct js_page *page);
+/* Does the entry alone show that the process may read the page? */
+bool js_page_is_plainly_readable(const struct js_page *page);
 
 /*
  * Nothing pins the page, so it may be freed and reused at any moment. What was

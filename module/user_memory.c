@@ -76,7 +76,8 @@ static bool find_directly(struct js_user_memory *memory,
 	else
 		memory->used_direct_map = true;
 
-	if (access == JS_ACCESS_GRANTED)
+	if (access == JS_ACCESS_GRANTED ||
+	    js_page_is_plainly_readable(&recent->page))
 		recent->direct = js_page_address(&recent->page);
 	memory->lacked_page |= !recent->direct;
 	return recent->direct;

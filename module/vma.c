@@ -6,7 +6,7 @@
 #include "vma.h"
 
 /*
- * Devices; secrets, memfd_secret()'s among them, which no core dump shows; and
+ * Devices; what no core dump shows, as that is the mark of memfd_secret(); and
  * memory that a reader's touch would allocate in bulk, or wait for without end.
  */
 #define VM_OFF_LIMITS                                                 \

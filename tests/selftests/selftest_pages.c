@@ -6,6 +6,7 @@
  */
 #include <linux/mempolicy.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "puppet.h"
 
@@ -205,6 +206,46 @@ TEST_F(pages, hinted_pages_are_read_and_stay_hinted)
 	EXPECT_EQ(FRAMES, frames_read(self));
 	for (__u32 i = 0; i < FRAMES; i++)
 		EXPECT_TRUE(was_hinted(frame_at(self, i)));
+}
+
+/* Each change of a large range keeps mmap_lock for long. */
+static void *hog_mmap_lock(void *unused)
+{
+	void *range =
+		mmap(NULL, HUGE * 32, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(range != MAP_FAILED);
+	madvise(range, HUGE * 32, MADV_NOHUGEPAGE);
+	memset(range, 1, HUGE * 32);
+	for (int prot = PROT_READ;; prot ^= PROT_WRITE)
+		MUST(!mprotect(range, HUGE * 32, prot));
+	return NULL;
+}
+
+static bool entries_show_hints(void)
+{
+	struct utsname system;
+
+	MUST(!uname(&system));
+	return strverscmp(system.release, "6.2") < 0;
+}
+
+TEST_F(pages, while_mmap_lock_is_busy)
+{
+	pthread_t hog;
+
+	NEED_TWO_NODES();
+	start(self);
+	await_hints(self);
+	ASSERT_EQ(0, mprotect(frame_at(self, 40), PAGE, PROT_NONE));
+	MUST(!pthread_create(&hog, NULL, hog_mmap_lock, NULL));
+	for (int i = 0; i < 300; i++) {
+		__u32 count = fresh_walk(self)->nr_frames - 1;
+
+		ASSERT_GE(40, count);
+		if (entries_show_hints())
+			ASSERT_EQ(40, count);
+	}
 }
 
 static bool has_transparent_huge_page(void)
