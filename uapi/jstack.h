@@ -385,6 +385,7 @@ struct jstack_chunks {
 	struct jstack_field continuation_tail;
 	struct jstack_field chunk_parent;
 	struct jstack_field chunk_flags;
+	struct jstack_field chunk_pc;
 	struct jstack_field chunk_size;		/* these four in words */
 	struct jstack_field chunk_sp;
 	struct jstack_field chunk_bottom;
@@ -393,6 +394,7 @@ struct jstack_chunks {
 	__u16 chunk_header_size;	/* the frames follow it */
 	__u8 chunk_preempted;		/* a mask for chunk_flags */
 	__u8 oop_shift;
+	__u32 reserved;
 };
 
 /*

@@ -8,7 +8,7 @@
  * is the ContinuationEntry. Nested continuations have one each.
  *
  * Two parties change the chunks. The carrier is the thread being walked, so it
- * stands still, if perhaps half way: see is_freezing(). A collector does not, if
+ * stands still, if perhaps half way: see predates_freeze(). A collector does not, if
  * the carrier is blocked or in native code: see struct heap_view.
  */
 #include "memory.h"
@@ -26,6 +26,8 @@
 struct mount {
 	u64 thread;
 	u64 entry;
+	bool thawing;
+	const struct jstack_frame *yielder;
 };
 
 /* Taken before and after the chunks are read. They count only if the two agree. */
@@ -124,61 +126,83 @@ static bool take_view(struct walk *w, const struct mount *mount,
 	       view->tail;
 }
 
-static bool is_in_yield(const struct walk *w)
+/* The frame that has called doYield, if that is the innermost Java frame; or NULL. */
+static const struct jstack_frame *find_yielder(const struct walk *w)
 {
 	const struct jstack_frame *frames = w->request.frames;
 
-	for (u32 i = 0; i < w->nr_frames; i++)
+	for (u32 i = 0; i + 1 < w->nr_frames; i++)
 		if (frames[i].kind == JSTACK_FRAME_COMPILED ||
 		    frames[i].kind == JSTACK_FRAME_INTERPRETED)
 			return walk_within(frames[i].addr,
 					   w->vm->chunks.yield_start,
-					   w->vm->chunks.yield_end);
-	return false;
+					   w->vm->chunks.yield_end) ?
+				       &frames[i + 1] :
+				       NULL;
+	return NULL;
 }
 
 /*
- * A freeze copies frames to the tail, and leaves them on the stack for a while.
- * It runs under doYield; or from JDK 24 under any wait for a monitor, where it
- * first moves the anchor to the entry, and flags the tail before it clears that.
+ * A freeze copies the stack's frames to the tail, and leaves them on the stack for
+ * a while. Are the tail's frames, from @newest on, still those from before it?
+ *
+ * Before it copies, it moves the anchor to the entry. Under doYield, it is done
+ * once the tail begins with the yielder. From JDK 24 it also runs in any wait for
+ * a monitor, and then flags the tail before it clears the anchor.
  */
-static bool is_freezing(struct walk *w, const struct mount *mount, u64 tail)
+static bool predates_freeze(struct walk *w, const struct mount *mount, u64 tail,
+			    bool has_parent, const struct jstack_frame *newest)
 {
 	const struct jstack_hotspot *vm = w->vm;
-	u64 anchor_sp, flags;
+	const struct jstack_frame *yielder = mount->yielder;
+	u64 anchor_sp, flags, pc;
 
-	return is_in_yield(w) ||
-	       !walk_read_field(w, mount->thread + vm->thread_anchor,
-				vm->anchor_sp, &anchor_sp) ||
-	       anchor_sp == mount->entry ||
-	       !walk_read_field(w, tail, vm->chunks.chunk_flags, &flags) ||
-	       flags & vm->chunks.chunk_preempted;
+	if (!walk_read_field(w, mount->thread + vm->thread_anchor,
+			     vm->anchor_sp, &anchor_sp) ||
+	    !walk_read_field(w, tail, vm->chunks.chunk_flags, &flags) ||
+	    flags & vm->chunks.chunk_preempted ||
+	    (yielder && yielder->addr == newest->addr &&
+	     yielder->bci == newest->bci))
+		return false;
+	/* It resets an empty tail, which has a parent, in two steps that bare stale frames. */
+	if (anchor_sp != mount->entry)
+		return !yielder || !has_parent;
+	/* Only a compiled frame's record is safe from the frames of its new callees. */
+	return yielder && walk_read_field(w, tail, vm->chunks.chunk_pc, &pc) &&
+	       pc == newest->addr;
 }
 
 /* Keeps the frames of each chunk that is sound to its bottom, or to the depth limit. */
-static bool emit_list(struct walk *w, const struct heap_view *view)
+static bool emit_list(struct walk *w, const struct mount *mount,
+		      const struct heap_view *view)
 {
 	u64 chunk = view->tail;
-	bool may_be_empty = true;
 
-	while (chunk) {
+	for (bool is_tail = true; chunk; is_tail = false) {
 		u32 first = w->nr_frames;
+		bool whole = walk_emit_chunk(w, chunk);
+		bool linked =
+			follow(w, view, &chunk, w->vm->chunks.chunk_parent);
 
-		if (!walk_emit_chunk(w, chunk)) {
-			if (!walk_full(w))
-				w->nr_frames = first;
+		if (w->nr_frames == first) {
+			/* Only the tail can be empty. */
+			if (!whole || !is_tail)
+				return false;
+		} else if ((!whole && !walk_full(w)) ||
+			   (is_tail && !mount->thawing &&
+			    !predates_freeze(w, mount, view->tail, chunk,
+					     &w->request.frames[first]))) {
+			w->nr_frames = first;
 			return false;
 		}
-		if ((w->nr_frames == first && !may_be_empty) ||
-		    !follow(w, view, &chunk, w->vm->chunks.chunk_parent))
+		if (!whole || !linked)
 			return false;
-		may_be_empty = false;
 	}
 	return true;
 }
 
 /* Emits the frozen frames that it can vouch for. Returns whether those are all. */
-static bool emit_chunks(struct walk *w, const struct mount *mount, bool thawing)
+static bool emit_chunks(struct walk *w, const struct mount *mount)
 {
 	const u64 low = w->stack.low, high = w->stack.high;
 	const struct walk_cursor at = w->at;
@@ -186,10 +210,9 @@ static bool emit_chunks(struct walk *w, const struct mount *mount, bool thawing)
 	struct heap_view before, after;
 	bool all;
 
-	if (!w->vm->chunks.yield_end || !take_view(w, mount, &before) ||
-	    (!thawing && is_freezing(w, mount, before.tail)))
+	if (!w->vm->chunks.yield_end || !take_view(w, mount, &before))
 		return false;
-	all = emit_list(w, &before);
+	all = emit_list(w, mount, &before);
 	walk_open_window(&w->stack, low, high);
 	w->at = at;
 	if (!take_view(w, mount, &after) ||
@@ -200,6 +223,7 @@ static bool emit_chunks(struct walk *w, const struct mount *mount, bool thawing)
 
 static bool find_mount(struct walk *w, u64 sp, struct mount *mount)
 {
+	mount->yielder = find_yielder(w);
 	mount->thread = walk_java_thread(w);
 	if (!mount->thread || !w->vm->continuation_return ||
 	    !walk_read_field(w, mount->thread, w->vm->thread_continuation,
@@ -217,16 +241,16 @@ static bool find_mount(struct walk *w, u64 sp, struct mount *mount)
 
 bool walk_emit_frozen(struct walk *w, u64 sp)
 {
-	struct mount mount;
+	struct mount mount = { .thawing = false };
 
-	return (find_mount(w, sp, &mount) && emit_chunks(w, &mount, false)) ||
+	return (find_mount(w, sp, &mount) && emit_chunks(w, &mount)) ||
 	       walk_emit_gap(w, JSTACK_GAP_FROZEN);
 }
 
 static enum jstack_end step_to_carrier(struct walk *w, bool thawing)
 {
 	struct walk_cursor carrier = { .pc = w->vm->continuation_return };
-	struct mount mount;
+	struct mount mount = { .thawing = thawing };
 	u32 first;
 
 	if (!find_mount(w, w->at.sp, &mount))
@@ -234,8 +258,7 @@ static enum jstack_end step_to_carrier(struct walk *w, bool thawing)
 	if (thawing && !walk_emit_gap(w, JSTACK_GAP_FROZEN))
 		return JSTACK_END_TRUNCATED;
 	first = w->nr_frames;
-	if (!emit_chunks(w, &mount, thawing) &&
-	    (!thawing || w->nr_frames > first) &&
+	if (!emit_chunks(w, &mount) && (!thawing || w->nr_frames > first) &&
 	    !walk_emit_gap(w, JSTACK_GAP_FROZEN))
 		return JSTACK_END_TRUNCATED;
 	carrier.sp = mount.entry;

@@ -149,9 +149,29 @@ static void a_freeze_leaves_a_gap(void **state)
 	EXPECT_AFTER(thread[0] = thread[5], GAP);
 	EXPECT_AFTER(objects->chunks[0].flags = 0x40, GAP);
 	EXPECT_AFTER(objects->chunks[0].flags = 0x3f, WHOLE);
-	EXPECT_AFTER(fake_enter_compiled(&jvm, FAKE_INTERPRETER, 16);
-		     fake_stop_at(&jvm, jvm.layout.chunks.yield_start),
-		     "?" GAP);
+}
+
+/* Stops in doYield, which the interpreted frame has called; maybe as it copies. */
+static void yield(bool copying)
+{
+	u64 *thread = fake_word(&jvm, FAKE_THREAD);
+
+	fake_enter_compiled(&jvm, FAKE_INTERPRETER, 16);
+	fake_stop_at(&jvm, jvm.layout.chunks.yield_start);
+	thread[0] = copying ? thread[5] : 0;
+}
+
+static void a_yield_shows_only_what_was_frozen_before(void **state)
+{
+	struct fake_chunk *tail = &objects->chunks[0];
+
+	EXPECT_AFTER(yield(false); tail->parent = 0, "?ICICE");
+	EXPECT_AFTER(yield(false); tail->sp = tail->bottom, "?ICICE");
+	EXPECT_AFTER(yield(false), "?" GAP);
+	EXPECT_AFTER(yield(true), "?" WHOLE);
+	EXPECT_AFTER(yield(true); tail->pc = FAKE_INTERPRETER, "?" GAP);
+	/* It is done: the tail begins with the frame that has called doYield. */
+	EXPECT_AFTER(yield(false); tail->parent = 0; tail->sp = 8, "?" GAP);
 }
 
 static void a_thaw_leaves_a_gap_below_the_chunks(void **state)
@@ -286,6 +306,7 @@ int main(void)
 		TEST(the_depth_limit_holds),
 		TEST(a_deoptimized_frame_has_its_original_pc),
 		TEST(a_freeze_leaves_a_gap),
+		TEST(a_yield_shows_only_what_was_frozen_before),
 		TEST(a_thaw_leaves_a_gap_below_the_chunks),
 		TEST(the_nearest_entry_above_is_taken),
 		TEST(a_collection_at_any_time_shows_no_other_frames),

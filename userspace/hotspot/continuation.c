@@ -197,6 +197,7 @@ static void describe_chunks(struct jvm *jvm)
 		jvm, find_klass(jvm, CONTINUATION), "tail", reference);
 	chunks.chunk_parent = java_field(jvm, chunk, "parent", reference);
 	chunks.chunk_flags = java_field(jvm, chunk, "flags", 1);
+	chunks.chunk_pc = java_field(jvm, chunk, "pc", 8);
 	chunks.chunk_size = java_field(jvm, chunk, "size", 4);
 	chunks.chunk_sp = java_field(jvm, chunk, "sp", 4);
 	chunks.chunk_bottom = java_field(jvm, chunk, "bottom", 4);

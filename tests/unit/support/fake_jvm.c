@@ -92,6 +92,7 @@ static const struct jstack_chunks chunks = {
 	.continuation_tail = WORD_AT(1),
 	.chunk_parent = MEMBER(fake_chunk, parent),
 	.chunk_flags = MEMBER(fake_chunk, flags),
+	.chunk_pc = MEMBER(fake_chunk, pc),
 	.chunk_size = MEMBER(fake_chunk, size),
 	.chunk_sp = MEMBER(fake_chunk, sp),
 	.chunk_bottom = MEMBER(fake_chunk, bottom),
@@ -237,7 +238,7 @@ static void freeze(struct fake_chunk *chunk, u64 pc, u64 method)
 	*chunk = (struct fake_chunk){
 		.size = 32, .sp = 4, .bottom = 26, .argsize = 6
 	};
-	chunk->words[3] = pc;
+	chunk->words[3] = chunk->pc = pc;
 	chunk->words[6] = fp - &chunk->words[6];
 	chunk->words[7] = FAKE_INTERPRETER;
 	fp[layout.slot_bcp] = method + CONST_HEADER + 3;

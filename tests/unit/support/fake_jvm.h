@@ -22,6 +22,7 @@ struct fake_chunk {
 	u64 parent;
 	u32 size, sp, bottom, argsize;
 	u64 flags;
+	u64 pc;
 	u64 words[32];
 };
 
