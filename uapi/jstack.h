@@ -379,6 +379,7 @@ struct jstack_chunks {
 	struct jstack_field collector_active;	/* the world is stopped */
 	struct jstack_field entry_parent;	/* in a ContinuationEntry */
 	struct jstack_field entry_continuation;
+	struct jstack_field entry_argsize;	/* in words */
 	/* If given, these two must lead to that Continuation too. */
 	struct jstack_field thread_vthread;	/* an OopHandle */
 	struct jstack_field vthread_continuation;
@@ -394,7 +395,6 @@ struct jstack_chunks {
 	__u16 chunk_header_size;	/* the frames follow it */
 	__u8 chunk_preempted;		/* a mask for chunk_flags */
 	__u8 oop_shift;
-	__u32 reserved;
 };
 
 /*

@@ -247,13 +247,31 @@ bool walk_emit_frozen(struct walk *w, u64 sp)
 	       walk_emit_gap(w, JSTACK_GAP_FROZEN);
 }
 
+/*
+ * A guess may have found a stale copy of the barrier's address. The true one lies
+ * just below the entry and the oldest frame's stack arguments, unless that frame
+ * is interpreted; and then its own link has led here.
+ */
+static bool is_stale_barrier(struct walk *w, u64 entry)
+{
+	u64 argsize;
+
+	return w->doubt.pending &&
+	       w->request.frames[w->nr_frames - 1].kind !=
+		       JSTACK_FRAME_INTERPRETED &&
+	       walk_read_field(w, entry, w->vm->chunks.entry_argsize,
+			       &argsize) &&
+	       w->at.sp < ((entry - argsize * WORD) & -FRAME_RECORD);
+}
+
 static enum jstack_end step_to_carrier(struct walk *w, bool thawing)
 {
 	struct walk_cursor carrier = { .pc = w->vm->continuation_return };
 	struct mount mount = { .thawing = thawing };
 	u32 first;
 
-	if (!find_mount(w, w->at.sp, &mount))
+	if (!find_mount(w, w->at.sp, &mount) ||
+	    (!thawing && is_stale_barrier(w, mount.entry)))
 		return JSTACK_END_CONTINUATION;
 	if (thawing && !walk_emit_gap(w, JSTACK_GAP_FROZEN))
 		return JSTACK_END_TRUNCATED;

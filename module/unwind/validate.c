@@ -200,8 +200,6 @@ static const char *validate_slots(const struct jstack_hotspot *hotspot)
 static const char *validate_chunks(const struct jstack_chunks *chunks,
 				   u64 limit)
 {
-	if (chunks->reserved)
-		return "the chunks' reserved field is set";
 	if (chunks->yield_start > chunks->yield_end)
 		return "doYield ends before it starts";
 	if (chunks->yield_end > limit || chunks->collector >= limit ||

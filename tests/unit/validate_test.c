@@ -212,7 +212,6 @@ static void chunks(void **state)
 	assert_non_null(LAYOUT(it.chunks.oop_colour_bits = LIMIT));
 	assert_non_null(LAYOUT(it.chunks.chunk_header_size = 44));
 	assert_non_null(LAYOUT(it.chunks.oop_shift = 9));
-	assert_non_null(LAYOUT(it.chunks.reserved = 1));
 	for (size_t at = AT(chunks.collector_count);
 	     at <= AT(chunks.chunk_argsize);
 	     at += sizeof(struct jstack_field)) {

@@ -183,6 +183,32 @@ static void a_thaw_leaves_a_gap_below_the_chunks(void **state)
 	assert_string_equal(stack(), "SGE");
 }
 
+/* Stops in an nmethod whose frame seems to return to the barrier @words below the entry. */
+static struct walk_result walk_to_barrier(u64 words, u64 argsize)
+{
+	static const u8 spin[] = { 0xeb, 0xfe };
+	u64 entry = fake_word(&jvm, FAKE_THREAD)[5];
+
+	fake_word(&jvm, entry)[3] = argsize;
+	jvm.sp = entry - words * 8;
+	fake_enter_compiled(&jvm, FAKE_BARRIER, 32);
+	fake_stop_at(&jvm,
+		     fake_blob(&jvm, "nmethod", 32, 0, spin, sizeof(spin)));
+	return fake_walk(&jvm, walk, FAKE_MAX_FRAMES);
+}
+
+static void a_stale_barrier_joins_nothing(void **state)
+{
+	assert_string_equal(spell(walk_to_barrier(0, 0), JSTACK_END_ROOT),
+			    "?CICCICE");
+	assert_string_equal(spell(walk_to_barrier(4, 3), JSTACK_END_ROOT),
+			    "?CICCICE");
+	assert_string_equal(
+		spell(walk_to_barrier(2, 0), JSTACK_END_CONTINUATION), "?");
+	assert_string_equal(
+		spell(walk_to_barrier(6, 3), JSTACK_END_CONTINUATION), "?");
+}
+
 static void the_nearest_entry_above_is_taken(void **state)
 {
 	u64 *thread = fake_word(&jvm, FAKE_THREAD), inner = jvm.sp - 64;
@@ -308,6 +334,7 @@ int main(void)
 		TEST(a_freeze_leaves_a_gap),
 		TEST(a_yield_shows_only_what_was_frozen_before),
 		TEST(a_thaw_leaves_a_gap_below_the_chunks),
+		TEST(a_stale_barrier_joins_nothing),
 		TEST(the_nearest_entry_above_is_taken),
 		TEST(a_collection_at_any_time_shows_no_other_frames),
 		TEST(narrow_references_are_expanded),

@@ -14,9 +14,9 @@
 #define CONTINUATION "jdk/internal/vm/Continuation"
 #define STACK_CHUNK "jdk/internal/vm/StackChunk"
 
-/* Where it is not exported: after an empty member (JDK 21). _cont follows it. */
+/* Where it is not exported: after an empty member (JDK 21). */
 #define ENTRY_PARENT 8
-/* stackChunkOopDesc::FLAG_PREEMPTED (JDK 24 to 27); earlier, no flag is so high. */
+/* stackChunkOopDesc::FLAG_PREEMPTED (JDK 24+); earlier, no flag is so high. */
 #define CHUNK_PREEMPTED 0x40
 
 #define MAX_KLASS_DISTANCE 32
@@ -175,18 +175,23 @@ static bool describe_owner(struct jvm *jvm, struct jstack_chunks *chunks)
 	       chunks->vthread_continuation.width;
 }
 
-/* A JVM that lacks any of this keeps its gap. */
-static void describe_chunks(struct jvm *jvm)
+/* It goes on with _cont, _chunk, _flags and _argsize (JDK 21 to 25). */
+static void describe_entry(struct jvm *jvm, struct jstack_chunks *chunks)
 {
 	const char *exported = "ContinuationEntry::_parent";
 	uint8_t parent = vm_has(jvm->structs, exported) ?
 				 vm_value(jvm->structs, exported) & -8 :
 				 ENTRY_PARENT;
-	struct jstack_chunks chunks = {
-		.entry_parent = { parent, 8, 0 },
-		.entry_continuation = { parent + 8, 8, 0 },
-		.chunk_preempted = CHUNK_PREEMPTED,
-	};
+
+	chunks->entry_parent = (struct jstack_field){ parent, 8, 0 };
+	chunks->entry_continuation = (struct jstack_field){ parent + 8, 8, 0 };
+	chunks->entry_argsize = (struct jstack_field){ parent + 28, 4, 0 };
+}
+
+/* A JVM that lacks any of this keeps its gap. */
+static void describe_chunks(struct jvm *jvm)
+{
+	struct jstack_chunks chunks = jvm->layout.chunks;
 	uint64_t chunk = find_klass(jvm, STACK_CHUNK);
 	uint8_t reference = heap_describe(jvm, &chunks);
 
@@ -197,6 +202,7 @@ static void describe_chunks(struct jvm *jvm)
 		jvm, find_klass(jvm, CONTINUATION), "tail", reference);
 	chunks.chunk_parent = java_field(jvm, chunk, "parent", reference);
 	chunks.chunk_flags = java_field(jvm, chunk, "flags", 1);
+	chunks.chunk_preempted = CHUNK_PREEMPTED;
 	chunks.chunk_pc = java_field(jvm, chunk, "pc", 8);
 	chunks.chunk_size = java_field(jvm, chunk, "size", 4);
 	chunks.chunk_sp = java_field(jvm, chunk, "sp", 4);
@@ -246,8 +252,10 @@ static void find_carrier(struct jvm *jvm)
 	if (!layout->thread_continuation.width)
 		layout->thread_continuation = decode_entry_field(jvm);
 	layout->continuation_return = find_return(jvm);
-	if (layout->continuation_return)
-		describe_chunks(jvm);
+	if (!layout->continuation_return)
+		return;
+	describe_entry(jvm, &layout->chunks);
+	describe_chunks(jvm);
 }
 
 void continuation_refresh(struct jvm *jvm)

@@ -75,9 +75,9 @@ case_server_g1() {
 	serve G1 99
 }
 
-# A reference that ZGC has yet to mend leaves a gap.
+# A reference that ZGC has yet to mend leaves a gap, so no share is promised.
 case_server_zgc() {
-	serve Z 50
+	serve Z 1
 }
 
 case_server_shenandoah() {

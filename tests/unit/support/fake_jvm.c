@@ -89,6 +89,7 @@ static const struct jstack_chunks chunks = {
 	.collector_active = MEMBER(fake_objects, collecting),
 	.entry_parent = WORD_AT(1),
 	.entry_continuation = WORD_AT(2),
+	.entry_argsize = WORD_AT(3),
 	.continuation_tail = WORD_AT(1),
 	.chunk_parent = MEMBER(fake_chunk, parent),
 	.chunk_flags = MEMBER(fake_chunk, flags),
