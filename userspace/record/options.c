@@ -68,6 +68,8 @@ static bool read_flags(struct record_options *options, struct typed *typed,
 		     "Interrupt only these CPUs"),
 		TEXT("state", 0, &typed->states, "STATES",
 		     "With -e wall, only threads in these"),
+		FLAG("virtual", 0, &options->virtual,
+		     "With -e wall, unmounted virtual threads too"),
 		TEXT("cgroup", 0, &options->cgroup, "PATH",
 		     "Follow every JVM in this cgroup"),
 		FLAG("all-jvms", 0, &options->all_jvms,
@@ -256,6 +258,10 @@ static bool parse_filters(struct record_options *options,
 		return fail(error, "-j takes a depth from 1 to %d, not '%s'",
 			    JSTACK_MAX_DEPTH, typed->depth);
 	options->depth = depth;
+	if (options->virtual && !options->events[EVENT_WALL])
+		return fail(
+			error,
+			"--virtual adds waiting threads, so it needs -e wall; other events have virtual threads anyway");
 	if (typed->cpus) {
 		if (options->tick_ns)
 			return fail(

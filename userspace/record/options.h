@@ -20,6 +20,7 @@ struct record_options {
 	char **states;	  /* or NULL for all */
 	gboolean stub_rules;
 	gboolean exact_inlining;
+	gboolean virtual;
 	gboolean user_only;
 	gboolean stats;
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/ticker.h"
 
+#include "record/virtual_wall.h"
 #include "util/clock.h"
 
 /* Of one CPU. It leaves room for naming, within the half of priority.c. */
 #define SHARE_PERCENT 40
+/* Of one CPU too, and part of that: for virtual threads. */
+#define VIRTUAL_PERCENT 25
 /* CPU time that was not needed is kept, up to this, for a library's first use. */
 #define MAX_CREDIT_US 250000
 /* With less, a round would get no further than its checks. */
@@ -29,6 +32,7 @@ struct ticker {
 	struct session *session;
 	GPtrArray *walls;
 	GHashTable *by_process;
+	GHashTable *virtual_walls; /* by process too */
 	int64_t period_us;
 	int64_t credit_us; /* CPU time */
 	uint64_t ticks;	   /* that wait for there to be enough of it */
@@ -43,6 +47,9 @@ struct ticker *ticker_new(struct session *session, int64_t period_us)
 				   .walls = g_ptr_array_new_with_free_func(
 					   (GDestroyNotify)wall_free),
 				   .by_process = g_hash_table_new(NULL, NULL),
+				   .virtual_walls = g_hash_table_new_full(
+					   NULL, NULL, NULL,
+					   (GDestroyNotify)virtual_wall_free),
 				   .period_us = period_us,
 				   .credit_us = MAX_CREDIT_US };
 	return ticker;
@@ -54,6 +61,8 @@ void ticker_add(struct ticker *ticker, struct sampled_process *sampled)
 
 	g_ptr_array_add(ticker->walls, wall);
 	g_hash_table_insert(ticker->by_process, sampled, wall);
+	g_hash_table_insert(ticker->virtual_walls, sampled,
+			    virtual_wall_new(sampled));
 	if (!ticker->rounds && session_is_enabled(ticker->session))
 		wall_prepare(wall);
 }
@@ -63,6 +72,7 @@ void ticker_remove(struct ticker *ticker, struct sampled_process *sampled)
 	g_ptr_array_remove(ticker->walls,
 			   g_hash_table_lookup(ticker->by_process, sampled));
 	g_hash_table_remove(ticker->by_process, sampled);
+	g_hash_table_remove(ticker->virtual_walls, sampled);
 }
 
 void ticker_take_sample(struct ticker *ticker, struct sampled_process *sampled,
@@ -91,18 +101,32 @@ static void advance(struct ticker *ticker)
 	ticker->ticks = 0;
 }
 
+static void tick_virtual(struct ticker *ticker, uint64_t ticks)
+{
+	GHashTableIter iter;
+	void *wall;
+
+	g_hash_table_iter_init(&iter, ticker->virtual_walls);
+	while (g_hash_table_iter_next(&iter, NULL, &wall))
+		virtual_wall_tick(wall, ticks,
+				  ticker->period_us * VIRTUAL_PERCENT / 100 /
+					  ticker->walls->len);
+}
+
 static void run_round(struct ticker *ticker)
 {
 	/* It should be over before the next tick but one. */
 	int64_t allowed_us = CLAMP(ticker->period_us * 3 / 4, MIN_ROUND_US,
 				   ticker->credit_us);
 	int64_t start_us = thread_cpu_us(), listed_us;
+	uint64_t ticks = ticker->ticks;
 
 	advance(ticker);
 	listed_us = thread_cpu_us();
 	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
 		take_step(ticker, steps[i].step,
 			  listed_us + allowed_us * steps[i].percent / 100);
+	tick_virtual(ticker, ticks);
 	ticker->rounds++;
 	ticker->credit_us -= thread_cpu_us() - start_us;
 }

@@ -68,3 +68,29 @@ case_wall_formats() {
 	"${record[@]}" -o flat,traces=30 "$pid" >table 2>table.log
 	check "the table gives five parked threads 2 s each" has table " 10\.0 s +$parked\$"
 }
+
+case_wall_virtual() {
+	local ticks
+	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
+	start_java -Djdk.virtualThreadScheduler.parallelism=2 Field parked
+	kjstack -e wall -d 1 -o collapsed -f mounted "$pid" 2>mounted.log
+	check "without --virtual, it says what is left out" has mounted.log 'has virtual threads.*--virtual'
+	check_none "and they are" mounted parkedRequest
+	kjstack -e wall --virtual -d 6 -t --show-state -o collapsed -f profile "$pid" 2>profile.log
+	ticks=$(count profile 'Field\.main')
+	check "1,000 parked threads count 1,000 times one ($(count profile parkedRequest), $ticks)" \
+		holds "$ticks > 50 && ($(count profile parkedRequest) / $ticks - 1000) ^ 2 < 150 ^ 2"
+	check_share "each has its state and its own stack" 100 100 profile \
+		'\[virtual\].*WAITING.*;jdk/internal/vm/Continuation\.enter;.*Field\.parkedRequest;.*LockSupport\.park;' parkedRequest
+	check "it says that it took a share" has profile.log 'estimated: a tick walked as few as 1 in [0-9]+'
+	check_refusal "--virtual is for the wall clock" 'needs -e wall' kjstack --virtual -f out/p.html "$pid"
+}
+
+# Each request is a thread that lives for 0.4 s, and waits three times as long in query as in login.
+case_wall_virtual_requests() {
+	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
+	start_java -Xmx32m Virtual requests
+	kjstack -e wall --virtual -d 10 --state timed_waiting -o collapsed -f profile "$pid" 2>profile.log
+	check_share "brief threads' waits have their true shares" 68 82 profile 'Virtual\.query' 'Virtual\.(query|login)'
+	check_whole profile
+}

@@ -11,10 +11,11 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Virtual threads that wait in each known way, in each kind of container. It needs JDK 21, and
- * three carriers more than it pins. Usage: {@code java Virtual [CROWD [busy]]}.
+ * three carriers more than it pins. Usage: {@code java Virtual [CROWD [busy] | requests]}.
  *
  * <p>It prints "ready" once they all wait, and CROWD more in {@link #request}. With "busy" it then
  * makes garbage for ever, and some more threads keep changing between two stacks.
+ * With "requests" there are only brief threads, one after another.
  */
 public class Virtual {
     static final Object LEFT = new Stuck.Left(), RIGHT = new Stuck.Right(), SIGNAL = new Stuck.Signal();
@@ -24,6 +25,7 @@ public class Virtual {
     static volatile Object garbage;
 
     public static void main(String[] args) throws Exception {
+        if (args.length > 0 && args[0].equals("requests")) serve();
         start("parked", Thread.State.WAITING, Stuck::pause);
         start("sleeping", Thread.State.TIMED_WAITING, () -> Thread.sleep(1L << 30));
         start("waiting", Thread.State.WAITING, () -> Stuck.holdWaiting(SIGNAL, 0));
@@ -133,6 +135,17 @@ public class Virtual {
         ExecutorService executor = executor("crowd");
         for (int i = 0; i < count; i++) executor.execute(() -> request(started));
         started.await();
+    }
+
+    static void login() { LockSupport.parkNanos(100_000_000); }
+    static void query() { LockSupport.parkNanos(300_000_000); }
+
+    static void serve() throws Exception {
+        ExecutorService executor = executor("request");
+        for (int i = 0; ; i++, Thread.sleep(5)) {
+            executor.execute(() -> { garbage = new byte[20_000]; login(); query(); });
+            if (i == 200) System.out.println("ready");
+        }
     }
 
     // tick always runs under ping, and tock under pong.
