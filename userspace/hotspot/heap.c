@@ -216,6 +216,13 @@ uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference)
 	return heap_resolve(jvm, reference);
 }
 
+bool heap_local_is(struct jvm *jvm, uint64_t reference, uint64_t object)
+{
+	return heap_resolve_local(jvm, reference) == object ||
+	       (reference && jvm->heap->zgc &&
+		zgc_has_moved_to(jvm, jvm->heap->zgc, reference, object));
+}
+
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field)
 {
 	const char *type = vm_type(jvm->structs, field);

@@ -36,6 +36,8 @@ bool heap_unmoved_since(struct jvm *jvm, struct collections before);
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
 /* The same for one in a thread's stack. */
 uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference);
+/* Does that lead to @object? This may be known where the above gives 0. */
+bool heap_local_is(struct jvm *jvm, uint64_t reference, uint64_t object);
 /* Follows the oop or OopHandle @field of the C++ object at @owner. */
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
 

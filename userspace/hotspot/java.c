@@ -250,7 +250,9 @@ bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 	if (names->jvm->stage == JVM_LOADING)
 		return false;
 	trim_caches(names);
-	memory_forget(names->jvm->memory);
+	/* An interpreted frame's method is mostly known, and then nothing is read. */
+	if (frame->kind != JSTACK_FRAME_INTERPRETED)
+		memory_forget(names->jvm->memory);
 	switch (frame->kind) {
 	case JSTACK_FRAME_INTERPRETED:
 		return name_interpreted(names, frame, symbols);

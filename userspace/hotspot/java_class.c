@@ -64,13 +64,6 @@ size_t java_classes_bytes(const struct java_classes *classes)
 	return classes->bytes;
 }
 
-static uint64_t loader_data_of(struct jvm *jvm, uint64_t klass)
-{
-	return jvm_member(
-		jvm, klass,
-		"Klass::_class_loader_data|InstanceKlass::_class_loader_data");
-}
-
 /*
  * A hidden class may have a ClassLoaderData of its own, so as to go alone.
  * JDK 8 does not say which do, so only its boot classes count as permanent.
@@ -90,7 +83,7 @@ static bool loader_is_permanent(struct jvm *jvm, uint64_t data)
 	uint64_t object = jvm_word(jvm, well_known_klass_slot(jvm, "Object"));
 	uint64_t loader, name;
 
-	if (data == loader_data_of(jvm, object))
+	if (data == klass_loader_data(jvm, object))
 		return true;
 	if (is_for_one_class(jvm, data))
 		return false;
@@ -104,7 +97,7 @@ static bool loader_is_permanent(struct jvm *jvm, uint64_t data)
 
 static bool is_permanent(struct java_classes *classes, uint64_t klass)
 {
-	uint64_t data = loader_data_of(classes->jvm, klass);
+	uint64_t data = klass_loader_data(classes->jvm, klass);
 	void *key = GSIZE_TO_POINTER(data), *verdict;
 
 	if (!data || classes->jvm->stage != JVM_RUNNING)

@@ -90,8 +90,7 @@ static bool has_on_lock_stack(struct jvm *jvm, uint64_t java_thread,
 			    4);
 	top = MIN(top, base + 8ULL * LOCK_STACK_CAPACITY);
 	for (uint64_t at = base; at < top; at += 8)
-		if (heap_resolve_local(jvm, jvm_word(jvm, java_thread + at)) ==
-		    object)
+		if (heap_local_is(jvm, jvm_word(jvm, java_thread + at), object))
 			return true;
 	return false;
 }

@@ -310,3 +310,10 @@ uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 		return 0;
 	return reference;
 }
+
+bool zgc_has_moved_to(struct jvm *jvm, const struct zgc *zgc, uint64_t addr,
+		      uint64_t object)
+{
+	return zgc->generational && (forward(jvm, zgc, YOUNG, addr) == object ||
+				     forward(jvm, zgc, OLD, addr) == object);
+}

@@ -22,4 +22,8 @@ uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc,
 uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 			   uint64_t reference);
 
+/* Has the last relocation taken what was at @addr to @object? */
+bool zgc_has_moved_to(struct jvm *jvm, const struct zgc *zgc, uint64_t addr,
+		      uint64_t object);
+
 #endif
