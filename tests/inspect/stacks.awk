@@ -24,10 +24,9 @@
 /Thread.State:/ { blocked = $2 == "BLOCKED" }
 !blocked { sub(/waiting to re-lock in wait\(\)/, "locked") }
 
-# The JDK goes on to say that such a thread has locked what it waits for.
-/^"/ { relocking = 0 }
-/waiting to re-lock/ { relocking = 1 }
-relocking && FILENAME == "theirs" && /- locked/ { relocking = 0; next }
+# The JDK also says that such a thread has locked the monitor. JDK 8 has no line
+# for the wait, and 11 has it under another frame.
+thread ~ /t-(notified|expired)/ && (FILENAME == "theirs" && /- locked/ || release <= 11 && /re-lock/) { next }
 
 # The JDK does not name owners, and finds the object of wait() only in some frames.
 thread && !/- (owned by|waiting on)/ {
