@@ -89,10 +89,10 @@ static struct block *get_block(size_t size, gfp_t gfp, int node)
 {
 	struct block *block;
 
+	if (size > MAX_KMALLOC && node != NUMA_NO_NODE)
+		return map_on_node(size, gfp, node);
 	if (size <= MAX_KMALLOC)
 		block = kvmalloc_node(size, gfp, node);
-	else if (node != NUMA_NO_NODE)
-		return map_on_node(size, gfp, node);
 	else /* Linux 6.19 refuses the first flag here. Neither kills anything. */
 		block = __vmalloc(size,
 				  (gfp & ~__GFP_RETRY_MAYFAIL) | __GFP_NORETRY);
