@@ -19,7 +19,7 @@ hottest_by_jdk() {
 }
 
 hottest_by_us() {
-	kjstack report -o flat=3 "$@" | tr / . | awk '/^Hottest by total/ { exit }
+	kjstack report -g -o flat=3 "$@" | tr / . | sed 's/(.*//' | awk '/^Hottest by total/ { exit }
 		$1 ~ /%$/ { printf "%.0f %s\n", $2 * ($3 == "s" ? 100 : 0.1), $7 }'
 }
 
