@@ -40,9 +40,14 @@ static void refresh_later(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(refresh_work, refresh_later);
 
+static unsigned long end_of_rest(void)
+{
+	return (jiffies + REST_JIFFIES) | 1;
+}
+
 static void begin_rest(struct js_probes *probes)
 {
-	if (cmpxchg(&probes->rest_until, 0, (jiffies + REST_JIFFIES) | 1))
+	if (cmpxchg(&probes->rest_until, 0, end_of_rest()))
 		return;
 	atomic_inc(&probes->rests);
 	mod_delayed_work(system_long_wq, &refresh_work, 0);
@@ -109,8 +114,13 @@ static int set_breakpoint(struct js_probe *probe, bool wanted)
 
 static int refresh(struct js_probe *probe)
 {
-	return set_breakpoint(probe, !is_resting(probe->owner) &&
-					     READ_ONCE(js_enabled));
+	bool resting = is_resting(probe->owner), was_set = probe->is_set;
+	int err = set_breakpoint(probe, !resting && READ_ONCE(js_enabled));
+
+	/* Lifting many takes time, so a rest counts from the last. */
+	if (resting && was_set)
+		WRITE_ONCE(probe->owner->rest_until, end_of_rest());
+	return err;
 }
 
 void js_probes_refresh(void)
