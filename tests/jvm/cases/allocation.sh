@@ -66,9 +66,9 @@ case_alloc_thinned() {
 	samples=$(kjstack report -e alloc -o collapsed profile.jfr | count -)
 	check "-i 2m takes about a sample in 2 MB ($samples)" \
 		holds "$samples > $bytes / 2.5e6 && $samples < $bytes / 1.8e6"
-	kjstack report -e cpu -o collapsed profile.jfr >cpu
-	check_some "CPU time is recorded beside it" cpu 'Allocate\.orders'
-	check_none "and has no classes" cpu '\[\] [0-9]+$'
+	kjstack report -e cpu -o collapsed profile.jfr >running
+	check_some "CPU time is recorded beside it" running 'Allocate\.orders'
+	check_none "and has no classes" running '\[\] [0-9]+$'
 }
 
 case_alloc_follows() {
