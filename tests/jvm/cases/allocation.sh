@@ -26,8 +26,8 @@ record_allocations() {
 	bytes=$(awk '/^allocated/ { bytes = $2 } END { print bytes }' "$pid.log")
 }
 
-# check_split FILE: of bytes.
-check_split() {
+# check_bytes FILE: of bytes.
+check_bytes() {
 	local total
 	total=$(count "$1")
 	check_share "small objects have 60%" 55 65 "$1" "Allocate\.orders;Allocate\\\$Order "
@@ -38,23 +38,23 @@ check_split() {
 	check_share "stacks are whole" 99.5 100 "$1" '^Allocate\.main;'
 }
 
-split_under() {
+allocate_under() {
 	start_java "-XX:+Use$1GC" -Xms96m -Xmx96m Allocate 800
 	record_allocations -e alloc -i 100k --total -o collapsed -f profile
-	check_split profile
+	check_bytes profile
 	check "the probes go with the recording" has_no_probes "$pid"
 }
 
 case_alloc() {
-	split_under G1
+	allocate_under G1
 }
 
 case_alloc_parallel() {
-	split_under Parallel
+	allocate_under Parallel
 }
 
 case_alloc_zgc() {
-	split_under Z
+	allocate_under Z
 }
 
 case_alloc_thinned() {
@@ -62,7 +62,7 @@ case_alloc_thinned() {
 	start_java -XX:+UseG1GC -Xms96m -Xmx96m Allocate 3000
 	record_allocations -e alloc,cpu -i 2m,10ms -f profile.jfr
 	kjstack report -e alloc --total -o collapsed profile.jfr >profile
-	check_split profile
+	check_bytes profile
 	samples=$(kjstack report -e alloc -o collapsed profile.jfr | count -)
 	check "-i 2m takes about a sample in 2 MB ($samples)" \
 		holds "$samples > $bytes / 2.5e6 && $samples < $bytes / 1.8e6"
