@@ -84,7 +84,6 @@ static int __init jstack_init(void)
 static void __exit jstack_exit(void)
 {
 	misc_deregister(&device);
-	js_probes_exit();
 	js_events_exit();
 }
 

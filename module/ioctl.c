@@ -21,7 +21,6 @@ union argument {
 	struct jstack_threads threads;
 	struct jstack_registers registers;
 	struct jstack_kernel_symbol symbol;
-	struct jstack_probe probe;
 };
 
 static int get_info(struct js_session *session, union argument *arg)
@@ -91,7 +90,6 @@ static int remove_target(struct js_session *session, union argument *arg)
 
 	if (!target)
 		return -ENOENT;
-	js_probes_remove(&session->probes, target);
 	js_target_remove(&session->sampling.targets, target);
 	return 0;
 }
@@ -142,15 +140,6 @@ static int name_kernel_pc(struct js_session *session, union argument *arg)
 	return js_kernel_pc_name(&arg->symbol);
 }
 
-static int add_probe(struct js_session *session, union argument *arg)
-{
-	struct js_target *target =
-		js_target_named(&session->sampling.targets, arg->probe.cookie);
-
-	return target ? js_probe_add(&session->probes, target, &arg->probe) :
-			-ENOENT;
-}
-
 struct command {
 	unsigned int cmd; /* with our own direction and size */
 	int (*run)(struct js_session *session, union argument *arg);
@@ -170,7 +159,6 @@ static const struct command commands[] = {
 	{ JSTACK_SET_THREADS, set_threads },
 	{ JSTACK_GET_REGISTERS, get_registers },
 	{ JSTACK_NAME_KERNEL_PC, name_kernel_pc },
-	{ JSTACK_ADD_PROBE, add_probe },
 };
 
 static int copy_out(void __user *to, size_t user_size, const void *from,

@@ -103,11 +103,8 @@ int js_session_start(struct js_session *session,
 		return -EPERM;
 
 	session->sampling.starter = get_pid(task_tgid(current));
-	err = js_probes_start(&session->probes, &session->sampling);
-	if (!err)
-		err = js_events_start(&session->sampling);
+	err = js_events_start(&session->sampling);
 	if (err) {
-		js_probes_stop(&session->probes);
 		free_samplers(session);
 		return err;
 	}
@@ -151,7 +148,6 @@ int js_session_stop(struct js_session *session)
 		return -EINVAL;
 	if (session->stream.state == JS_RUNNING) {
 		js_events_stop(&session->sampling);
-		js_probes_stop(&session->probes);
 		js_stream_set_state(&session->stream, JS_STOPPED);
 	}
 	return 0;
@@ -163,7 +159,6 @@ void js_session_add_stats(struct js_session *session,
 	unsigned int cpu;
 
 	stats->memory += atomic_long_read(&session->sampling.quota.used);
-	stats->probe_rests = atomic_read(&session->probes.rests);
 	js_events_add_stats(&session->sampling, stats);
 	for_each_possible_cpu(cpu) {
 		struct js_sampler *sampler =

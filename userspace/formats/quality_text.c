@@ -140,9 +140,7 @@ static void warn_of_coverage(GPtrArray *warnings, const struct quality *quality)
 	if (quality->disabled_ns)
 		WARN(warnings,
 		     "sampling was switched off for %s, and nothing of that time is in the "
-		     "profile. Remedy: keep " PARAMETERS
-		     "enabled at Y; for allocations, which also "
-		     "pause when their traps cost too much, raise duty_cycle_percent there",
+		     "profile. Remedy: keep " PARAMETERS "enabled at Y",
 		     amount_of_time(quality->disabled_ns).text);
 	if (quality->unsampled_cpus)
 		WARN(warnings,

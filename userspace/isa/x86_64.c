@@ -279,7 +279,6 @@ const struct isa isa_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.link = REG_NONE,
-	.arguments = { RDI, RSI, RDX, RCX },
 	.thread = R15,
 	.method = RBX,
 	.exception_pc = RDX,

@@ -67,7 +67,6 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 				  const struct jstack_stats *stats)
 {
 	struct profile *finished = aggregator->profile;
-	struct profile *allocations = aggregator->profiles[EVENT_ALLOC];
 	uint64_t disabled_ns = MAX(stats->disabled_ns, aggregator->disabled_ns);
 	struct old_code_share old = aggregator->old_code;
 
@@ -88,12 +87,6 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 		info->absent.unsampled_cpus = stats->unsampled_cpus;
 	}
 	aggregator->disabled_ns = disabled_ns;
-	if (stats->probe_rests > aggregator->probe_rests) {
-		profile_info(allocations)->absent.disabled_ns +=
-			1e6 * JSTACK_PROBE_REST_MS *
-			(stats->probe_rests - aggregator->probe_rests);
-		aggregator->probe_rests = stats->probe_rests;
-	}
 	return finished;
 }
 

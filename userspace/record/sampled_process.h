@@ -22,7 +22,6 @@ struct sampled_process {
 	bool read_main;
 	bool read_flags;
 	bool lacks_pause_lengths;
-	bool is_probed;	 /* see allocations.h */
 	bool is_refused; /* the learner's error has been told */
 	bool has_ended;
 };
