@@ -6,6 +6,7 @@
 #include "formats/series.h"
 #include "hotspot/jvm_list.h"
 #include "uapi/jstack.h"
+#include "profile/sum.h"
 #include "util/parse.h"
 
 #define DEFAULT_DURATION_US (60LL * G_USEC_PER_SEC)
@@ -228,23 +229,12 @@ static bool parse_events(struct record_options *options,
 static bool parse_states(struct record_options *options, const char *text,
 			 GError **error)
 {
-	static const char *const known[] = { "RUNNABLE", "BLOCKED", "WAITING",
-					     "TIMED_WAITING", NULL };
-	g_autofree char *upper =
-		g_strdelimit(g_ascii_strup(text, -1), "-", '_');
-
 	if (!options->events[EVENT_WALL])
 		return fail(
 			error,
 			"--state needs -e wall: other events see only running threads");
-	options->states = g_strsplit(*upper ? upper : ",", ",", 0);
-	for (char **state = options->states; *state; state++)
-		if (!g_strv_contains(known, g_strstrip(*state)))
-			return fail(
-				error,
-				"--state takes runnable, blocked, waiting or timed_waiting, not '%s'",
-				text);
-	return true;
+	options->states = selection_parse_states(text, error);
+	return options->states;
 }
 
 static bool parse_filters(struct record_options *options,
