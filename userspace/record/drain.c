@@ -93,11 +93,13 @@ static void take_lost(struct drain *drain, const struct jstack_lost *lost)
 
 static void take_sample(struct drain *drain, const struct jstack_sample *sample)
 {
-	struct sampled_process *sampled = g_hash_table_lookup(
-		drain->processes->by_cookie, GSIZE_TO_POINTER(sample->cookie));
-
-	if (sampled)
-		take_described(drain, sampled, sample);
+	if (!drain->last ||
+	    drain->last->learner.target->cookie != sample->cookie)
+		drain->last =
+			g_hash_table_lookup(drain->processes->by_cookie,
+					    GSIZE_TO_POINTER(sample->cookie));
+	if (drain->last)
+		take_described(drain, drain->last, sample);
 	else
 		take_undescribed(drain, sample);
 }
@@ -119,6 +121,7 @@ bool drain_once(struct drain *drain)
 			take_sample(drain, (const void *)record);
 		else if (record->type == JSTACK_RECORD_LOST)
 			take_lost(drain, (const void *)record);
+	drain->last = NULL;
 	process_set_catch_up(processes);
 	g_hash_table_foreach_remove(drain->new_pids, offer, processes);
 	return more;

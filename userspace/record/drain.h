@@ -9,6 +9,8 @@ struct drain {
 	struct process_set *processes;
 	uint64_t sample_period; /* the module's, which may be part of an event's */
 	GArray *sampled_time; /* uint64_t not yet counted: for each CPU, and each kind */
+	struct sampled_process
+		*last;	      /* of the last sample in this read, or NULL */
 	GHashTable *new_pids; /* sampled in this read, and no target yet */
 };
 
