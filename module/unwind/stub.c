@@ -76,6 +76,10 @@ static bool guess_caller(struct walk *w, struct bare_stub *stub)
 	if (result == SCAN_CERTAIN &&
 	    leads_to_caller(w, stub, &scanned, CALLER_PLAUSIBLE))
 		return true;
+	/* c2i has its call patched to go straight to the method (JDK 8 to 27). */
+	if (scan.is_adapter && result == SCAN_CERTAIN && !walk_calls_push(w) &&
+	    leads_to_caller(w, stub, &scanned, CALLER_DOUBTFUL))
+		return true;
 	/* x86-64's c2i moves the return address, and puts an argument in its place. */
 	if (scan.is_adapter && result == SCAN_CERTAIN && walk_calls_push(w)) {
 		scanned.pc = (struct jstack_value){ .base = w->arch->sp,

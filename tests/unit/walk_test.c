@@ -571,6 +571,28 @@ static void aarch64_stubs_are_told_by_their_entry_or_their_name(void **state)
 	expect_called_from(walk_from(stub + 12), back);
 }
 
+static void aarch64_adapter_may_have_patched_its_call(void **state)
+{
+	static const u32 code[] = {
+		A64_PUSH_RECORD, A64_SET_FP,
+		0xd63f0100, /* blr x8: to fixup_callers_callsite() */
+		0x910003bf, /* mov sp, fp */
+		0xa8c17bfd, /* ldp fp, lr, [sp], #16 */
+		0x910003ed, /* mov x13, sp */
+		0xd61f0100, /* br x8 */
+	};
+	u64 adapter, back;
+
+	fake_init(&jvm, ARM);
+	jvm.layout.sender_sp_register = 13;
+	adapter = fake_blob(&jvm, "I2C/C2I adapters", 0, 0, code, sizeof(code));
+	back = enter_caller(fake_blob(&jvm, "nmethod", CALLEE_FRAME, 0, code,
+				      sizeof(code)));
+	fake_enter_compiled(&jvm, back, 16);
+	jvm.fp = jvm.sp;
+	expect_called_from(walk_from(adapter + 12), back);
+}
+
 /* @stops are the offsets of its instructions. */
 static void check_trampoline(const void *code, size_t size, u64 method,
 			     const u8 *stops, size_t nr_stops)
@@ -679,6 +701,7 @@ int main(void)
 		cmocka_unit_test(aarch64_epilogue_may_be_long),
 		cmocka_unit_test(aarch64_frame_records_may_nest),
 		cmocka_unit_test(aarch64_call_may_be_a_jump),
+		cmocka_unit_test(aarch64_adapter_may_have_patched_its_call),
 		cmocka_unit_test(a_method_handle_intrinsic_may_push),
 		cmocka_unit_test(a_caller_must_follow_a_call),
 		cmocka_unit_test(
