@@ -9,15 +9,18 @@
 struct bare_stub {
 	struct walk_blob blob;
 	struct walk_cursor caller;
+	enum walk_verdict verdict;
 };
 
 static bool leads_to_caller(struct walk *w, struct bare_stub *stub,
 			    const struct walk_shape *shape,
 			    enum walk_verdict needed)
 {
-	return walk_follow(w, shape, &stub->caller) &&
-	       walk_verify_caller(w, &stub->caller, stub->blob.code_start,
-				  stub->blob.code_end) >= needed;
+	if (!walk_follow(w, shape, &stub->caller))
+		return false;
+	stub->verdict = walk_verify_caller(
+		w, &stub->caller, stub->blob.code_start, stub->blob.code_end);
+	return stub->verdict >= needed;
 }
 
 static bool is_hint(const struct jstack_rule *rule)
@@ -107,7 +110,9 @@ static enum jstack_end step_bare(struct walk *w, u32 index)
 		return JSTACK_END_MEMORY;
 	if (!guess_caller(w, &stub))
 		return JSTACK_END_STUB;
-	return walk_guess(w, index, &stub.caller, ARRIVED_FROM_LEAF);
+	walk_guess(w, index, &stub.caller, ARRIVED_FROM_LEAF);
+	w->doubt.weak |= stub.verdict == CALLER_DOUBTFUL;
+	return WALK_ON;
 }
 
 /* An anchor's pc need not be the call's, but its sp suits the blob's frame size. */
