@@ -44,7 +44,7 @@ case_two_nodes() {
 	start_load deep "${exact_inlining[@]}"
 	let_run "$pid" 2
 	await_numa_scan "$pid"
-	collect profile 3000 ';Load\.spin[; ]|broken' -t "$pid"
+	collect profile 8000 ';Load\.spin[; ]|broken' -t "$pid"
 	check_whole_but_for_absent_pages profile
 	depths <(stacks profile ';Load\.spin[; ]') Load.recurse >counted
 	check_share "spin is under 1,501 frames of recurse" 99 100 counted 'depth=1501 '
@@ -105,7 +105,7 @@ case_swap() {
 	swap_out "$pid"
 	out=$(swapped_kb "$pid")
 	check "the JVM has been swapped out ($out KiB)" holds "$out > 5000"
-	collect profile 3000 "$on_load" -t "$pid"
+	collect profile 8000 "$on_load" -t "$pid"
 	check_whole_but_for_absent_pages profile
 	check "most of it stays out ($(swapped_kb "$pid") KiB)" holds "$(swapped_kb "$pid") > $out / 2"
 
