@@ -96,7 +96,7 @@ mount_image() {
 }
 
 case_crun() {
-	local id=c0ffee012345 container group jvm
+	local id=c0ffee012345 in_load=' pid=[0-9]+\];\[load tid=' container group jvm
 	if [[ $JAVA_HOME == *-given ]]; then
 		skip "the image is made of the guest's own disk"
 		return
@@ -114,10 +114,10 @@ case_crun() {
 	check "its memory is limited" has "$group/memory.max" '^419430400$'
 	check "its libjvm is not at that path on the host" has "/proc/$jvm/maps" '/contained/.*libjvm'
 	check "list has it, and its container" has <(kjstack list) "^$jvm .* $id +Load\$"
-	collect profile 1500 "$on_load" -t --cgroup "$group"
+	collect profile 1500 "$in_load" -t --cgroup "$group"
 	check_whole profile
 	check_some "its libjvm has its names" profile 'Load\.fail;.*;JVM_FillInStackTrace'
-	check_share "its Java frames have theirs" 0 0.1 profile '\[unknown\]' "$on_load" "$started"
+	check_share "its Java frames have theirs" 0 0.1 profile '\[unknown\]' "$in_load" "$started"
 	check "its CPU limit was at work" has "$group/cpu.stat" '^nr_throttled [1-9]'
 	check "a dump has its stacks" has <(kjstack threads "$jvm") 'at java\.lang\.Thread\.join\('
 }
