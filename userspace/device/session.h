@@ -60,6 +60,13 @@ sample_frames(const struct jstack_sample *sample)
 					     sample->frames_offset);
 }
 
+static inline bool sample_has_sections(const struct jstack_sample *sample)
+{
+	return sample->record.size >
+	       sample->frames_offset +
+		       sample->nr_frames * sizeof(struct jstack_frame);
+}
+
 /* The first of that type, or NULL. Only for a sample that the module has made. */
 const struct jstack_section *sample_section(const struct jstack_sample *sample,
 					    enum jstack_section_type type);

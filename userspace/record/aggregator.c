@@ -13,6 +13,7 @@ void aggregator_start(struct aggregator *aggregator)
 {
 	int64_t now_us = g_get_real_time();
 
+	aggregator->start_ns = now_us * 1000;
 	aggregator->epoch_ns = (now_us - g_get_monotonic_time()) * 1000;
 	for (struct profile *each = aggregator->profile; each;
 	     each = profile_next(each))
@@ -105,7 +106,7 @@ void aggregator_count(struct aggregator *aggregator, enum event_kind kind,
 
 	/* One that was on its way at a rotation counts from the start. */
 	sample.time_ns = MAX(sample.time_ns + aggregator->epoch_ns,
-			     profile_info(profile)->start_us * 1000);
+			     aggregator->start_ns);
 	profile_add(profile, &sample);
 	aggregator->samples += (uint64_t)sample.count;
 	if (pid != aggregator->first_pid) {

@@ -54,7 +54,8 @@ static void take_described(struct drain *drain, struct sampled_process *sampled,
 						    NULL, sample->time_ns);
 		counted.stack =
 			sampled_process_stack(sampled, EVENT_PERF, &raw);
-		sampled_process_count(sampled, EVENT_PERF, counted);
+		aggregator_count(sampled->aggregator, EVENT_PERF,
+				 (pid_t)sample->pid, counted);
 	}
 	if (drain->processes->ticker)
 		ticker_take_sample(drain->processes->ticker, sampled, thread,

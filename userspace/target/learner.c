@@ -134,7 +134,8 @@ uint32_t learn_from_sample(struct learner *learner,
 	uint8_t last_kind = sample->nr_frames ? last->kind : 0;
 	const struct code_range *range;
 
-	pager_take_sample(learner->target->session, sample);
+	if (sample_has_sections(sample))
+		pager_take_sample(learner->target->session, sample);
 	/* These walks need the JavaThread, which the module may not have yet. */
 	if (sample->end == JSTACK_END_CONTINUATION ||
 	    sample->end == JSTACK_END_DEOPT ||
