@@ -171,5 +171,8 @@ void ticker_settle(struct ticker *ticker, bool is_last)
 			  start_us + (is_last ? LAST_WALKS_US : 0));
 	for (unsigned int i = 0; i < ticker->walls->len; i++)
 		wall_write_off(ticker->walls->pdata[i], is_last);
+	/* Each says, as it goes, what it estimated or left out. */
+	if (is_last)
+		g_hash_table_remove_all(ticker->virtual_walls);
 	ticker->credit_us -= thread_cpu_us() - start_us;
 }

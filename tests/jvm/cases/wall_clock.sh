@@ -70,16 +70,16 @@ case_wall_formats() {
 }
 
 case_wall_virtual() {
-	local ticks
+	local ticks parked
 	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
 	start_java -Djdk.virtualThreadScheduler.parallelism=2 Field parked
 	kjstack -e wall -d 1 -o collapsed -f mounted "$pid" 2>mounted.log
 	check "without --virtual, it says what is left out" has mounted.log 'has virtual threads.*--virtual'
 	check_none "and they are" mounted parkedRequest
 	kjstack -e wall --virtual -d 6 -t --show-state -o collapsed -f profile "$pid" 2>profile.log
-	ticks=$(count profile 'Field\.main')
-	check "1,000 parked threads count 1,000 times one ($(count profile parkedRequest), $ticks)" \
-		holds "$ticks > 50 && ($(count profile parkedRequest) / $ticks - 1000) ^ 2 < 150 ^ 2"
+	ticks=$(count profile 'Field\.main') parked=$(count profile parkedRequest)
+	check "1,000 parked threads count 1,000 times one ($parked, $ticks)" \
+		holds "$ticks > 50 && $parked > 850 * $ticks && $parked < 1150 * $ticks"
 	check_share "each has its state and its own stack" 100 100 profile \
 		'\[virtual\].*WAITING.*;jdk/internal/vm/Continuation\.enter;.*Field\.parkedRequest;.*LockSupport\.park;' parkedRequest
 	check "it says that it took a share" has profile.log 'estimated: a tick walked as few as 1 in [0-9]+'
