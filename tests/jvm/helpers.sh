@@ -58,18 +58,18 @@ holds() {
 stacks() {
 	case ${2-} in
 	'') cat "$1" ;;
-	!*) { grep -vE -- "${2#!}" "$1" || true; } | stacks - "${@:3}" ;;
-	*) { grep -E -- "$2" "$1" || true; } | stacks - "${@:3}" ;;
+	!*) { LC_ALL=C grep -avE -- "${2#!}" "$1" || true; } | stacks - "${@:3}" ;;
+	*) { LC_ALL=C grep -aE -- "$2" "$1" || true; } | stacks - "${@:3}" ;;
 	esac
 }
 
 # count FILE REGEX...: their samples.
 count() {
-	stacks "$@" | sed 's/.* //' | awk '{ sum += $1 } END { print sum + 0 }'
+	stacks "$@" | awk '{ sum += $NF } END { print sum + 0 }'
 }
 
 commonest() {
-	stacks "$@" | sed 's/^\(.*\) \([0-9]*\)$/\2 \1/' | sort -rn | head -n 5 |
+	stacks "$@" | awk '{ print $NF, $0 }' | sort -rn | head -n 5 |
 		sed 's/^\(.\{200\}\).*\(.\{350\}\)$/\1 ... \2/'
 }
 

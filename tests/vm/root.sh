@@ -45,7 +45,8 @@ root_disk() {
 root_recipe() {
 	local jdk=$1 arch=$2 suite=$3 sysroot=$4 programs=$5 home
 	home=/usr/lib/jvm/java-$jdk-openjdk-$(debian_arch "$arch")
-	unpack_all "$suite" "$arch" root "openjdk-$jdk-jdk-headless" linux-perf bash \
+	# BusyBox's grep takes minutes over a profile.
+	unpack_all "$suite" "$arch" root "openjdk-$jdk-jdk-headless" linux-perf bash grep \
 		libdw1 libglib2.0-0 libprotobuf-c1 crun
 	unpack "$suite" "$arch" root "openjdk-$jdk-source"
 	cp -a "$programs/usr/share" root/usr
