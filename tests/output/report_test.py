@@ -8,7 +8,7 @@ import resource
 import subprocess
 from collections import Counter
 
-from support import COLLAPSED, PPROF, Case, section
+from support import COLLAPSED, PPROF, Case, message, section
 
 CLEAN = "main;a b;c 3\nmain;日😀 4\n"
 
@@ -120,10 +120,19 @@ class MemoryCap(Case):
         self.refuses("line 1: it has a NUL", "report", "/dev/zero")
         self.refuses("line 2: it has a NUL", "report", self.bomb(b"a 1\n", b"\0"))
         self.refuses("line 1: it is longer than the limit", "report", self.bomb(b"", b"a"))
+        self.refuses("line 1: 'a' does not end", "report", self.bomb(b"\xff\xfe", b"a\0\n\0"))
+
+    def test_a_gzip_file_past_the_limit_is_not_parsed_to_it(self):
+        """Parsing would stop at the line that has no count."""
+        path = self.bomb(b"", b"#" * 1023 + b"\n")
+        content = path.read_bytes()
+        middle = content.index(b"\x1f\x8b\x08", len(content) // 8)
+        self.refuses("limit of 2 GiB", "report",
+                     self.file(content[:middle] + gzip.compress(b"a\n") + content[middle:]))
 
     def test_what_must_be_held_is_refused_at_the_cap(self):
         start = b"FLR\0\0\2\0\0" + (1 << 30).to_bytes(8, "big")
-        for head, block in ((b"\xff\xfe", b"a\0"), (start, b"\0"), (b"\n\0", b"\x12\0")):
+        for head, block in ((start, b"\0"), (b"\n\0", b"\x22\0")):
             with self.subTest(head):
                 self.refuses("limit of 20 MiB that ulimit", "report", self.bomb(head, block))
         # Two bytes each in the file, and dozens once unpacked.
@@ -135,6 +144,25 @@ class MemoryCap(Case):
         line = "main;" + "f" * 4000 + " 1\n"
         path = self.file(gzip.compress(line.encode() * 250) * 120)
         self.assertEqual(self.collapse(path), line.replace(" 1", " 30000"))
+
+    def test_so_is_utf16(self):
+        line = "main;" + "\U0001f600" * 1000 + " 1\n"
+        content = gzip.compress(b"\xfe\xff") + gzip.compress(line.encode("utf-16-be") * 250) * 30
+        self.assertEqual(self.collapse(self.file(content)), line.replace(" 1", " 7500"))
+        self.refuses("not valid UTF-16 at offset 10", "report",
+                     self.file("a 1\n".encode("utf-16") + b"b"))
+
+    def test_so_is_pprof_unless_it_is_piped(self):
+        sample = message((2, message((1, 1), (2, 1), (15, b"x" * 4000))))
+        tables = message((1, message((1, 1), (2, 2))), (4, message((1, 1), (4, message((1, 1))))),
+                         (5, message((1, 1), (2, 3))),
+                         *((6, text) for text in (b"", b"samples", b"count", b"work")))
+        for blocks, expected in (30, ""), (2, "work 500\n"):
+            path = self.file(gzip.compress(sample * 250) * blocks + gzip.compress(tables))
+            self.assertEqual(self.collapse(path), f"work {250 * blocks}\n")
+            with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+                result = self.start("report", "-o", "collapsed", "-", stdin=cat.stdout)
+            self.assertEqual((result.stdout, "ulimit" in result.stderr), (expected, not expected))
 
     def test_a_cut_gzip_file_is_not_taken_at_its_last_word(self):
         text = b"".join(b"# %x\n" % random.Random(1).getrandbits(400) for _ in range(50_000))

@@ -237,19 +237,9 @@ static bool read_lines(struct reader *reader, struct source *source,
 static bool read_utf16(struct reader *reader, struct source *source,
 		       GError **error)
 {
-	g_autoptr(source_t) text = NULL;
-	g_autofree char *converted = NULL;
-	const uint8_t *data;
-	size_t size = source_peek(source, SIZE_MAX, &data);
+	g_autoptr(source_t) text = source_of_utf16(source, error);
 
-	if (!source_check(source, error))
-		return false;
-	converted = g_convert((const char *)data, (gssize)size, "UTF-8",
-			      "UTF-16", NULL, &size, error);
-	if (!converted)
-		return false;
-	text = source_of_memory(converted, size);
-	return read_lines(reader, text, error);
+	return text && read_lines(reader, text, error);
 }
 
 static bool starts_with(struct source *source, const char *magic)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Reads pprof: kjstack's own with nothing lost, and any other that has names.
- * Samples may come before the tables that they refer to, so the file is held.
- * They are the bulk of it, and grow when unpacked, so each is unpacked alone.
+ * Samples are the bulk of it, and may come before the tables that they refer to.
+ * So a file is read twice, first for its tables; a pipe's samples are held.
  */
 #include "formats/pprof.h"
 
@@ -37,8 +37,7 @@ struct allowance {
 };
 
 struct reader {
-	const uint8_t *data;
-	size_t size;
+	GByteArray *held; /* the samples, if they cannot be read again */
 	struct allowance allowance;
 	const Pprof__Profile *file; /* without its samples */
 	struct profile *profile;
@@ -80,6 +79,16 @@ static bool field_at(const uint8_t *data, size_t size, size_t at,
 		return true;
 	field->end += MIN(field->value, SOURCE_MAX_BYTES);
 	return (tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+}
+
+/* Points *@data at all of the next field. False at the end, or at damage. */
+static bool peek_field(struct source *source, struct field *field,
+		       const uint8_t **data)
+{
+	size_t size = source_peek(source, FIELD_HEAD_BYTES, data);
+
+	return field_at(*data, size, 0, field) &&
+	       source_peek(source, field->end, data) == field->end;
 }
 
 static void *allocate(void *data, size_t size)
@@ -441,22 +450,25 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample,
 	return true;
 }
 
-static bool read_samples(struct reader *reader, GError **error)
+static bool read_samples(struct reader *reader, struct source *source,
+			 GError **error)
 {
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	struct field field = { 0 };
+	const uint8_t *data;
+	struct field field;
 	size_t number = 0;
 	bool ok = true;
 
-	while (ok && !reader->damaged && !profile_is_full(reader->profile) &&
-	       field_at(reader->data, reader->size, field.end, &field)) {
+	for (; ok && !reader->damaged && !profile_is_full(reader->profile) &&
+	       peek_field(source, &field, &data);
+	     source_skip(source, field.end)) {
 		Pprof__Sample *sample;
 
 		if (field.number != FIELD_SAMPLE)
 			continue;
 		number++;
 		sample = unpack(reader, &pprof__sample__descriptor,
-				reader->data + field.content,
+				data + field.content,
 				field.end - field.content);
 		ok = sample ? read_sample(reader, sample, frames, error) :
 			      refuse(reader, error);
@@ -465,14 +477,21 @@ static bool read_samples(struct reader *reader, GError **error)
 	}
 	if (!ok)
 		g_prefix_error(error, "sample %zu: ", number);
-	return ok;
+	return ok && source_check(source, error);
 }
 
-static bool read_file(struct reader *reader, GError **error)
+static bool read_file(struct reader *reader, struct source *source,
+		      GError **error)
 {
+	g_autoptr(source_t) held = NULL;
+
+	if (reader->held)
+		held = source_of_memory(reader->held->data, reader->held->len);
+	else
+		source_rewind(source);
 	read_info(reader);
 	read_tables(reader);
-	if (!read_samples(reader, error))
+	if (!read_samples(reader, held ?: source, error))
 		return false;
 	return !reader->damaged ||
 	       fail(error,
@@ -484,20 +503,25 @@ static Pprof__Profile *unpack_tables(struct reader *reader,
 				     struct source *source)
 {
 	g_autoptr(GByteArray) tables = g_byte_array_new();
+	size_t room = source_memory_limit();
+	const uint8_t *data;
 	struct field field;
 
-	for (size_t at = 0;; at = field.end) {
-		reader->size = source_peek(source, at + FIELD_HEAD_BYTES,
-					   &reader->data);
-		if (reader->size == at)
-			break;
-		if (!field_at(reader->data, reader->size, at, &field) ||
-		    source_peek(source, field.end, &reader->data) < field.end)
+	for (; peek_field(source, &field, &data);
+	     source_skip(source, field.end)) {
+		GByteArray *kept = field.number == FIELD_SAMPLE ? reader->held :
+								  tables;
+
+		if (!kept)
+			continue;
+		reader->allowance.spent = field.end > room;
+		if (reader->allowance.spent)
 			return NULL;
-		if (field.number != FIELD_SAMPLE)
-			g_byte_array_append(tables, reader->data + at,
-					    field.end - at);
+		room -= field.end;
+		g_byte_array_append(kept, data, field.end);
 	}
+	if (source_peek(source, 1, &data))
+		return NULL;
 	return unpack(reader, &pprof__profile__descriptor, tables->data,
 		      tables->len);
 }
@@ -518,7 +542,10 @@ bool pprof_recognises(const uint8_t *head, size_t size)
 
 bool pprof_read(struct profile *profile, struct source *source, GError **error)
 {
+	g_autoptr(GByteArray) held =
+		source_can_rewind(source) ? NULL : g_byte_array_new();
 	struct reader reader = {
+		.held = held,
 		.profile = profile,
 		.mappings = g_hash_table_new(g_int64_hash, g_int64_equal),
 		.functions = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -530,7 +557,7 @@ bool pprof_read(struct profile *profile, struct source *source, GError **error)
 	bool ok = source_check(source, error);
 
 	reader.file = file;
-	ok = ok && (file && file->n_sample_types ? read_file(&reader, error) :
+	ok = ok && (file && file->n_sample_types ? read_file(&reader, source, error) :
 						   refuse(&reader, error));
 	pprof__profile__free_unpacked(file, &reader.allowance.allocator);
 	g_hash_table_unref(reader.mappings);

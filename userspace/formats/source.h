@@ -20,6 +20,8 @@ const char *source_name_of(const char *path);
 const char *source_name(const struct source *source);
 /* Borrows @data. */
 struct source *source_of_memory(const void *data, size_t size);
+/* The UTF-8 of @text, which starts with a byte-order mark. Borrows it. */
+struct source *source_of_utf16(struct source *text, GError **error);
 void source_close(struct source *source);
 
 /*
@@ -30,6 +32,9 @@ size_t source_peek(struct source *source, size_t size, const uint8_t **data);
 /* Bytes that have not been peeked at are not read, unless they are gzipped. */
 void source_skip(struct source *source, size_t size);
 uint64_t source_offset(const struct source *source);
+/* A regular file that has been read to its end can be read again. */
+bool source_can_rewind(const struct source *source);
+void source_rewind(struct source *source);
 
 /* Fails, with the cause, if a peek fell short before the end of the file. */
 bool source_check(const struct source *source, GError **error);
