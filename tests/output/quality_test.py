@@ -78,6 +78,13 @@ class Quality(Case):
                          "30 samples, 100.00% whole, 4 dropped, 1548 skipped, 12 missed, "
                          "switched off for 5.00 s, 8 CPUs not sampled")
 
+    def test_an_estimate_stays_one(self):
+        paths = [self.file(recorded(f"Virtual threads estimated from one in: {parts}"), str(parts))
+                 for parts in (8, 64, 2)]
+        self.kjstack("report", "-f", "all.jfr", *paths)
+        self.assertEqual(self.account("all.jfr"), ["30 samples, 100.00% whole, 0 dropped, virtual "
+                                                   "threads estimated from as few as 1 in 64"])
+
     def test_a_filter_hides_no_broken_stack(self):
         path = self.file("main;a 3\n[broken:native];[unknown];a 7\n")
         self.assertEqual(self.account(path), self.account("-I", "main", path))

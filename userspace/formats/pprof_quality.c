@@ -14,6 +14,7 @@
 #define DAMAGED "Read from a damaged file"
 /* A figure's comment is "NAME: NUMBER". */
 #define UNSAMPLED_CPUS "CPUs not sampled"
+#define VIRTUAL_PARTS "Virtual threads estimated from one in"
 #define FILTERED "Filtered out"
 #define FILTERED_WITH FILTERED " with "
 
@@ -73,11 +74,18 @@ GPtrArray *pprof_quality_comments(const struct quality *all,
 		add_figure(comments, FILTERED_WITH, flaws[flaw].marker,
 			   absent->flawed[flaw]);
 	add_figure(comments, "", UNSAMPLED_CPUS, absent->unsampled_cpus);
+	if (absent->virtual_parts > 1)
+		add_figure(comments, "", VIRTUAL_PARTS, absent->virtual_parts);
 	if (absent->dropped_or_skipped)
 		g_ptr_array_add(comments, g_strdup(DROPPED_OR_SKIPPED));
 	if (absent->damaged)
 		g_ptr_array_add(comments, g_strdup(DAMAGED));
 	return comments;
+}
+
+static void raise_to(uint32_t *most, double value)
+{
+	*most = (uint32_t)MIN(MAX(value, *most), UINT32_MAX);
 }
 
 /* Figures add up, since pprof keeps the comments of all files that it merges. */
@@ -91,8 +99,9 @@ static void take_figure(struct quality *absent, const char *name, double value)
 	if (flaw < FLAWS)
 		absent->flawed[flaw] += value;
 	if (!strcmp(name, UNSAMPLED_CPUS))
-		absent->unsampled_cpus = (uint32_t)MIN(
-			MAX(value, absent->unsampled_cpus), UINT32_MAX);
+		raise_to(&absent->unsampled_cpus, value);
+	if (!strcmp(name, VIRTUAL_PARTS))
+		raise_to(&absent->virtual_parts, value);
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
 		if (!strcmp(name, figures[i].name))
 			*figure_at(absent, i) += value;

@@ -71,6 +71,10 @@ char *quality_line(const struct quality *quality)
 		g_string_append_printf(line, ", %u %s not sampled",
 				       quality->unsampled_cpus,
 				       cpus(quality->unsampled_cpus));
+	if (quality->virtual_parts > 1)
+		g_string_append_printf(
+			line, ", virtual threads estimated from as few as 1 in %u",
+			quality->virtual_parts);
 	if (quality->losses_unknown)
 		g_string_append(line, ", losses not recorded");
 	return g_string_free(line, FALSE);

@@ -74,6 +74,7 @@ void quality_add(struct quality *sum, const struct quality *part, double scale)
 	sum->missed += part->missed * scale;
 	sum->disabled_ns += part->disabled_ns;
 	sum->unsampled_cpus = MAX(sum->unsampled_cpus, part->unsampled_cpus);
+	sum->virtual_parts = MAX(sum->virtual_parts, part->virtual_parts);
 	sum->dropped_or_skipped |= part->dropped_or_skipped;
 	sum->damaged |= part->damaged;
 	sum->losses_unknown |= part->losses_unknown;

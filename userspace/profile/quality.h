@@ -25,6 +25,7 @@ struct quality {
 	double missed;	/* wall-clock ticks of one thread */
 	double disabled_ns;
 	uint32_t unsampled_cpus;
+	uint32_t virtual_parts; /* over 1: a tick walked only one of so many */
 
 	bool dropped_or_skipped; /* version 1 files count both as dropped */
 	bool damaged;		 /* some file could be read only in part */

@@ -139,6 +139,15 @@ void aggregator_count_missed(struct aggregator *aggregator,
 			(double)ticks;
 }
 
+void aggregator_note_virtual_parts(struct aggregator *aggregator,
+				   uint32_t parts)
+{
+	struct quality *absent =
+		&profile_info(aggregator->profiles[EVENT_WALL])->absent;
+
+	absent->virtual_parts = MAX(absent->virtual_parts, parts);
+}
+
 void aggregator_count_undescribed(struct aggregator *aggregator,
 				  enum event_kind kind,
 				  const struct jstack_sample *sample)

@@ -53,6 +53,9 @@ void aggregator_count_lost(struct aggregator *aggregator, enum event_kind kind,
 /* Wall clock: ticks of one thread at which it was not seen. */
 void aggregator_count_missed(struct aggregator *aggregator,
 			     enum event_kind kind, uint64_t ticks);
+/* A tick walked one in @parts of a JVM's virtual threads. */
+void aggregator_note_virtual_parts(struct aggregator *aggregator,
+				   uint32_t parts);
 /* For a sample of a process that is not described. */
 void aggregator_count_undescribed(struct aggregator *aggregator,
 				  enum event_kind kind,

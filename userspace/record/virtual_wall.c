@@ -195,6 +195,8 @@ static unsigned int visit_part(struct virtual_wall *wall,
 	uint64_t weight = ticks * wall->nr_parts * stride;
 	int64_t patience_us = PATIENCE_US;
 
+	aggregator_note_virtual_parts(wall->sampled->aggregator,
+				      wall->nr_parts * stride);
 	for (size_t i = g_random_int_range(0, (int)stride); i < list->all->len;
 	     i += stride, visits++) {
 		int attempt = 0;

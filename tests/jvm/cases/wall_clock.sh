@@ -83,6 +83,7 @@ case_wall_virtual() {
 	check_share "each has its state and its own stack" 100 100 profile \
 		'\[virtual\].*WAITING.*;jdk/internal/vm/Continuation\.enter;.*Field\.parkedRequest;.*LockSupport\.park;' parkedRequest
 	check "it says that it took a share" has profile.log 'estimated: a tick walked as few as 1 in [0-9]+'
+	check "in its account of quality too" has profile.log 'dropped.*virtual threads estimated from'
 	check_refusal "--virtual is for the wall clock" 'needs -e wall' kjstack --virtual -f out/p.html "$pid"
 }
 
