@@ -12,12 +12,14 @@
 void aggregator_start(struct aggregator *aggregator)
 {
 	int64_t now_us = g_get_real_time();
+	int64_t start_us = aggregator->next_start_us ?: now_us;
 
-	aggregator->start_ns = now_us * 1000;
+	aggregator->next_start_us = 0;
+	aggregator->start_ns = start_us * 1000;
 	aggregator->epoch_ns = (now_us - g_get_monotonic_time()) * 1000;
 	for (struct profile *each = aggregator->profile; each;
 	     each = profile_next(each))
-		profile_info(each)->start_us = now_us;
+		profile_info(each)->start_us = start_us;
 }
 
 static void begin_profiles(struct aggregator *aggregator)

@@ -13,6 +13,7 @@ struct aggregator {
 	struct profile *profile; /* the first of their chain */
 	struct profile *profiles[EVENT_KINDS];
 	int64_t start_ns; /* of the open profile, in real time */
+	int64_t next_start_us; /* of the next; 0: when it is begun */
 	int64_t epoch_ns; /* real time less CLOCK_MONOTONIC */
 	uint32_t profile_nr; /* rises with each profile; its ids mean nothing in the next */
 	bool wants_threads;
@@ -32,7 +33,7 @@ struct aggregator {
 void aggregator_open(struct aggregator *aggregator,
 		     const struct record_options *options,
 		     const struct format *format);
-/* The open profiles begin now. */
+/* The open profiles begin now, or at next_start_us. */
 void aggregator_start(struct aggregator *aggregator);
 /* Returns the finished profile, and begins another. @stats are the session's. */
 struct profile *aggregator_rotate(struct aggregator *aggregator,

@@ -128,8 +128,13 @@ bool drain_once(struct drain *drain)
 	return more;
 }
 
-void drain_all(struct drain *drain)
+int64_t drain_all(struct drain *drain)
 {
-	for (int i = 0; i < MAX_READS && drain_once(drain); i++)
-		;
+	int64_t before_us;
+	int reads = 0;
+
+	do
+		before_us = g_get_real_time();
+	while (drain_once(drain) && ++reads < MAX_READS);
+	return before_us;
 }

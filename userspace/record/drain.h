@@ -18,6 +18,7 @@ void drain_init(struct drain *drain, struct process_set *processes,
 		uint64_t sample_period);
 /* Reads once, and catches up with every process. Returns whether more waits. */
 bool drain_once(struct drain *drain);
-void drain_all(struct drain *drain);
+/* Returns a real time, in microseconds, before which no sample is left unread. */
+int64_t drain_all(struct drain *drain);
 
 #endif

@@ -212,6 +212,8 @@ static void rotate(struct loop *loop, void (*write)(struct writer *writer,
 {
 	struct recorder *recorder = loop->recorder;
 
+	/* What is taken while the profile closes belongs to the next. */
+	recorder->aggregator.next_start_us = drain_all(&recorder->drain);
 	if (loop->ticker)
 		ticker_settle(loop->ticker, false);
 	process_set_read_pauses(&recorder->processes);

@@ -23,6 +23,14 @@ hottest_by_us() {
 		$1 ~ /%$/ { printf "%.0f %s\n", $2 * ($3 == "s" ? 100 : 0.1), $7 }'
 }
 
+# most_at_once FILE...: the most CPU samples that any file has in its first millisecond.
+most_at_once() {
+	local file
+	for file; do
+		kjstack report -e cpu --to 1ms -o collapsed "$file" 2>/dev/null | count -
+	done | sort -n | tail -n 1
+}
+
 case_spike() {
 	local from to range spike='Spike\.reprice'
 	((jdk > 8)) || { skip "Tomcat 10 needs JDK 11" && return; }
@@ -45,10 +53,11 @@ case_spike() {
 	check_share "and large in its two seconds" 30 100 during "$spike"
 	check "which hold all of it" holds "$(count during "$spike") == $(count all "$spike")"
 	check_some "and Tomcat's work too" during 'org/apache/catalina'
+	check "no rotation makes a spike of its own" holds "$(most_at_once files/*) <= 2 * $(nproc)"
 	kjstack diff --base-to "@$from" "${range[@]}" -n -o flat=1 files/* >change 2>change.log
 	check "it is the largest change from the time before" has change "new .* $spike\$"
 	kjstack report -e wall --state runnable -t -o collapsed "${range[@]}" files/* >ticks 2>ticks.log
-	check_some "the wall clock saw it too" ticks '^\[repricer-1 '
+	check_some "the wall clock saw it too" ticks '^\[repricer-[0-9] '
 
 	kjstack report -f during.jfr "${range[@]}" files/* 2>during.log
 	check "the JDK counts as many samples" \

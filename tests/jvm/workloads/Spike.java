@@ -3,10 +3,12 @@ import java.io.File;
 import java.util.Locale;
 
 /**
- * Spike [CLIENTS]: Shop, with an incident. Whenever a file named "spike" appears, two threads spend
+ * Spike [CLIENTS]: Shop, with an incident. Whenever a file named "spike" appears, eight threads spend
  * two seconds in reprice(); then it prints "spike START END", in Unix seconds.
  */
 public class Spike {
+    // Each busy thread gets an equal share of the CPUs, and a JVM that warms up has about five.
+    static final int THREADS = 8;
     static volatile long sink;
 
     public static void main(String[] args) throws Exception {
@@ -30,7 +32,8 @@ public class Spike {
         Runnable job = () -> {
             while (System.currentTimeMillis() < start + 2000) sink = reprice(sink);
         };
-        Thread[] threads = {new Thread(job, "repricer-1"), new Thread(job, "repricer-2")};
+        Thread[] threads = new Thread[THREADS];
+        for (int i = 0; i < THREADS; i++) threads[i] = new Thread(job, "repricer-" + (i + 1));
         for (Thread thread : threads) thread.start();
         for (Thread thread : threads) thread.join();
         System.out.printf(Locale.ROOT, "spike %.3f %.3f%n", start / 1e3,
