@@ -43,6 +43,14 @@ class Strip(PageCase):
         self.assertEqual(self.page.area("strip")["height"], 0)
         self.shows("status", "all 100.00% (1 s, 100 samples)")
 
+    def test_a_spike_too_faint_for_one_column(self):
+        """Three of each column's ten samples, but for one column that has none."""
+        spike = {ms for ms in range(37_000, 39_000, 10) if ms % 100 < 30 and ms // 100 != 375}
+        self.replay([SERVE, SPIKE, *(f"sample {ms} {int(ms in spike)} 1"
+                                     for ms in range(0, 60_000, 10))], "cpu", "10", "60000")
+        self.push("peak")
+        self.shows("span", "03:10:37 – 03:10:39 (2 s)")
+
     def test_a_spike_on_a_busy_host_is_found_and_compared(self):
         self.replay(busy_minute(), "cpu", "10", "60000")
         self.assertEqual(self.colour(38 / 60), [0xd9, 0x2b, 0x1c])

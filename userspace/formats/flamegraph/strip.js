@@ -255,8 +255,10 @@ class Strip {
     let last = first;
 
     if (!peak) return;
-    while (heats[first - 1] > peak / 5) first--;
-    while (heats[last + 1] > peak / 5) last++;
+    // By chance, a column in its midst may be cool.
+    const hop = (from, way) => [way, 2 * way, 3 * way].find(by => heats[from + by] > peak / 5) ?? 0;
+    while (hop(first, -1)) first += hop(first, -1);
+    while (hop(last, 1)) last += hop(last, 1);
     this.change({ span: [this.columnSpan(first)[0], this.columnSpan(last)[1]] });
   }
 

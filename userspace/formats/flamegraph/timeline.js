@@ -10,6 +10,9 @@
 /** @typedef {{start: number, length: number, count: number, cause: string}} Pause */
 /** @typedef {{total: number, matched: number, excess: number, method: number}} Column */
 
+const WIDE = 10; // columns that are also judged together
+const ENOUGH = 200; // samples in a column, for it to be judged only alone
+
 class Timeline {
   /**
    * @param {any} source
@@ -123,9 +126,23 @@ class Timeline {
   /**
    * Sums up each step of a range. On a host with no idle CPU a spike adds no
    * samples, so the excess is the total's or one innermost method's, if greater.
+   * A step may hold too few samples to tell a spike from chance, so it also gets
+   * its part of the excess of a wider one.
    * @type {(range: number[], step: number, marked: Uint8Array | null) => Column[]}
    */
   columns(range, step, marked) {
+    const sparse = this.usualTotal * step < ENOUGH * this.perSample;
+    return this.judge(range, step, marked, sparse ? this.judge(range, WIDE * step, null, []) : []);
+  }
+
+  /**
+   * @param {number[]} range
+   * @param {number} step
+   * @param {Uint8Array | null} marked
+   * @param {(Column & {part: number})[]} wider
+   * @return {(Column & {part: number})[]} `part`: of `method`'s samples, those in excess
+   */
+  judge(range, step, marked, wider) {
     const byMethod = new Float64Array(this.usual.length);
     const columns = [];
     const seen = [];
@@ -139,10 +156,13 @@ class Timeline {
       total += count;
       if (marked?.[stack]) matched += count;
     }, length => {
-      const column = { total, matched, excess: 0, method: -1 };
+      const column = { total, matched, excess: 0, method: -1, part: 0 };
+      const wide = wider[Math.floor(columns.length / WIDE)];
       for (const method of seen.splice(0)) {
-        const excess = this.excess(byMethod[method], this.usual[method] * length);
-        if (excess > column.excess) Object.assign(column, { excess, method });
+        const count = byMethod[method];
+        const excess = Math.max(this.excess(count, this.usual[method] * length),
+          method === wide?.method ? count * wide.part : 0);
+        if (excess > column.excess) Object.assign(column, { excess, method, part: excess / count });
         byMethod[method] = 0;
       }
       column.excess = Math.max(column.excess, this.excess(total, this.usualTotal * length));
