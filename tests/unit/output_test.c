@@ -139,7 +139,7 @@ static void keep_deletes_only_the_oldest_of_its_own(void **state)
 					  .pid = 7 };
 	const char *others
 		[] = { "p.7-notes.txt", "p.8-20200101-000000.txt",
-		       "px7-20200101-000000.txt",
+		       "px7-20200101-000000.txt", "p.7-20200101-000100.txt.gz",
 		       "p.7-20200101-000000.txt" /* from an earlier run */ };
 	g_autoptr(output_t) output = output_open(&options, NULL);
 

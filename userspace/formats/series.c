@@ -134,8 +134,11 @@ char *series_path(const struct series *series, int64_t seconds)
 	/* A restart within a second, or a clock set back, must not cost a file. */
 	for (;; seconds++) {
 		auto_expansion name = expand(series, seconds);
+		g_autofree char *zipped =
+			g_strconcat(name.path->str, ".gz", NULL);
 
-		if (!name.has_time || access(name.path->str, F_OK))
+		if (!name.has_time ||
+		    (access(name.path->str, F_OK) && access(zipped, F_OK)))
 			return g_strdup(name.path->str);
 	}
 }
@@ -154,8 +157,9 @@ static int newer_first(gconstpointer left, gconstpointer right)
 static GArray *older_members(const struct series *series, const char *newest)
 {
 	auto_expansion name = expand(series, 0);
+	/* --on-rotate may have gzipped them. */
 	g_autofree char *whole =
-		g_strconcat("\\A", name.regex->str, "\\z", NULL);
+		g_strconcat("\\A", name.regex->str, "(\\.gz)?\\z", NULL);
 	g_autofree char *directory = g_path_get_dirname(newest);
 	g_autofree char *spared = g_path_get_basename(newest);
 	g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
