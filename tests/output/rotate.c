@@ -10,7 +10,7 @@
  *   start TIME | flush TIME | chunk TIME | file TIME
  *   limit BYTES	of any file, as on a full disk
  *
- * A frame is "KIND LINE NAME".
+ * A frame is "KIND LINE NAME", or "KIND LINE NAME@FILE".
  */
 #include <signal.h>
 #include <stdlib.h>
@@ -43,7 +43,8 @@ static uint32_t add_frame(struct profile *profile, char *text)
 				 .bci = SYMBOL_NO_BCI };
 
 	symbol.line = strtol(text, &text, 10);
-	symbol.name = text + 1;
+	symbol.name = strsep(&text, "@") + 1;
+	symbol.file = text;
 	if (symbol_is_java(&symbol)) {
 		symbol.descriptor = "(I)V";
 		symbol.bci = 3;

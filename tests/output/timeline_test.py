@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Recordings with times: JFR as the recorder writes it, and ranges of it in report and diff."""
 
+import gzip
 import os
 import random
 import re
@@ -133,6 +134,28 @@ class Writing(Replayed):
         self.assertRegex(self.jdk(JDKS[0], "jfr", "summary", "a.jfr"), "ExecutionSample +2 ")
         self.assertEqual(os.listdir(self.dir), ["a.jfr"])
 
+    def test_one_killed_between_a_body_and_its_header(self):
+        steps = [sample(0.5, "a/B.one"), ("flush", at(1))]
+        self.replay("old.jfr", *steps)
+        self.replay("new.jfr", *steps, sample(1.5, "a/B.lost"), ("flush", at(2)))
+        old, new = ((self.dir / name).read_bytes() for name in ("old.jfr", "new.jfr"))
+        for end in len(old) + 1, len(new):
+            log = self.start("report", "-f", "a.jfr", self.file(old + new[len(old):end])).stderr
+            self.assertRegex(log, f"offset {len(old)}: .*a copy that the JDK reads")
+            self.assertEqual(self.collapse("a.jfr"), "a/B.one 1\n")
+        self.assertRegex(self.jdk(JDKS[0], "jfr", "summary", "a.jfr"), "ExecutionSample +1 ")
+
+    def test_only_arrays_have_names_like_arrays(self):
+        """Mission Control gives up on a file in which a class is named "[vdso]"."""
+        self.replay("a.jfr", (*sample(0.1), "0 0 time@[vdso]"),
+                    sample(0.1, "a/B.c", event="alloc", weight=1, of="[unknown]"),
+                    sample(0.1, "a/B.c", event="alloc", weight=1, of="long[]"), ("file", at(1)))
+        names = re.findall(rb" ?\[(?:vdso|unknown|J)", (self.dir / "a.jfr").read_bytes())
+        self.assertCountEqual(set(names), [b" [vdso", b" [unknown", b"[J"])
+        self.assertEqual(self.collapse("-l", "a.jfr"), "[vdso]`time 1\n")
+        self.assertEqual(self.collapse("-e", "alloc", "a.jfr"),
+                         "a/B.c;[unknown] 1\na/B.c;long[] 1\n")
+
     def test_a_full_disk_spoils_nothing(self):
         steps = [sample(0.5, "a/B.one"), ("flush", at(1)), ("limit", 8000),
                  sample(1.5, "a/B.two", count=1000), ("flush", at(2)), ("flush", at(3))]
@@ -211,6 +234,11 @@ class Ranges(Replayed):
             start, end = sorted(rng.sample(range(61), 2))
             self.assertEqual(self.seconds("--from", str(start), "--to", str(end), *files),
                              list(range(start, end)))
+
+    def test_a_rotation_that_is_gzipped_as_it_goes(self):
+        files = self.rotation()
+        files[:5] = [self.file(gzip.compress(f.read_bytes()), f.name + ".gz") for f in files[:5]]
+        self.assertEqual(self.seconds("--from", "48s", "--to", "52s", *files), [48, 49, 50, 51])
 
     def test_other_files_stay_shut_whatever_zone_named_them(self):
         files = self.rotation(zone="JST-9")

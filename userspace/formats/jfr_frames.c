@@ -103,6 +103,13 @@ static char *plain_name(const struct jfr_frames *frames, const char *name,
 	return frames->is_ours ? g_strdup(name) : frame_parse(name, guess);
 }
 
+/* We write " [vdso]", lest it be taken for an array. */
+static char *without_guard(char *class)
+{
+	return class && g_str_has_prefix(class, " [") ? g_strchug(class) :
+							class;
+}
+
 static void read_method(struct jfr_frames *frames, struct jfr_value value,
 			struct method *method)
 {
@@ -114,7 +121,8 @@ static void read_method(struct jfr_frames *frames, struct jfr_value value,
 			   !jfr_get(class, "name").dangling;
 	if (!method->is_whole)
 		return;
-	method->class = remember(frames, jfr_text(class, "name"));
+	method->class =
+		remember(frames, without_guard(jfr_text(class, "name")));
 	method->source_file = remember(frames, jfr_text(class, "sourceFile"));
 	method->descriptor = remember(frames, jfr_text(value, "descriptor"));
 	if (method->descriptor && g_str_has_suffix(method->descriptor, ")L;"))
@@ -277,7 +285,8 @@ static char *class_name(const struct jfr_frames *frames, const char *name)
 static void add_class(struct jfr_frames *frames, struct jfr_value class)
 {
 	g_autofree char *raw = jfr_text(class, "name");
-	g_autofree char *name = raw ? class_name(frames, raw) : NULL;
+	g_autofree char *name = raw ? without_guard(class_name(frames, raw)) :
+				      NULL;
 
 	frames->is_whole &= raw != NULL;
 	if (name)

@@ -143,6 +143,16 @@ static uint32_t class_key(struct jfr_pools *pools, const char *name,
 	return intern(pools, JFR_CLASS, value);
 }
 
+/* Mission Control takes "[vdso]" for an array, and fails. So it is " [vdso]". */
+static uint32_t plain_class_key(struct jfr_pools *pools, const char *name,
+				const char *source)
+{
+	g_autofree char *safe =
+		g_strconcat(*name == '[' ? " " : "", name, NULL);
+
+	return class_key(pools, safe, source);
+}
+
 /* "long[]" is "[J" to the JVM, and "a/B[][]" is "[[La/B;". */
 static char *jvm_class_name(const char *name)
 {
@@ -172,8 +182,8 @@ static uint32_t method_key(struct jfr_pools *pools, const struct symbol *symbol)
 				  memrchr(name, '.', strcspn(name, "(")) :
 				  NULL;
 	g_autofree char *holder = dot ? g_strndup(name, dot - name) : NULL;
-	uint32_t class = dot ? class_key(pools, holder, symbol->file) :
-			       class_key(pools, symbol->file ?: "", NULL);
+	uint32_t class = dot ? plain_class_key(pools, holder, symbol->file) :
+			       plain_class_key(pools, symbol->file ?: "", NULL);
 	GByteArray *value = g_byte_array_new();
 
 	if (!descriptor || *descriptor != '(' || !strchr(descriptor, ')'))
@@ -286,10 +296,12 @@ struct jfr_keys jfr_pools_stack(struct jfr_pools *pools,
 	ids = profile_symbols_of(profile, stack, pools->frames);
 	depth = pools->frames->len;
 	if (depth && profile_symbol_at(profile, *ids)->kind == SYMBOL_CLASS) {
-		g_autofree char *name = jvm_class_name(
-			profile_symbol_at(profile, *ids++)->name);
+		const char *plain = profile_symbol_at(profile, *ids++)->name;
+		g_autofree char *name = jvm_class_name(plain);
 
-		keys->class = class_key(pools, name, NULL);
+		keys->class = strcmp(name, plain) ?
+				      class_key(pools, name, NULL) :
+				      plain_class_key(pools, name, NULL);
 		depth--;
 	}
 	keys->trace = trace_key(pools, profile, known->methods, ids, depth);

@@ -613,7 +613,7 @@ static bool read_chunks(struct reader *reader, struct source *source,
 	if (source_peek(source, 1, &data))
 		note_damage(
 			reader, source_offset(source),
-			"no chunk starts there; the recorder may have been killed, or may still run");
+			"no chunk starts there. If the recorder was killed, 'kjstack report -f NEW.jfr' makes a copy that the JDK reads");
 	return true;
 }
 

@@ -557,8 +557,9 @@ bool pprof_read(struct profile *profile, struct source *source, GError **error)
 	bool ok = source_check(source, error);
 
 	reader.file = file;
-	ok = ok && (file && file->n_sample_types ? read_file(&reader, source, error) :
-						   refuse(&reader, error));
+	ok = ok &&
+	     (file && file->n_sample_types ? read_file(&reader, source, error) :
+					     refuse(&reader, error));
 	pprof__profile__free_unpacked(file, &reader.allowance.allocator);
 	g_hash_table_unref(reader.mappings);
 	g_hash_table_unref(reader.functions);

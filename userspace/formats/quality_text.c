@@ -73,7 +73,8 @@ char *quality_line(const struct quality *quality)
 				       cpus(quality->unsampled_cpus));
 	if (quality->virtual_parts > 1)
 		g_string_append_printf(
-			line, ", virtual threads estimated from as few as 1 in %u",
+			line,
+			", virtual threads estimated from as few as 1 in %u",
 			quality->virtual_parts);
 	if (quality->losses_unknown)
 		g_string_append(line, ", losses not recorded");

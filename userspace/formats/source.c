@@ -141,7 +141,8 @@ struct source *source_of_memory(const void *data, size_t size)
 struct source *source_of_utf16(struct source *text, GError **error)
 {
 	GIConv decoder = g_iconv_open("UTF-8", "UTF-16");
-	struct source source = { text->name, .utf16 = text, .decoder = decoder };
+	struct source source = { text->name, .utf16 = text,
+				 .decoder = decoder };
 
 	if (GPOINTER_TO_INT(decoder) != -1)
 		return g_memdup2(&source, sizeof(source));

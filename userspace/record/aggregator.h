@@ -12,9 +12,9 @@ struct aggregator {
 	const struct record_options *options;
 	struct profile *profile; /* the first of their chain */
 	struct profile *profiles[EVENT_KINDS];
-	int64_t start_ns; /* of the open profile, in real time */
+	int64_t start_ns;      /* of the open profile, in real time */
 	int64_t next_start_us; /* of the next; 0: when it is begun */
-	int64_t epoch_ns; /* real time less CLOCK_MONOTONIC */
+	int64_t epoch_ns;      /* real time less CLOCK_MONOTONIC */
 	uint32_t profile_nr; /* rises with each profile; its ids mean nothing in the next */
 	bool wants_threads;
 	bool wants_positions;
