@@ -509,16 +509,16 @@ static Pprof__Profile *unpack_tables(struct reader *reader,
 
 	for (; peek_field(source, &field, &data);
 	     source_skip(source, field.end)) {
-		GByteArray *kept = field.number == FIELD_SAMPLE ? reader->held :
-								  tables;
+		bool is_sample = field.number == FIELD_SAMPLE;
 
-		if (!kept)
+		if (is_sample && !reader->held)
 			continue;
 		reader->allowance.spent = field.end > room;
 		if (reader->allowance.spent)
 			return NULL;
 		room -= field.end;
-		g_byte_array_append(kept, data, field.end);
+		g_byte_array_append(is_sample ? reader->held : tables, data,
+				    field.end);
 	}
 	if (source_peek(source, 1, &data))
 		return NULL;
