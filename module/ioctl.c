@@ -21,6 +21,7 @@ union argument {
 	struct jstack_threads threads;
 	struct jstack_registers registers;
 	struct jstack_kernel_symbol symbol;
+	struct jstack_resting resting;
 };
 
 static int get_info(struct js_session *session, union argument *arg)
@@ -140,6 +141,14 @@ static int name_kernel_pc(struct js_session *session, union argument *arg)
 	return js_kernel_pc_name(&arg->symbol);
 }
 
+static int count_resting(struct js_session *session, union argument *arg)
+{
+	struct js_target *target = js_target_named(&session->sampling.targets,
+						   arg->resting.cookie);
+
+	return target ? js_count_resting(target, &arg->resting) : -ENOENT;
+}
+
 struct command {
 	unsigned int cmd; /* with our own direction and size */
 	int (*run)(struct js_session *session, union argument *arg);
@@ -159,6 +168,7 @@ static const struct command commands[] = {
 	{ JSTACK_SET_THREADS, set_threads },
 	{ JSTACK_GET_REGISTERS, get_registers },
 	{ JSTACK_NAME_KERNEL_PC, name_kernel_pc },
+	{ JSTACK_COUNT_RESTING, count_resting },
 };
 
 static int copy_out(void __user *to, size_t user_size, const void *from,

@@ -3,7 +3,11 @@
 #include <linux/sched/task.h>
 
 #include "arch.h"
+#include "bounds.h"
 #include "registers.h"
+#include "upload.h"
+
+#define RESTING_BATCH 32
 
 static u64 count_switches(struct task_struct *task)
 {
@@ -67,4 +71,54 @@ int js_registers_get(const struct js_target *target,
 	}
 	rcu_read_unlock();
 	return err;
+}
+
+static bool is_resting(const struct js_target *target, struct pid_namespace *ns,
+		       const struct jstack_resting_thread *thread)
+{
+	struct task_struct *task =
+		pid_task(find_pid_ns(thread->tid, ns), PIDTYPE_PID);
+
+	return task && js_target_owns(target, task) && !is_on_cpu(task) &&
+	       count_switches(task) == thread->switches;
+}
+
+static int count_batch(const struct js_target *target, u64 from, u32 count)
+{
+	struct pid_namespace *ns = task_active_pid_ns(current);
+	struct jstack_resting_thread threads[RESTING_BATCH];
+	int i = 0;
+
+	if (js_upload(threads, from, count * sizeof(*threads)))
+		return -EFAULT;
+	rcu_read_lock();
+	while (i < count && !threads[i].reserved &&
+	       is_resting(target, ns, &threads[i]))
+		i++;
+	rcu_read_unlock();
+	return i < count && threads[i].reserved ? -EINVAL : i;
+}
+
+int js_count_resting(const struct js_target *target,
+		     const struct jstack_resting *request)
+{
+	const size_t size = sizeof(struct jstack_resting_thread);
+	int resting = RESTING_BATCH;
+	u32 done = 0;
+
+	if (request->reserved)
+		return -EINVAL;
+	if (request->nr_threads > JS_MAX_THREADS)
+		return -ERANGE;
+
+	while (resting == RESTING_BATCH) {
+		resting = count_batch(
+			target, request->threads + done * size,
+			min_t(u32, request->nr_threads - done, RESTING_BATCH));
+		if (resting < 0)
+			return resting;
+		done += resting;
+		cond_resched();
+	}
+	return done;
 }

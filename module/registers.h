@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user registers of a thread that is not running. */
+/* The user registers of a thread that is not running, and whether it has run since. */
 #ifndef JSTACK_REGISTERS_H
 #define JSTACK_REGISTERS_H
 
@@ -15,5 +15,7 @@
 
 int js_registers_get(const struct js_target *target,
 		     struct jstack_registers *request);
+int js_count_resting(const struct js_target *target,
+		     const struct jstack_resting *request);
 
 #endif

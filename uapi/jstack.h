@@ -513,6 +513,20 @@ struct jstack_registers {
 	__u64 regs[JSTACK_NR_REGS];
 };
 
+struct jstack_resting_thread {
+	__u32 tid;			/* these two as in jstack_registers */
+	__u32 reserved;
+	__u64 switches;
+};
+
+/* Many threads that were off the CPU: have they stayed so? */
+struct jstack_resting {
+	__u64 cookie;
+	__u64 threads;			/* pointer to jstack_resting_thread[] */
+	__u32 nr_threads;		/* at most max_threads */
+	__u32 reserved;
+};
+
 /* Needs what kernel frames need. ENOENT if @addr is in no kernel function. */
 struct jstack_kernel_symbol {
 	__u64 addr;			/* in */
@@ -538,5 +552,7 @@ struct jstack_kernel_symbol {
 #define JSTACK_SET_THREADS	_IOW(JSTACK_IOCTL_TYPE, 9, struct jstack_threads)
 #define JSTACK_GET_REGISTERS	_IOWR(JSTACK_IOCTL_TYPE, 10, struct jstack_registers)
 #define JSTACK_NAME_KERNEL_PC	_IOWR(JSTACK_IOCTL_TYPE, 11, struct jstack_kernel_symbol)
+/* Returns how many of the threads come before the first that has run or gone. */
+#define JSTACK_COUNT_RESTING	_IOW(JSTACK_IOCTL_TYPE, 12, struct jstack_resting)
 
 #endif /* _UAPI_JSTACK_H */

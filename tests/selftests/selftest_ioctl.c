@@ -9,6 +9,7 @@ static const unsigned long with_input[] = {
 	JSTACK_START,	    JSTACK_ADD_TABLE,	  JSTACK_REMOVE_TABLE,
 	JSTACK_ADD_TARGET,  JSTACK_REMOVE_TARGET, JSTACK_SET_MAP,
 	JSTACK_SET_THREADS, JSTACK_GET_REGISTERS, JSTACK_NAME_KERNEL_PC,
+	JSTACK_COUNT_RESTING,
 };
 
 FIXTURE(session)
@@ -44,7 +45,7 @@ TEST_F(session, unknown_commands)
 {
 	char zeros[64] = {};
 
-	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 12), zeros));
+	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 13), zeros));
 	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 255), zeros));
 	EXPECT_EQ(-ENOTTY, call(self->fd, TCGETS, zeros));
 	EXPECT_EQ(-1, lseek(self->fd, 0, SEEK_SET));
@@ -376,6 +377,71 @@ TEST_F(session, registers_refused)
 	kill(child, SIGKILL);
 	ASSERT_EQ(0, waitid(P_PID, child, NULL, WEXITED | WNOWAIT));
 	EXPECT_EQ(-ESRCH, get_registers(fd, 2, child, &registers));
+}
+
+static int count_resting(int fd, __u64 cookie,
+			 const struct jstack_resting_thread *threads,
+			 __u32 count)
+{
+	struct jstack_resting request = { cookie, (uintptr_t)threads, count };
+
+	return call(fd, JSTACK_COUNT_RESTING, &request);
+}
+
+/* Stops @child, which is the target 2. */
+static struct jstack_resting_thread bring_to_rest(int fd, pid_t child)
+{
+	struct jstack_registers registers;
+
+	stop_child(child);
+	while (get_registers(fd, 2, child, &registers) == -EBUSY)
+		usleep(1000);
+	return (struct jstack_resting_thread){ .tid = child,
+					       .switches = registers.switches };
+}
+
+TEST_F(session, resting_threads_are_counted_up_to_one_that_ran)
+{
+	struct jstack_resting_thread threads[100];
+	pid_t child = start_spinner();
+	int fd = self->fd;
+
+	ASSERT_EQ(0, add_target(fd, 2, child));
+	threads[0] = bring_to_rest(fd, child);
+	for (int i = 1; i < 100; i++)
+		threads[i] = threads[0];
+	for (int i = 0; i < 100; i++) {
+		EXPECT_EQ(i, count_resting(fd, 2, threads, i));
+		threads[i].switches--;
+		EXPECT_EQ(i, count_resting(fd, 2, threads, 100));
+		threads[i].switches++;
+	}
+	EXPECT_EQ(0, count_resting(fd, COOKIE, threads, 100));
+
+	kill(child, SIGCONT);
+	let_run(child, 10 * MS);
+	EXPECT_EQ(0, count_resting(fd, 2, threads, 100));
+	threads[0] = bring_to_rest(fd, child);
+	EXPECT_EQ(1, count_resting(fd, 2, threads, 100));
+	kill(child, SIGKILL);
+	ASSERT_EQ(0, waitid(P_PID, child, NULL, WEXITED | WNOWAIT));
+	EXPECT_EQ(0, count_resting(fd, 2, threads, 100));
+}
+
+TEST_F(session, resting_refused)
+{
+	struct jstack_resting_thread thread = { .tid = -1 };
+	struct jstack_resting reserved = { .cookie = COOKIE, .reserved = 1 };
+	__u32 most = get_info(self->fd).max_threads;
+	int fd = self->fd;
+
+	EXPECT_EQ(0, count_resting(fd, COOKIE, &thread, 1));
+	EXPECT_EQ(-ENOENT, count_resting(fd, 2, &thread, 1));
+	EXPECT_EQ(-EFAULT, count_resting(fd, COOKIE, NULL, 1));
+	EXPECT_EQ(-ERANGE, count_resting(fd, COOKIE, &thread, most + 1));
+	EXPECT_EQ(-EINVAL, call(fd, JSTACK_COUNT_RESTING, &reserved));
+	thread.reserved = 1;
+	EXPECT_EQ(-EINVAL, count_resting(fd, COOKIE, &thread, 1));
 }
 
 static __u64 kernel_address_of(const char *wanted)

@@ -230,6 +230,16 @@ bool session_registers(struct session *session, uint64_t cookie, pid_t tid,
 	return !ioctl(session->fd, JSTACK_GET_REGISTERS, registers);
 }
 
+int session_count_resting(struct session *session, uint64_t cookie,
+			  const struct jstack_resting_thread *threads,
+			  uint32_t count)
+{
+	const struct jstack_resting request = { cookie, (uintptr_t)threads,
+						count };
+
+	return ioctl(session->fd, JSTACK_COUNT_RESTING, &request);
+}
+
 bool session_fill(struct session *session)
 {
 	size_t room;

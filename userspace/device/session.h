@@ -47,6 +47,10 @@ void session_set_threads(struct session *session, uint64_t cookie,
 /* Fails with EBUSY for a thread that is on a CPU. */
 bool session_registers(struct session *session, uint64_t cookie, pid_t tid,
 		       struct jstack_registers *registers);
+/* How many of @threads come before the first that has run; -1 if the module is too old. */
+int session_count_resting(struct session *session, uint64_t cookie,
+			  const struct jstack_resting_thread *threads,
+			  uint32_t count);
 
 /* Reads once, without blocking. Returns whether there may be more at once. */
 bool session_fill(struct session *session);

@@ -20,6 +20,8 @@
 #define LISTING_SHARE 10
 /* Reading the CPU clock costs about as much as a check. */
 #define CHECKS_PER_READING 16
+/* The module is asked about so many resting threads at once. */
+#define RESTING_BATCH 512
 /* Enough to meet the usual libraries, whose rules and names take long to read. */
 #define FIRST_WALKS 64
 /* The ticks of a thread at rest are one sample, for up to this long. */
@@ -471,6 +473,12 @@ static void check_thread(struct wall *wall, struct watched *thread)
 		count_off_cpu(wall, thread);
 }
 
+/* Its walk is known to hold at this tick, so it needs no check of its own. */
+static bool is_settled(const struct wall *wall, const struct watched *thread)
+{
+	return thread->has_stack && thread->counted == wall->tick;
+}
+
 static bool needs_walk(const struct wall *wall, const struct watched *thread)
 {
 	return thread->is_off_cpu && !thread->has_stack &&
@@ -552,6 +560,59 @@ void wall_advance(struct wall *wall, uint64_t ticks)
 					(count - known) * ticks);
 }
 
+/* Returns false if the module cannot tell. */
+static bool count_resting(struct wall *wall, struct watched *const *threads,
+			  const struct jstack_resting_thread *asked, int count)
+{
+	for (int i = 0; i < count; i++) {
+		int resting = session_count_resting(wall->target->session,
+						    wall->target->cookie,
+						    asked + i, count - i);
+
+		if (resting < 0)
+			return false;
+		for (int end = i + resting; i < end; i++)
+			if (stack_holds(wall, threads[i]))
+				count_off_cpu(wall, threads[i]);
+	}
+	return true;
+}
+
+static void settle_queue(struct wall *wall, GQueue *queue, int64_t deadline_us)
+{
+	struct jstack_resting_thread asked[RESTING_BATCH];
+	struct watched *threads[RESTING_BATCH];
+	const GList *link = queue->head;
+
+	while (link && thread_cpu_us() < deadline_us) {
+		int count = 0;
+
+		for (; link && count < RESTING_BATCH; link = link->next) {
+			struct watched *thread = link->data;
+
+			threads[count] = thread;
+			asked[count] = (struct jstack_resting_thread){
+				.tid = thread->tid, .switches = thread->switches
+			};
+			count += thread->has_stack;
+		}
+		if (!count_resting(wall, threads, asked, count))
+			return;
+	}
+}
+
+void wall_check_resting(struct wall *wall, int64_t deadline_us)
+{
+	settle_queue(wall, &wall->active, deadline_us);
+	settle_queue(wall, &wall->idle, deadline_us);
+}
+
+static bool is_past(int64_t deadline_us, unsigned int *checks)
+{
+	return (*checks)++ % CHECKS_PER_READING == 0 &&
+	       thread_cpu_us() >= deadline_us;
+}
+
 void wall_check_active(struct wall *wall, int64_t deadline_us)
 {
 	unsigned int checks = 0;
@@ -559,11 +620,12 @@ void wall_check_active(struct wall *wall, int64_t deadline_us)
 	for (GList *link = wall->active.head, *next; link; link = next) {
 		struct watched *thread = link->data;
 
-		if (checks++ % CHECKS_PER_READING == 0 &&
-		    thread_cpu_us() >= deadline_us)
-			return;
 		next = link->next;
-		check_thread(wall, thread);
+		if (!is_settled(wall, thread)) {
+			if (is_past(deadline_us, &checks))
+				return;
+			check_thread(wall, thread);
+		}
 		if (wall->tick - thread->moved > ACTIVE_TICKS &&
 		    !(thread->lock_class && records(wall, EVENT_HOLDER)))
 			put_last(&wall->idle, thread);
@@ -599,13 +661,16 @@ void wall_walk_active(struct wall *wall, int64_t deadline_us)
 
 void wall_sweep_idle(struct wall *wall, int64_t deadline_us)
 {
+	const GList *link = wall->idle.head;
 	unsigned int checks = 0;
 
 	for (size_t n = wall->idle.length; n; n--) {
-		struct watched *thread = wall->idle.head->data;
+		struct watched *thread = link->data;
 
-		if (checks++ % CHECKS_PER_READING == 0 &&
-		    thread_cpu_us() >= deadline_us)
+		link = link->next;
+		if (is_settled(wall, thread))
+			continue;
+		if (is_past(deadline_us, &checks))
 			return;
 		put_last(&wall->idle, thread);
 		check_thread(wall, thread);

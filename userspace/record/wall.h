@@ -25,6 +25,7 @@ void wall_advance(struct wall *wall, uint64_t ticks);
  * The work of a tick. Active threads have run lately; the others are idle.
  * Each @deadline_us is in thread_cpu_us().
  */
+void wall_check_resting(struct wall *wall, int64_t deadline_us);
 void wall_check_active(struct wall *wall, int64_t deadline_us);
 void wall_walk_active(struct wall *wall, int64_t deadline_us);
 void wall_sweep_idle(struct wall *wall, int64_t deadline_us);
