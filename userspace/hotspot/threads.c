@@ -81,6 +81,16 @@ int jvm_threads_compare(const void *a, const void *b)
 	       (left->own_tid < right->own_tid);
 }
 
+const struct jstack_thread *jvm_threads_find(const GArray *threads,
+					     uint32_t own_tid)
+{
+	const struct jstack_thread key = { .own_tid = own_tid };
+
+	return threads->len ? bsearch(&key, threads->data, threads->len,
+				      sizeof(key), jvm_threads_compare) :
+			      NULL;
+}
+
 static void sort_uniquely(GArray *threads)
 {
 	struct jstack_thread *all = (void *)threads->data;

@@ -9,6 +9,9 @@
 GArray *jvm_threads(struct jvm *jvm);
 /* That order, for sorting and searching. */
 int jvm_threads_compare(const void *a, const void *b);
+/* In such an array; or NULL. */
+const struct jstack_thread *jvm_threads_find(const GArray *threads,
+					     uint32_t own_tid);
 
 /* Its own tid, or 0. A JavaThread's address is reused once it has ended. */
 uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread);

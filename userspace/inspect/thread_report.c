@@ -115,16 +115,6 @@ static void report_kernel_stack(struct thread_reporter *reporter, pid_t tid)
 	}
 }
 
-static const struct jstack_thread *
-find_thread(const struct thread_reporter *reporter, uint32_t own_tid)
-{
-	if (!reporter->threads->len)
-		return NULL;
-	return bsearch(&(struct jstack_thread){ .own_tid = own_tid },
-		       reporter->threads->data, reporter->threads->len,
-		       sizeof(struct jstack_thread), jvm_threads_compare);
-}
-
 static bool has_not_run(const struct thread_reporter *reporter,
 			const struct task_status *before)
 {
@@ -236,7 +226,7 @@ static bool report_resting(struct thread_reporter *reporter,
 			   struct local_stack frames)
 {
 	const struct jstack_thread *thread =
-		find_thread(reporter, stack->task.own_tid);
+		jvm_threads_find(reporter->threads, stack->task.own_tid);
 	struct task_status task = stack->task;
 	uint64_t id;
 

@@ -51,7 +51,7 @@ int open_in_root(int root_fd, const char *path)
 		(int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how)));
 }
 
-GString *read_up_to(int fd, size_t limit)
+static GString *read_text(int fd, size_t limit, bool ends_when_short)
 {
 	GString *text = g_string_new(NULL);
 	char chunk[4096];
@@ -64,21 +64,37 @@ GString *read_up_to(int fd, size_t limit)
 			g_string_free(text, TRUE);
 			return NULL;
 		}
-		if (!got)
-			break;
 		g_string_append_len(text, chunk, got);
+		if (!got || (ends_when_short && (size_t)got < wanted))
+			break;
 	}
 	return text;
 }
 
-GString *read_proc_file(int dir_fd, const char *name, size_t limit)
+GString *read_up_to(int fd, size_t limit)
+{
+	return read_text(fd, limit, false);
+}
+
+static GString *open_and_read(int dir_fd, const char *name, size_t limit,
+			      bool ends_when_short)
 {
 	int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC);
 	GString *text;
 
 	if (fd < 0)
 		return NULL;
-	text = read_up_to(fd, limit);
+	text = read_text(fd, limit, ends_when_short);
 	close(fd);
 	return text;
+}
+
+GString *read_proc_file(int dir_fd, const char *name, size_t limit)
+{
+	return open_and_read(dir_fd, name, limit, false);
+}
+
+GString *read_proc_record(int dir_fd, const char *name, size_t limit)
+{
+	return open_and_read(dir_fd, name, limit, true);
 }

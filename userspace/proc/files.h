@@ -4,6 +4,7 @@
 #define KJSTACK_PROC_FILES_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,5 +25,7 @@ int read_whole(int fd, void *to, size_t size, uint64_t offset);
 GString *read_up_to(int fd, size_t limit);
 /* The same for the file @name in the /proc directory @dir_fd. */
 GString *read_proc_file(int dir_fd, const char *name, size_t limit);
+/* With a read fewer, for a file that the kernel writes in one go, as "status". */
+GString *read_proc_record(int dir_fd, const char *name, size_t limit);
 
 #endif

@@ -6,9 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proc/files.h"
-
-#define MAX_TEXT_BYTES 4096
+#include "proc/tasks.h"
 
 /* Fields of the stat file, counted from the ')' that ends the name. */
 enum {
@@ -18,19 +16,10 @@ enum {
 	START_TICKS = 20
 };
 
-static GString *read_task_file(struct process *process, pid_t tid,
-			       const char *name)
-{
-	g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
-
-	return read_proc_file(process_leader_dirfd(process), path,
-			      MAX_TEXT_BYTES);
-}
-
 bool task_times(struct process *process, pid_t tid, struct task_times *times)
 {
-	g_autoptr(GString) stat = read_task_file(process, tid, "stat");
-	g_autoptr(GString) sched = read_task_file(process, tid, "schedstat");
+	g_autoptr(GString) stat = task_file(process, tid, "stat");
+	g_autoptr(GString) sched = task_file(process, tid, "schedstat");
 	const char *rest = stat ? strrchr(stat->str, ')') : NULL;
 	g_auto(GStrv) fields = g_strsplit(rest ?: "", " ", 0);
 	double hz = (double)sysconf(_SC_CLK_TCK);

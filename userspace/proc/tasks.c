@@ -33,13 +33,13 @@ unsigned int tasks_count(struct process *process)
 	return dir.st_nlink - DIRECTORY_LINKS - process_is_leaderless(process);
 }
 
-static GString *task_file(struct process *process, pid_t tid, const char *name)
+GString *task_file(struct process *process, pid_t tid, const char *name)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "task/%d/%s", tid, name);
-	return read_proc_file(process_leader_dirfd(process), path,
-			      MAX_PROC_FILE);
+	return read_proc_record(process_leader_dirfd(process), path,
+				MAX_PROC_FILE);
 }
 
 GArray *tasks_children(struct process *process)
@@ -48,8 +48,10 @@ GArray *tasks_children(struct process *process)
 	g_autoptr(GArray) tids = tasks_list(process);
 
 	for (unsigned int i = 0; i < tids->len; i++) {
-		g_autoptr(GString) text = task_file(
-			process, g_array_index(tids, pid_t, i), "children");
+		g_autofree char *path = g_strdup_printf(
+			"task/%d/children", g_array_index(tids, pid_t, i));
+		g_autoptr(GString) text = read_proc_file(
+			process_leader_dirfd(process), path, MAX_PROC_FILE);
 		char *at = text ? text->str : NULL;
 		pid_t child;
 

@@ -395,9 +395,11 @@ static const char *state_unless_contended(const struct wall *wall,
 	return lock_class ? NULL : state;
 }
 
-static void walk_thread(struct wall *wall, struct watched *thread)
+/* Its last check must have come before the last local_walk_forget(). */
+static void walk_on_kept_pages(struct wall *wall, struct watched *thread)
 {
-	struct off_cpu_thread walked = { .tid = thread->tid };
+	struct off_cpu_thread walked = { .tid = thread->tid,
+					 .earlier_switches = &thread->switches };
 	struct task_status status;
 	struct known_thread *known;
 	g_autofree char *lock_class = NULL;
@@ -427,6 +429,12 @@ static void walk_thread(struct wall *wall, struct watched *thread)
 	}
 	keep_stack(wall, thread, known, &walked, state, lock_class);
 	count_off_cpu(wall, thread);
+}
+
+static void walk_thread(struct wall *wall, struct watched *thread)
+{
+	local_walk_forget(wall->walk);
+	walk_on_kept_pages(wall, thread);
 }
 
 static bool is_java_now(const struct wall *wall, const struct watched *thread)
@@ -645,6 +653,7 @@ static bool spend_turn(const struct wall *wall, struct watched *thread)
 /* If there is no time for all, those that need a walk most often go without. */
 void wall_walk_active(struct wall *wall, int64_t deadline_us)
 {
+	local_walk_forget(wall->walk);
 	for (GList *link = wall->active.head, *next; link; link = next) {
 		struct watched *thread = link->data;
 
@@ -653,7 +662,7 @@ void wall_walk_active(struct wall *wall, int64_t deadline_us)
 			continue;
 		if (thread_cpu_us() >= deadline_us)
 			return;
-		walk_thread(wall, thread);
+		walk_on_kept_pages(wall, thread);
 		if (!spend_turn(wall, thread))
 			put_last(&wall->active, thread);
 	}

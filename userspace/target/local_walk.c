@@ -6,14 +6,14 @@
 #include "target/frame_pointer.h"
 #include "util/arch.h"
 
-#define CACHED_PAGES 32
+#define CACHED_PAGES 127
 /* A run of walks through chunks rereads the code that it meets only so often. */
 #define SAME_CODE_US 10000
 
-/* A read is a system call, so each walk keeps the pages that it has seen. */
+/* A read is a system call, so pages are kept until local_walk_forget(). */
 struct cached_page {
 	uint64_t addr;
-	uint64_t walk;
+	uint64_t epoch;
 	uint8_t bytes[WALK_PAGE_SIZE];
 };
 
@@ -32,7 +32,7 @@ struct local_walk {
 	struct walk *walk;
 	struct walk_map map;
 	uint32_t generation;
-	uint64_t nr_walks;
+	uint64_t epoch;
 	int64_t same_code_until_us;
 	GArray *ranges;		   /* struct walk_range */
 	struct walk_table *tables; /* one a range */
@@ -57,14 +57,14 @@ bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 	struct cached_page *page =
 		&walk->pages[start / WALK_PAGE_SIZE % CACHED_PAGES];
 
-	walk->nr_walks += is_collection_count(walk, addr);
-	if (page->addr != start || page->walk != walk->nr_walks) {
-		page->walk = 0;
+	walk->epoch += is_collection_count(walk, addr);
+	if (page->addr != start || page->epoch != walk->epoch) {
+		page->epoch = 0;
 		if (!process_read(walk->description->process, start,
 				  page->bytes, WALK_PAGE_SIZE))
 			return false;
 		page->addr = start;
-		page->walk = walk->nr_walks;
+		page->epoch = walk->epoch;
 	}
 	memcpy(to, page->bytes + (addr - start), words * sizeof(*to));
 	return true;
@@ -89,6 +89,7 @@ struct local_walk *local_walk_new(struct description *description,
 	struct walk_request *request;
 
 	walk->description = description;
+	walk->epoch = 1;
 	walk->ranges = g_array_new(FALSE, FALSE, sizeof(struct walk_range));
 	walk->held = g_ptr_array_new_with_free_func(release_table);
 	image_tables = image_tables ?: g_hash_table_new(NULL, NULL);
@@ -190,15 +191,27 @@ static void update_map(struct local_walk *walk)
 	};
 }
 
+void local_walk_forget(struct local_walk *walk)
+{
+	walk->epoch++;
+}
+
 struct local_stack local_walk_from(struct local_walk *walk,
 				   const struct walk_regs *regs,
 				   const struct jstack_thread *thread)
+{
+	local_walk_forget(walk);
+	return local_walk_on_kept_pages(walk, regs, thread);
+}
+
+struct local_stack local_walk_on_kept_pages(struct local_walk *walk,
+					    const struct walk_regs *regs,
+					    const struct jstack_thread *thread)
 {
 	struct walk_request *request = walk_request(walk->walk);
 	struct walk_result result;
 
 	update_map(walk);
-	walk->nr_walks++;
 	request->regs = *regs;
 	frame_pointer_recover(walk->description, &walk->map, &request->regs);
 	request->thread = thread;
@@ -231,7 +244,7 @@ static struct walk_result walk_one_chunk(struct local_walk *walk,
 
 	if (!same_code)
 		walk->same_code_until_us = now + SAME_CODE_US;
-	walk->nr_walks++;
+	local_walk_forget(walk);
 	return walk_chunk(walk->walk, chunk, same_code);
 }
 

@@ -25,6 +25,15 @@ void local_walk_free(struct local_walk *walk);
 struct local_stack local_walk_from(struct local_walk *walk,
 				   const struct walk_regs *regs,
 				   const struct jstack_thread *thread);
+/*
+ * The same, but it reuses the pages that walks have read since the last
+ * local_walk_forget(). They are true of a thread that has not run since before
+ * that, as the JVM frees no code or method that is on a stack.
+ */
+struct local_stack local_walk_on_kept_pages(struct local_walk *walk,
+					    const struct walk_regs *regs,
+					    const struct jstack_thread *thread);
+void local_walk_forget(struct local_walk *walk);
 /* Only the frames from the thread's last Java frame outwards; maybe none. */
 struct local_stack local_walk_from_anchor(struct local_walk *walk,
 					  const struct jstack_thread *thread);

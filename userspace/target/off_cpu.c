@@ -29,41 +29,37 @@ static bool ask_module(struct target *target, pid_t tid,
 	return true;
 }
 
+/* /proc does not tell both at once, so @switches must be from before. */
 static bool ask_proc(struct process *process, pid_t tid,
-		     struct position *position)
+		     const uint64_t *switches, struct position *position)
 {
 	struct task_status status;
 	uint64_t sp, pc;
 
-	if (!task_status(process, tid, &status) ||
+	if ((!switches && !task_status(process, tid, &status)) ||
 	    !task_position(process, tid, &sp, &pc))
 		return false;
 	position->regs = (struct walk_regs){ .pc = pc,
 					     .regs[HOST_SP] = sp,
 					     .known = 1U << HOST_SP };
-	position->switches = status.switches;
+	position->switches = switches ? *switches : status.switches;
 	return true;
 }
 
-static bool locate(struct process *process, struct target *target, pid_t tid,
-		   struct position *position)
-{
-	return target ? ask_module(target, tid, position) :
-			ask_proc(process, tid, position);
-}
-
-/* /proc counts switches before it looks at the thread, so count once more. */
 static bool has_stayed(struct process *process, struct target *target,
 		       pid_t tid, const struct position *before)
 {
 	struct task_status status;
 	struct position after;
+	uint64_t sp, pc;
 
-	if (!locate(process, target, tid, &after) ||
-	    after.switches != before->switches)
-		return false;
-	return target || (task_status(process, tid, &status) &&
-			  status.switches == before->switches);
+	if (target)
+		return ask_module(target, tid, &after) &&
+		       after.switches == before->switches;
+	/* Once it has a position it is off the CPU, and its last switch counted. */
+	return task_position(process, tid, &sp, &pc) &&
+	       task_status(process, tid, &status) &&
+	       status.switches == before->switches;
 }
 
 /* Some stubs' rules are derived only once a frame has been seen in them. */
@@ -84,8 +80,8 @@ static void walk_and_learn(struct local_walk *walk,
 			   struct off_cpu_thread *thread)
 {
 	for (int i = 0; i < MAX_REWALKS; i++) {
-		thread->stack =
-			local_walk_from(walk, &position->regs, thread->java);
+		thread->stack = local_walk_on_kept_pages(walk, &position->regs,
+							 thread->java);
 		thread->stamp = (struct off_cpu_stamp){ position->switches,
 							description->generation,
 							thread->stack.end };
@@ -102,10 +98,15 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 	struct process *process = description->process;
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		const uint64_t *earlier = attempt ? NULL :
+						    thread->earlier_switches;
 		struct position position;
 
-		if (!locate(process, target, thread->tid, &position))
+		if (target ? !ask_module(target, thread->tid, &position) :
+			     !ask_proc(process, thread->tid, earlier, &position))
 			return THREAD_RUNNING;
+		if (!earlier || *earlier != position.switches)
+			local_walk_forget(walk);
 		walk_and_learn(walk, description, &position, thread);
 		if (has_stayed(process, target, thread->tid, &position))
 			return THREAD_OFF_CPU;

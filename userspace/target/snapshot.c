@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target/snapshot.h"
 
+#include "hotspot/threads.h"
 #include "target/sampling.h"
 
 #define SAMPLE_PERIOD_NS 2000000
@@ -38,23 +39,13 @@ static void keep(struct thread_stack *stack, enum stack_source source,
 		g_memdup2(raw->cursors, raw->nr_frames * sizeof(*raw->cursors));
 }
 
-static const struct jstack_thread *
-find_java_thread(const struct snapshot *snapshot, uint32_t own_tid)
-{
-	const struct jstack_thread *threads =
-		(const void *)snapshot->java_threads->data;
-
-	for (unsigned int i = 0; i < snapshot->java_threads->len; i++)
-		if (threads[i].own_tid == own_tid)
-			return &threads[i];
-	return NULL;
-}
-
 static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 {
 	struct off_cpu_thread thread = {
 		.tid = stack->task.tid,
-		.java = find_java_thread(snapshot, stack->task.own_tid),
+		.java = jvm_threads_find(snapshot->java_threads,
+					 stack->task.own_tid),
+		.earlier_switches = &stack->task.switches,
 	};
 	enum off_cpu_result result;
 

@@ -110,9 +110,7 @@ static void merge_others(struct thread_table *table, GArray *threads)
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
 		const struct known_thread *known = value;
 
-		if (nr_java &&
-		    bsearch(&known->thread, threads->data, nr_java,
-			    sizeof(known->thread), jvm_threads_compare))
+		if (jvm_threads_find(table->java, known->thread.own_tid))
 			continue;
 		if (known->thread.java_thread || crowded)
 			g_hash_table_iter_remove(&iter);
