@@ -112,9 +112,9 @@ int js_count_resting(const struct js_target *target,
 		return -ERANGE;
 
 	while (resting == RESTING_BATCH) {
-		resting = count_batch(
-			target, request->threads + done * size,
-			min_t(u32, request->nr_threads - done, RESTING_BATCH));
+		resting = count_batch(target, request->threads + done * size,
+				      min_t(u32, request->nr_threads - done,
+					    RESTING_BATCH));
 		if (resting < 0)
 			return resting;
 		done += resting;

@@ -8,9 +8,10 @@
  * is the ContinuationEntry. Nested continuations have one each.
  *
  * Two parties change the chunks. The carrier is the thread being walked, so it
- * stands still, if perhaps half way: see predates_freeze(). A collector does not, if
+ * stands still, if perhaps half way: see freeze.c. A collector does not, if
  * the carrier is blocked or in native code: see struct heap_view.
  */
+#include "freeze.h"
 #include "memory.h"
 #include "rule.h"
 #include "scan.h"
@@ -22,13 +23,6 @@
 #define MIN_REFERENCE (1 << 16)
 /* In the first word of a copy that Shenandoah has left behind. */
 #define MARK_FORWARDED 3
-
-struct mount {
-	u64 thread;
-	u64 entry;
-	bool thawing;
-	const struct jstack_frame *yielder;
-};
 
 /* Taken before and after the chunks are read. They count only if the two agree. */
 struct heap_view {
@@ -110,7 +104,7 @@ static bool world_is_running(struct walk *w, u64 *collections)
 	return !active;
 }
 
-static bool take_view(struct walk *w, const struct mount *mount,
+static bool take_view(struct walk *w, const struct walk_mount *mount,
 		      struct heap_view *view)
 {
 	const struct jstack_chunks *layout = &w->vm->chunks;
@@ -126,54 +120,8 @@ static bool take_view(struct walk *w, const struct mount *mount,
 	       view->tail;
 }
 
-/* The frame that has called doYield, if that is the innermost Java frame; or NULL. */
-static const struct jstack_frame *find_yielder(const struct walk *w)
-{
-	const struct jstack_frame *frames = w->request.frames;
-
-	for (u32 i = 0; i + 1 < w->nr_frames; i++)
-		if (frames[i].kind == JSTACK_FRAME_COMPILED ||
-		    frames[i].kind == JSTACK_FRAME_INTERPRETED)
-			return walk_within(frames[i].addr,
-					   w->vm->chunks.yield_start,
-					   w->vm->chunks.yield_end) ?
-				       &frames[i + 1] :
-				       NULL;
-	return NULL;
-}
-
-/*
- * A freeze copies the stack's frames to the tail, and leaves them on the stack for
- * a while. Are the tail's frames, from @newest on, still those from before it?
- *
- * Before it copies, it moves the anchor to the entry. Under doYield, it is done
- * once the tail begins with the yielder. From JDK 24 it also runs in any wait for
- * a monitor, and then flags the tail before it clears the anchor.
- */
-static bool predates_freeze(struct walk *w, const struct mount *mount, u64 tail,
-			    bool has_parent, const struct jstack_frame *newest)
-{
-	const struct jstack_hotspot *vm = w->vm;
-	const struct jstack_frame *yielder = mount->yielder;
-	u64 anchor_sp, flags, pc;
-
-	if (!walk_read_field(w, mount->thread + vm->thread_anchor,
-			     vm->anchor_sp, &anchor_sp) ||
-	    !walk_read_field(w, tail, vm->chunks.chunk_flags, &flags) ||
-	    flags & vm->chunks.chunk_preempted ||
-	    (yielder && yielder->addr == newest->addr &&
-	     yielder->bci == newest->bci))
-		return false;
-	/* It resets an empty tail, which has a parent, in two steps that bare stale frames. */
-	if (anchor_sp != mount->entry)
-		return !yielder || !has_parent;
-	/* Only a compiled frame's record is safe from the frames of its new callees. */
-	return yielder && walk_read_field(w, tail, vm->chunks.chunk_pc, &pc) &&
-	       pc == newest->addr;
-}
-
 /* Keeps the frames of each chunk that is sound to its bottom, or to the depth limit. */
-static bool emit_list(struct walk *w, const struct mount *mount,
+static bool emit_list(struct walk *w, const struct walk_mount *mount,
 		      const struct heap_view *view)
 {
 	u64 chunk = view->tail;
@@ -183,6 +131,9 @@ static bool emit_list(struct walk *w, const struct mount *mount,
 		bool whole = walk_emit_chunk(w, chunk);
 		bool linked =
 			follow(w, view, &chunk, w->vm->chunks.chunk_parent);
+		const struct walk_tail tail = { view->tail,
+						&w->request.frames[first],
+						chunk };
 
 		if (w->nr_frames == first) {
 			/* Only the tail can be empty. */
@@ -190,8 +141,7 @@ static bool emit_list(struct walk *w, const struct mount *mount,
 				return false;
 		} else if ((!whole && !walk_full(w)) ||
 			   (is_tail && !mount->thawing &&
-			    !predates_freeze(w, mount, view->tail, chunk,
-					     &w->request.frames[first]))) {
+			    !walk_join_tail(w, mount, &tail))) {
 			w->nr_frames = first;
 			return false;
 		}
@@ -202,7 +152,7 @@ static bool emit_list(struct walk *w, const struct mount *mount,
 }
 
 /* Emits the frozen frames that it can vouch for. Returns whether those are all. */
-static bool emit_chunks(struct walk *w, const struct mount *mount)
+static bool emit_chunks(struct walk *w, const struct walk_mount *mount)
 {
 	const u64 low = w->stack.low, high = w->stack.high;
 	const struct walk_cursor at = w->at;
@@ -221,9 +171,9 @@ static bool emit_chunks(struct walk *w, const struct mount *mount)
 	return all && w->nr_frames > first;
 }
 
-static bool find_mount(struct walk *w, u64 sp, struct mount *mount)
+static bool find_mount(struct walk *w, u64 sp, struct walk_mount *mount)
 {
-	mount->yielder = find_yielder(w);
+	mount->yielder = walk_find_yielder(w);
 	mount->thread = walk_java_thread(w);
 	if (!mount->thread || !w->vm->continuation_return ||
 	    !walk_read_field(w, mount->thread, w->vm->thread_continuation,
@@ -241,7 +191,7 @@ static bool find_mount(struct walk *w, u64 sp, struct mount *mount)
 
 bool walk_emit_frozen(struct walk *w, u64 sp)
 {
-	struct mount mount = { .thawing = false };
+	struct walk_mount mount = { .thawing = false };
 
 	return (find_mount(w, sp, &mount) && emit_chunks(w, &mount)) ||
 	       walk_emit_gap(w, JSTACK_GAP_FROZEN);
@@ -267,7 +217,7 @@ static bool is_stale_barrier(struct walk *w, u64 entry)
 static enum jstack_end step_to_carrier(struct walk *w, bool thawing)
 {
 	struct walk_cursor carrier = { .pc = w->vm->continuation_return };
-	struct mount mount = { .thawing = thawing };
+	struct walk_mount mount = { .thawing = thawing };
 	u32 first;
 
 	if (!find_mount(w, w->at.sp, &mount) ||

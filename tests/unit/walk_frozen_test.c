@@ -167,11 +167,58 @@ static void a_yield_shows_only_what_was_frozen_before(void **state)
 
 	EXPECT_AFTER(yield(false); tail->parent = 0, "?ICICE");
 	EXPECT_AFTER(yield(false); tail->sp = tail->bottom, "?ICICE");
-	EXPECT_AFTER(yield(false), "?" GAP);
+	EXPECT_AFTER(yield(false), "?" WHOLE);
 	EXPECT_AFTER(yield(true), "?" WHOLE);
 	EXPECT_AFTER(yield(true); tail->pc = FAKE_INTERPRETER, "?" GAP);
-	/* It is done: the tail begins with the frame that has called doYield. */
-	EXPECT_AFTER(yield(false); tail->parent = 0; tail->sp = 8, "?" GAP);
+}
+
+/* The tail begins with the frame that has called doYield. */
+static void a_finished_freeze_shows_each_frame_once(void **state)
+{
+	struct fake_chunk *tail = &objects->chunks[0];
+
+	EXPECT_AFTER(yield(true); tail->sp = 8, "?ICCICE");
+	EXPECT_AFTER(yield(false); tail->sp = 8, "?ICCICE");
+	/* The tail lacks the second frame of the stack. */
+	EXPECT_AFTER(fake_enter_interpreted(&jvm, FAKE_INTERPRETER, method, 1);
+		     yield(true); tail->sp = 8, "?I" GAP);
+}
+
+/* Stops as it copies a compiled frame and its callees onto an interpreted frame. */
+static void copy_onto_interpreted(u64 callee)
+{
+	struct fake_chunk *tail = &objects->chunks[0];
+	u64 *thread = fake_word(&jvm, FAKE_THREAD);
+
+	tail->sp = 8;
+	tail->pc = tail->words[7];
+	jvm.sp = thread[5];
+	fake_enter_compiled(&jvm, FAKE_BARRIER, 32);
+	fake_enter_interpreted(&jvm, compiled, callee, 1);
+	fake_enter_interpreted(&jvm, FAKE_INTERPRETER, other_method, 1);
+	yield(true);
+}
+
+static void a_copy_may_overwrite_an_interpreted_record(void **state)
+{
+	struct fake_chunk *tail = &objects->chunks[0];
+
+	EXPECT_AFTER(copy_onto_interpreted(other_method), "?OOCICCICE");
+	EXPECT_AFTER(copy_onto_interpreted(other_method); tail->pc++, "?OOCGE");
+	EXPECT_AFTER(copy_onto_interpreted(other_method);
+		     tail->words[6] = FAKE_STACK, "?OOCGE");
+	EXPECT_AFTER(copy_onto_interpreted(method), "?OICGE");
+}
+
+/* It may be what is left of an empty tail that is being reset. */
+static void a_lone_compiled_frame_counts_only_outside_the_vm(void **state)
+{
+	struct fake_chunk *tail = &objects->chunks[0];
+	u64 *thread = fake_word(&jvm, FAKE_THREAD);
+
+	EXPECT_AFTER(tail->bottom = 8, "ICCICE");
+	EXPECT_AFTER(tail->bottom = 8; yield(false), "?" GAP);
+	EXPECT_AFTER(tail->bottom = 8; thread[0] = jvm.sp, GAP);
 }
 
 static void a_thaw_leaves_a_gap_below_the_chunks(void **state)
@@ -333,6 +380,9 @@ int main(void)
 		TEST(a_deoptimized_frame_has_its_original_pc),
 		TEST(a_freeze_leaves_a_gap),
 		TEST(a_yield_shows_only_what_was_frozen_before),
+		TEST(a_finished_freeze_shows_each_frame_once),
+		TEST(a_copy_may_overwrite_an_interpreted_record),
+		TEST(a_lone_compiled_frame_counts_only_outside_the_vm),
 		TEST(a_thaw_leaves_a_gap_below_the_chunks),
 		TEST(a_stale_barrier_joins_nothing),
 		TEST(the_nearest_entry_above_is_taken),

@@ -22,10 +22,8 @@ static const struct {
 	tick_step *step;
 	int percent;
 } steps[] = {
-	{ wall_check_resting, 30 },
-	{ wall_check_active, 50 },
-	{ wall_walk_active, 80 },
-	{ wall_sweep_idle, 100 },
+	{ wall_check_resting, 30 }, { wall_check_active, 50 },
+	{ wall_walk_active, 80 },   { wall_sweep_idle, 100 },
 	{ wall_walk_active, 100 },
 };
 

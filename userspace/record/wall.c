@@ -398,8 +398,9 @@ static const char *state_unless_contended(const struct wall *wall,
 /* Its last check must have come before the last local_walk_forget(). */
 static void walk_on_kept_pages(struct wall *wall, struct watched *thread)
 {
-	struct off_cpu_thread walked = { .tid = thread->tid,
-					 .earlier_switches = &thread->switches };
+	struct off_cpu_thread walked = {
+		.tid = thread->tid, .earlier_switches = &thread->switches
+	};
 	struct task_status status;
 	struct known_thread *known;
 	g_autofree char *lock_class = NULL;

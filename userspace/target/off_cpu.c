@@ -102,8 +102,9 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 						    thread->earlier_switches;
 		struct position position;
 
-		if (target ? !ask_module(target, thread->tid, &position) :
-			     !ask_proc(process, thread->tid, earlier, &position))
+		if (target ?
+			    !ask_module(target, thread->tid, &position) :
+			    !ask_proc(process, thread->tid, earlier, &position))
 			return THREAD_RUNNING;
 		if (!earlier || *earlier != position.switches)
 			local_walk_forget(walk);

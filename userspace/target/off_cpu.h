@@ -24,8 +24,8 @@ struct off_cpu_thread {
 	const struct jstack_thread *java; /* or NULL */
 	/* Its switches before the last local_walk_forget(), or NULL: it saves reads. */
 	const uint64_t *earlier_switches;
-	struct off_cpu_stamp stamp;	  /* out */
-	struct local_stack stack;	  /* out */
+	struct off_cpu_stamp stamp; /* out */
+	struct local_stack stack;   /* out */
 };
 
 /*

@@ -29,7 +29,7 @@ case_yielding() {
 }
 
 case_resumed() {
-	local collector
+	local collector handlers='Field\.endpoint[^;]*(;Field\.handler[^;]*){31}'
 	has_virtual_threads || return 0
 	for collector in Serial Parallel G1; do
 		start_java "-XX:+Use${collector}GC" Field resumed
@@ -37,9 +37,13 @@ case_resumed() {
 		collect $collector 2000 "$mounted" --bci -g "$pid"
 		kill "$pid"
 		check_whole $collector
-		check_share "$collector: the endpoint and its 31 handlers" 99 100 $collector \
-			"$first_frame.*;Field\.endpoint[^;]*(;Field\.handler[^;]*){31}(;[^F]|;Field\.[^h]| )" \
-			"$mounted"
+		check_share "$collector: samples reach the endpoint" 99 100 $collector \
+			"$first_frame.*;Field\.endpoint" "$mounted"
+		check_share "$collector: the work is under its 31 handlers" 99 100 $collector \
+			"$handlers;Field\.leafWork" 'Field\.leafWork'
+		# A thaw has one on its way to the stack.
+		check_none "$collector: any other number of them has a gap" $collector \
+			'Field\.handler' "!$handlers(;[^F]|;Field\.[^h]| )" '!\[gap:frozen\]' "!$broken"
 	done
 	check_edges Serial Parallel G1
 }
