@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "proc/files.h"
 #include "proc/live_thread.h"
@@ -31,6 +32,14 @@ unsigned int tasks_count(struct process *process)
 	    dir.st_nlink <= DIRECTORY_LINKS)
 		return 0;
 	return dir.st_nlink - DIRECTORY_LINKS - process_is_leaderless(process);
+}
+
+bool task_exists(struct process *process, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "task/%d", tid);
+	return !faccessat(process_leader_dirfd(process), path, F_OK, 0);
 }
 
 GString *task_file(struct process *process, pid_t tid, const char *name)

@@ -28,6 +28,7 @@ unsigned int tasks_count(struct process *process);
 /* The pid_t of each child of any of its threads. The caller frees the array. */
 GArray *tasks_children(struct process *process);
 
+bool task_exists(struct process *process, pid_t tid);
 /* One of its files in /proc that read_proc_record() suits; or NULL. */
 GString *task_file(struct process *process, pid_t tid, const char *name);
 bool task_status(struct process *process, pid_t tid,

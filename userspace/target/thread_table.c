@@ -21,6 +21,7 @@ struct thread_table {
 	GHashTable *by_tid; /* struct known_thread, by own_tid */
 	struct known_thread *last;
 	bool stale;
+	GPtrArray *newcomers; /* first met in a sample since the last sync */
 	GArray *java;	/* the JVM's threads, as last read */
 	GArray *listed; /* a copy, until it is uploaded */
 	int64_t next_read_us;
@@ -42,6 +43,7 @@ struct thread_table *thread_table_new(struct target *target)
 	table->target = target;
 	table->by_tid = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
 	table->java = g_array_new(FALSE, FALSE, sizeof(struct jstack_thread));
+	table->newcomers = g_ptr_array_new();
 	table->stale = true;
 	table->due_us = G_MAXINT64;
 	return table;
@@ -50,6 +52,7 @@ struct thread_table *thread_table_new(struct target *target)
 void thread_table_free(struct thread_table *table)
 {
 	g_hash_table_unref(table->by_tid);
+	g_ptr_array_unref(table->newcomers);
 	g_array_unref(table->java);
 	g_clear_pointer(&table->listed, g_array_unref);
 	g_free(table);
@@ -65,7 +68,6 @@ static struct known_thread *find_or_add(struct thread_table *table,
 		known = g_new0(struct known_thread, 1);
 		known->thread.own_tid = own_tid;
 		g_hash_table_insert(table->by_tid, key, known);
-		table->stale = true;
 	}
 	return known;
 }
@@ -121,8 +123,31 @@ static void merge_others(struct thread_table *table, GArray *threads)
 	table->last = NULL;
 }
 
+static bool has_ended(const struct thread_table *table,
+		      const struct known_thread *known)
+{
+	return !task_exists(table->target->description->process, known->tid);
+}
+
+/* A brief thread is in no list, and would stay as one that is not Java's. */
+static void forget_brief_threads(struct thread_table *table)
+{
+	for (unsigned int i = 0; i < table->newcomers->len; i++) {
+		const struct known_thread *known = table->newcomers->pdata[i];
+
+		if (!known->thread.java_thread && has_ended(table, known))
+			g_hash_table_remove(
+				table->by_tid,
+				GUINT_TO_POINTER(known->thread.own_tid));
+	}
+	g_ptr_array_set_size(table->newcomers, 0);
+	table->last = NULL;
+}
+
 void thread_table_sync(struct thread_table *table)
 {
+	if (table->newcomers->len)
+		forget_brief_threads(table);
 	if (table->due_us <= g_get_monotonic_time())
 		table->due_us = G_MAXINT64;
 	if (table->stale)
@@ -165,7 +190,7 @@ static void change_comm(struct thread_table *table, struct known_thread *known,
 		known->comm_changed_ns = g_get_monotonic_time() * 1000;
 		thread_name_restart(&known->name, text, known->comm_changed_ns);
 	}
-	if (is_just_listed)
+	if (is_just_listed || has_ended(table, known))
 		return;
 	table->stale = true;
 	list_java_threads(table);
@@ -175,12 +200,18 @@ struct known_thread *thread_table_get(struct thread_table *table, pid_t tid,
 				      uint32_t own_tid,
 				      const char comm[COMM_BYTES])
 {
-	if (!table->last || table->last->thread.own_tid != own_tid)
-		table->last = find_or_add(table, own_tid);
-	table->last->tid = tid;
-	if (memcmp(table->last->comm, comm, COMM_BYTES) != 0)
-		change_comm(table, table->last, comm);
-	return table->last;
+	struct known_thread *known = table->last;
+	bool is_new;
+
+	if (!known || known->thread.own_tid != own_tid)
+		known = table->last = find_or_add(table, own_tid);
+	is_new = !known->tid && !known->thread.java_thread;
+	known->tid = tid;
+	if (is_new)
+		g_ptr_array_add(table->newcomers, known);
+	if (is_new || memcmp(known->comm, comm, COMM_BYTES) != 0)
+		change_comm(table, known, comm);
+	return known;
 }
 
 /* Some comms are never set: the main thread's, and all before JDK 9. */
