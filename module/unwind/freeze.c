@@ -52,16 +52,15 @@ static bool drop_copies(struct walk *w, const struct jstack_frame *yielder,
 }
 
 /*
- * The record of an interpreted frame lies below its callee's locals. If OSR has
- * replaced that callee, the record of a newer frame may take the very place.
+ * Once OSR or deoptimization has replaced its callee, an interpreted frame's record
+ * moves, and that of a newer frame may take the very place.
  */
 static bool may_be_a_copy(const struct jstack_frame *yielder,
 			  const struct jstack_frame *newest)
 {
-	if (newest->kind != JSTACK_FRAME_INTERPRETED ||
-	    newest[-1].kind == JSTACK_FRAME_INTERPRETED)
+	if (newest->kind != JSTACK_FRAME_INTERPRETED)
 		return false;
-	while (yielder < newest && yielder->addr != newest->addr)
+	while (yielder < newest && !is_same(yielder, newest))
 		yielder++;
 	return yielder < newest;
 }
