@@ -157,9 +157,9 @@ case_exact_inlining_attached() {
 	kjstack -d 1 -o collapsed "$pid" >plain 2>plain.log
 	check "a plain recording names the flag once" holds "$(grep -c -- --exact-inlining plain.log) == 1"
 	check "and does not set it" has <(kjstack doctor "$pid") 'inlining +approximate'
-	start_recorder --exact-inlining -i 2ms -o collapsed -f attached "$pid"
+	start_recorder --exact-inlining -i 1ms -o collapsed -f attached "$pid"
 	echo >go
-	let_run "$pid" 8
+	let_run "$pid" 20
 	stop_recorder
 	check_split attached
 	kjstack -d 2 -o collapsed "$pid" >later 2>later.log
