@@ -374,6 +374,7 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 	if (thread->wanted)
 		thread->stack = name_stack(wall, EVENT_WALL, known, state, raw);
 	if (lock_class && records(wall, EVENT_LOCK)) {
+		raw_stack_trim_to_java(&raw);
 		raw.class = sampled_process_class(wall->sampled, EVENT_LOCK,
 						  lock_class);
 		thread->lock_stack =

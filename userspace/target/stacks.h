@@ -19,6 +19,19 @@ struct raw_stack {
 	uint64_t hash;	/* set by stacks_find() */
 };
 
+/* Drops the runtime's frames, inside the innermost Java method, if it has one. */
+static inline void raw_stack_trim_to_java(struct raw_stack *raw)
+{
+	for (uint32_t i = 0; i < raw->nr_frames; i++) {
+		if (raw->frames[i].kind == JSTACK_FRAME_NATIVE ||
+		    raw->frames[i].kind == JSTACK_FRAME_STUB)
+			continue;
+		raw->frames += i;
+		raw->nr_frames -= i;
+		return;
+	}
+}
+
 struct stacks;
 
 /* Without @positions, stacks that differ only in lines and bcis are one. */

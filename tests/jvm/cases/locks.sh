@@ -5,7 +5,7 @@
 case_lock_split() {
 	start_java Contend split
 	kjstack -e lock -d 5 -t -o collapsed -f profile "$pid" 2>lock.log
-	check_share "a monitor has 60%" 55 65 profile 'Contend\.sixty;.*;Contend\$Order [0-9]+$'
+	check_share "a monitor has 60%" 55 65 profile 'Contend\.sixty;Contend\$Order [0-9]+$'
 	check_share "a ReentrantLock has 30%" 25 35 profile \
 		'Contend\.thirty;.*;java/util/concurrent/locks/ReentrantLock\$FairSync [0-9]+$'
 	check_share "a write lock has 10%" 5 15 profile 'Contend\.ten;.*ReadWriteLock\$FairSync [0-9]+$'
@@ -42,9 +42,12 @@ in_jfr() {
 case_several_events() {
 	local cpu
 	start_java Contend holders
+	start_recorder -e cpu,wall,lock,lock-holder -d 1d -f all.jfr "$pid"
 	cpu=$(cpu_ticks "$pid")
-	kjstack -e cpu,wall,lock,lock-holder -d 4 -f all.jfr "$pid" 2>all.log
+	sleep 4
 	cpu=$(($(cpu_ticks "$pid") - cpu))
+	stop_recorder
+	cp "$recorder_log" all.log
 	check "each event has its account" holds "$(grep -c '% whole' all.log) == 4"
 	check "CPU samples keep their own interval ($cpu ticks of CPU)" \
 		holds "(n = $(in_jfr all.jfr jdk.ExecutionSample)) > $cpu / 3 && n < 1.3 * $cpu"
