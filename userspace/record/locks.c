@@ -26,6 +26,7 @@ struct holder {
 	uint64_t switches;
 	uint32_t class;
 	uint32_t stack;
+	int64_t walked_ns;
 };
 
 struct locks {
@@ -191,7 +192,8 @@ static const struct holder *walk_holder(struct locks *locks,
 					uint64_t switches)
 {
 	struct off_cpu_thread walked = { thread->tid, &thread->thread };
-	struct holder holder = { switches, charge->class };
+	struct holder holder = { switches, charge->class,
+				 .walked_ns = g_get_monotonic_time() * 1000 };
 	const char *state =
 		jvm_thread_state(locks->description->jvm, charge->owner);
 
@@ -213,8 +215,8 @@ static const struct holder *walk_holder(struct locks *locks,
 }
 
 /* With @is_fresh, the owner has just been read, and so since any earlier walk. */
-static bool charge_off_cpu(struct locks *locks, const struct charge *charge,
-			   bool is_fresh)
+static const struct holder *
+charge_off_cpu(struct locks *locks, const struct charge *charge, bool is_fresh)
 {
 	struct known_thread *thread = thread_table_find(
 		locks->sampled->learner.threads, charge->owner_tid);
@@ -225,7 +227,7 @@ static bool charge_off_cpu(struct locks *locks, const struct charge *charge,
 	if (!thread || !thread->tid ||
 	    thread->thread.java_thread != charge->owner ||
 	    !get_switches(locks, thread->tid, &switches))
-		return false;
+		return NULL;
 	if (!is_fresh || !holder || holder->switches != switches ||
 	    holder->class != charge->class)
 		holder = walk_holder(locks, charge, thread, switches);
@@ -234,32 +236,47 @@ static bool charge_off_cpu(struct locks *locks, const struct charge *charge,
 	return holder;
 }
 
+/* Returns the holder if it is off the CPU. Else the tick is unknown, or waits. */
+static const struct holder *charge_tick(struct locks *locks,
+					struct charge charge)
+{
+	const struct holder *holder;
+
+	if (!charge.owner || charge.owner == charge.waiter) {
+		count_unknown(locks, &charge, 1);
+		return NULL;
+	}
+	charge.owner_tid =
+		jvm_thread_tid(locks->description->jvm, charge.owner);
+	holder = charge_off_cpu(locks, &charge, true);
+	if (!holder)
+		g_array_append_val(locks->pending, charge);
+	return holder;
+}
+
 void locks_charge_holder(struct locks *locks, uint64_t waiter,
 			 const char *class, struct sample sample)
 {
 	uint64_t earlier = (uint64_t)sample.count - 1;
+	uint64_t period = locks->sampled->aggregator->options->tick_ns;
 	struct charge charge = {
-		.time_ns = sample.time_ns,
+		.time_ns = sample.time_ns + (int64_t)(earlier * period),
 		.asked_us = g_get_monotonic_time(),
 		.waiter = waiter,
 		.owner = wait_now(locks, waiter).owner,
 		.class = sampled_process_class(locks->sampled, EVENT_HOLDER,
 					       class),
 	};
+	const struct holder *holder = charge_tick(locks, charge);
 
-	if (earlier)
-		count_unknown(locks, &charge, earlier);
-	charge.time_ns +=
-		(int64_t)(earlier *
-			  locks->sampled->aggregator->options->tick_ns);
-	if (!charge.owner || charge.owner == waiter) {
-		count_unknown(locks, &charge, 1);
+	if (!earlier)
 		return;
-	}
-	charge.owner_tid =
-		jvm_thread_tid(locks->description->jvm, charge.owner);
-	if (!charge_off_cpu(locks, &charge, true))
-		g_array_append_val(locks->pending, charge);
+	/* A thread must run to take a lock, so one that has not run had it all along. */
+	charge.time_ns = sample.time_ns;
+	if (holder && holder->walked_ns <= sample.time_ns)
+		count(locks, holder->stack, sample.time_ns, earlier);
+	else
+		count_unknown(locks, &charge, earlier);
 }
 
 void locks_take_sample(struct locks *locks, struct known_thread *thread,
