@@ -6,4 +6,6 @@ obj-m := jstack.o
 jstack-y := $(patsubst $(src)/%.c,%.o,$(sort $(jstack-sources)))
 
 ccflags-y := -I$(src) -std=gnu11 -Wno-declaration-after-statement
+ccflags-y += $(shell grep -qs uprobe_unregister_sync $(srctree)/include/linux/uprobes.h && \
+	echo -DJS_HAVE_UPROBE_HANDLES)
 ccflags-y += $(if $(WERROR),-Werror)

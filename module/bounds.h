@@ -14,6 +14,9 @@
 #define JS_MAX_THREADS SZ_128K
 #define JS_MAX_RING_BYTES SZ_64M
 
+/* Of all sessions together: the kill switch has to lift them one by one. */
+#define JS_MAX_PROBES 256
+
 /* In nanoseconds or in events. */
 #define JS_MIN_PERIOD 100000
 #define JS_MAX_PERIOD (1ULL << 48)

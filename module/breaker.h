@@ -14,6 +14,8 @@
 #include "params.h"
 
 #define JS_BREAKER_CREDIT_NS (500 * NSEC_PER_MSEC)
+/* A guess at what a probe's trap costs, since it is mostly outside our code. */
+#define JS_TRAP_NS (2 * NSEC_PER_USEC)
 
 struct js_breaker {
 	u64 paid_off_at;
@@ -39,6 +41,15 @@ static inline void js_breaker_charge(struct js_breaker *breaker, u64 start,
 	/* A hypervisor that stops us in mid-sample must not cost us seconds. */
 	debt = min_t(u64, debt, JS_BREAKER_CREDIT_NS);
 	breaker->paid_off_at = max(breaker->paid_off_at, start) + debt;
+}
+
+/* Samples stop at the credit, so only traps can take the debt to twice that. */
+static inline bool js_breaker_charge_trap(struct js_breaker *breaker, u64 now)
+{
+	if (js_breaker_is_open(breaker, now + JS_BREAKER_CREDIT_NS))
+		return false;
+	js_breaker_charge(breaker, now, JS_TRAP_NS);
+	return true;
 }
 
 #endif

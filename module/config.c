@@ -9,7 +9,7 @@
 #define KNOWN_FLAGS                                                \
 	(JSTACK_START_KERNEL_FRAMES | JSTACK_START_ALL_PROCESSES | \
 	 JSTACK_START_DESCENDANTS | JSTACK_START_LAZY_WAKEUP |     \
-	 JSTACK_START_ABSENT_PAGES)
+	 JSTACK_START_ABSENT_PAGES | JSTACK_START_PROBES)
 
 #define DEFAULT_RING_BYTES SZ_512K
 
@@ -37,6 +37,9 @@ u32 js_max_record(const struct jstack_config *config)
 	if (config->flags & JSTACK_START_ABSENT_PAGES)
 		size += sizeof(struct jstack_absent_pages) +
 			JSTACK_MAX_ABSENT_PAGES * sizeof(u64);
+	if (config->flags & JSTACK_START_PROBES)
+		size += sizeof(struct jstack_frame) +
+			sizeof(struct jstack_weight);
 	return size + frames * sizeof(struct jstack_frame);
 }
 
@@ -78,13 +81,17 @@ static int resolve_cpus(const struct jstack_config *config,
 
 int js_config_resolve(struct jstack_config *config, struct cpumask *cpus)
 {
+	bool has_event = config->period ||
+			 !(config->flags & JSTACK_START_PROBES);
+
 	if (config->abi_version != JSTACK_ABI_VERSION)
 		return -EPROTONOSUPPORT;
 	if (config->flags & ~KNOWN_FLAGS)
 		return -EINVAL;
-	if (!is_supported(config))
+	if (has_event && !is_supported(config))
 		return -EOPNOTSUPP;
-	if (config->period < JS_MIN_PERIOD || config->period > JS_MAX_PERIOD ||
+	if ((has_event && config->period < JS_MIN_PERIOD) ||
+	    config->period > JS_MAX_PERIOD ||
 	    config->max_depth > JSTACK_MAX_DEPTH)
 		return -ERANGE;
 

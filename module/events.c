@@ -14,6 +14,7 @@
 #include "events.h"
 #include "handler.h"
 #include "params.h"
+#include "probe.h"
 
 /* Covers the list, and each listed session's samplers[] and their events. */
 static DEFINE_MUTEX(events_lock);
@@ -82,7 +83,8 @@ static int equip_cpu(struct js_sampling *sampling, unsigned int cpu)
 		/* Pairs with js_sampler_of(). */
 		smp_store_release(&sampling->samplers[cpu], sampler);
 	}
-	if (sampler->event || !READ_ONCE(js_enabled) || !cpu_online(cpu))
+	if (sampler->event || !sampling->config.period ||
+	    !READ_ONCE(js_enabled) || !cpu_online(cpu))
 		return 0;
 
 	/* ENODEV: the CPU is on its way down, or up, and then we shall hear. */
@@ -200,14 +202,16 @@ static void refresh_events(void)
 	mutex_unlock(&events_lock);
 }
 
-/* When the write returns, no timer or counter of ours is left running. */
+/* When the write returns, no timer, counter or breakpoint of ours is left. */
 static int set_enabled(const char *text, const struct kernel_param *param)
 {
 	int err = param_set_bool(text, param);
 
-	if (!err)
-		refresh_events();
-	return err;
+	if (err)
+		return err;
+	refresh_events();
+	js_probes_refresh();
+	return 0;
 }
 
 static const struct kernel_param_ops enabled_ops = {

@@ -2,9 +2,9 @@
 /*
  * The interrupt: decides whether a tick becomes a sample, and accounts for it.
  *
- * All that it calls runs in a hard interrupt or an NMI, on PREEMPT_RT too. It
- * waits for no lock, allocates nothing, prints nothing, and leaves it to
- * irq_work to wake a reader.
+ * All that it calls runs in a hard interrupt or an NMI, on PREEMPT_RT too, or for
+ * a probe with interrupts off. It waits for no lock, allocates nothing, prints
+ * nothing, and leaves it to irq_work to wake a reader.
  */
 #include <linux/ktime.h>
 #include <linux/log2.h>
@@ -24,7 +24,7 @@ static __always_inline void count(u64 *counter, u64 amount)
 }
 
 struct cpu_state {
-	bool busy; /* one session's NMI can land in another's handler */
+	bool busy; /* an NMI can land in another handler */
 	struct js_breaker breaker;
 };
 
@@ -42,6 +42,12 @@ static bool descends_from(const struct pid *ancestor)
 	return false;
 }
 
+static struct jstack_stats *stats_of(struct js_sampler *sampler,
+				     const struct js_tick *tick)
+{
+	return &sampler->stats[tick->weight ? JS_FROM_PROBE : JS_FROM_EVENT];
+}
+
 static void deliver(struct js_sampler *sampler, const struct js_tick *tick,
 		    u64 now)
 {
@@ -50,14 +56,14 @@ static void deliver(struct js_sampler *sampler, const struct js_tick *tick,
 	bool urgent;
 
 	if (!sample) {
-		count(&sampler->stats.dropped, 1);
+		count(&stats_of(sampler, tick)->dropped, 1);
 		return;
 	}
 
 	urgent = js_sample_fill(sample, sampler, tick, now) ||
 		 !(sampling->config.flags & JSTACK_START_LAZY_WAKEUP);
-	count(&sampler->stats.samples, 1);
-	count(&sampler->stats.ends[sample->end % JSTACK_END_MAX], 1);
+	count(&stats_of(sampler, tick)->samples, 1);
+	count(&stats_of(sampler, tick)->ends[sample->end % JSTACK_END_MAX], 1);
 
 	if (js_ring_commit(&sampler->ring, sample->record.size, urgent) &&
 	    wq_has_sleeper(&sampling->readers))
@@ -68,7 +74,7 @@ static void deliver_within_budget(struct js_sampler *sampler,
 				  const struct js_tick *tick,
 				  struct js_breaker *breaker)
 {
-	struct jstack_stats *stats = &sampler->stats;
+	struct jstack_stats *stats = stats_of(sampler, tick);
 	u64 start = ktime_get_mono_fast_ns();
 	u64 cost;
 
@@ -103,7 +109,7 @@ static noinline void take_sample(struct js_sampler *sampler,
 		return;
 
 	if (READ_ONCE(cpu->busy)) {
-		count(&sampler->stats.skipped, 1);
+		count(&stats_of(sampler, tick)->skipped, 1);
 		return;
 	}
 	/* An NMI that lands before this store is over before we go on. */
@@ -140,4 +146,21 @@ void js_handle_overflow(struct perf_event *event, struct perf_sample_data *data,
 	tick.target = js_current_target(&sampling->targets);
 	if (tick.target || wants_non_target(sampling, &tick))
 		take_sample(sampler, &tick);
+}
+
+bool js_handle_probe(struct js_sampling *sampling, struct js_tick *tick)
+{
+	struct js_sampler *sampler;
+	unsigned long flags;
+	bool affordable;
+
+	/* As in an interrupt. A timer that comes due waits, and loses nothing. */
+	local_irq_save(flags);
+	affordable = js_breaker_charge_trap(&this_cpu_ptr(&cpu_state)->breaker,
+					    ktime_get_mono_fast_ns());
+	sampler = js_sampler_of(sampling, smp_processor_id());
+	if (sampler && tick->weight)
+		take_sample(sampler, tick);
+	local_irq_restore(flags);
+	return affordable;
 }

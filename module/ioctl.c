@@ -22,6 +22,7 @@ union argument {
 	struct jstack_registers registers;
 	struct jstack_kernel_symbol symbol;
 	struct jstack_resting resting;
+	struct jstack_probe probe;
 };
 
 static int get_info(struct js_session *session, union argument *arg)
@@ -91,6 +92,7 @@ static int remove_target(struct js_session *session, union argument *arg)
 
 	if (!target)
 		return -ENOENT;
+	js_probes_remove(&session->probes, target);
 	js_target_remove(&session->sampling.targets, target);
 	return 0;
 }
@@ -149,6 +151,15 @@ static int count_resting(struct js_session *session, union argument *arg)
 	return target ? js_count_resting(target, &arg->resting) : -ENOENT;
 }
 
+static int add_probe(struct js_session *session, union argument *arg)
+{
+	struct js_target *target =
+		js_target_named(&session->sampling.targets, arg->probe.cookie);
+
+	return target ? js_probe_add(&session->probes, target, &arg->probe) :
+			-ENOENT;
+}
+
 struct command {
 	unsigned int cmd; /* with our own direction and size */
 	int (*run)(struct js_session *session, union argument *arg);
@@ -169,6 +180,7 @@ static const struct command commands[] = {
 	{ JSTACK_GET_REGISTERS, get_registers },
 	{ JSTACK_NAME_KERNEL_PC, name_kernel_pc },
 	{ JSTACK_COUNT_RESTING, count_resting },
+	{ JSTACK_ADD_PROBE, add_probe },
 };
 
 static int copy_out(void __user *to, size_t user_size, const void *from,

@@ -5,6 +5,7 @@
 #include <asm/syscall.h>
 
 #include "sample.h"
+#include "uprobe.h"
 
 static void fill_header(struct jstack_sample *sample,
 			const struct js_sampler *sampler, u64 now)
@@ -68,7 +69,8 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 {
 	struct walk_result result;
 
-	request->regs.pc = instruction_pointer(tick->user);
+	request->regs.pc =
+		js_uprobe_original_pc(instruction_pointer(tick->user));
 	request->regs.known = js_dwarf_regs(request->regs.regs, tick->user);
 	request->max_frames = sampler->sampling->config.max_depth;
 	request->cursors = NULL;
@@ -77,13 +79,16 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 
 	js_user_memory_begin(&sampler->memory, tick->regs, now);
 	result = walk_stack(sampler->walk);
-	js_user_memory_end(&sampler->memory);
 
 	if (unlikely(result.end > JSTACK_END_STARTING) &&
 	    sampler->memory.lacked_page) {
 		result.end = JSTACK_END_MEMORY;
 		result.novel |= sampler->memory.nr_absent;
 	}
+	if (tick->weight)
+		request->frames[-1].id =
+			walk_class_id(sampler->walk, tick->klass);
+	js_user_memory_end(&sampler->memory);
 
 	/* A Java process has a thread that the reader has not told us of. */
 	if (request->map && request->map->hotspot && !request->thread)
@@ -104,6 +109,16 @@ static void append_absent_pages(struct jstack_sample *sample,
 	sample->record.size += absent->section.size;
 }
 
+static void append_weight(struct jstack_sample *sample, u64 bytes)
+{
+	struct jstack_weight *weight = (void *)sample + sample->record.size;
+
+	*weight = (struct jstack_weight){
+		{ sizeof(*weight), JSTACK_SECTION_WEIGHT }, bytes
+	};
+	sample->record.size += sizeof(*weight);
+}
+
 bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 		    const struct js_tick *tick, u64 now)
 {
@@ -115,7 +130,12 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	fill_header(sample, sampler, now);
 	sampler->memory.nr_absent = 0;
 
-	if ((flags & JSTACK_START_KERNEL_FRAMES) && !user_mode(tick->regs))
+	if (tick->weight)
+		frames[sample->nr_frames++] =
+			(struct jstack_frame){ .addr = tick->klass,
+					       .bci = JSTACK_NO_BCI,
+					       .kind = JSTACK_FRAME_CLASS };
+	else if ((flags & JSTACK_START_KERNEL_FRAMES) && !user_mode(tick->regs))
 		sample->nr_frames = js_kernel_stack_walk(&sampler->kernel_stack,
 							 tick->regs, frames);
 
@@ -133,6 +153,8 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	sample->end = result.end;
 	sample->record.size =
 		sizeof(*sample) + sample->nr_frames * sizeof(*frames);
+	if (tick->weight)
+		append_weight(sample, tick->weight);
 	if (unlikely(sampler->memory.nr_absent) &&
 	    (flags & JSTACK_START_ABSENT_PAGES))
 		append_absent_pages(sample, &sampler->memory);

@@ -6,12 +6,14 @@
 #include "sampler.h"
 #include "target.h"
 
-/* One interrupt, and the task that it has landed in. */
+/* One interrupt or hit of a probe, and the task that it has landed in. */
 struct js_tick {
 	struct pt_regs *regs;	  /* where the interrupt landed */
 	struct pt_regs *user;	  /* or NULL, if they cannot be had */
 	struct js_target *target; /* or NULL */
 	bool starting; /* no target yet, but the reader will make it one */
+	u64 weight;    /* not 0 for a probe: the bytes that it stands for */
+	u64 klass;
 };
 
 /*

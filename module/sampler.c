@@ -63,11 +63,9 @@ void js_sampler_destroy(struct js_sampler *sampler)
 	js_free(sampler);
 }
 
-void js_sampler_add_stats(const struct js_sampler *sampler,
-			  struct jstack_stats *total)
+static void add_stats(struct jstack_stats *total,
+		      const struct jstack_stats *stats)
 {
-	const struct jstack_stats *stats = &sampler->stats;
-
 	total->samples += READ_ONCE(stats->samples);
 	total->dropped += READ_ONCE(stats->dropped);
 	total->skipped += READ_ONCE(stats->skipped);
@@ -76,4 +74,11 @@ void js_sampler_add_stats(const struct js_sampler *sampler,
 		total->ends[i] += READ_ONCE(stats->ends[i]);
 	for (u32 i = 0; i < ARRAY_SIZE(stats->times); i++)
 		total->times[i] += READ_ONCE(stats->times[i]);
+}
+
+void js_sampler_add_stats(const struct js_sampler *sampler,
+			  struct jstack_stats *total)
+{
+	add_stats(total, &sampler->stats[JS_FROM_EVENT]);
+	add_stats(total, &sampler->stats[JS_FROM_PROBE]);
 }

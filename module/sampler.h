@@ -31,7 +31,14 @@ struct js_sampling {
 	struct js_sampler **samplers; /* by CPU; each may be NULL */
 };
 
-/* A sampler has one event, so its handler never interrupts itself. */
+/* Counted apart: an event's NMI may land in a probe's handler. */
+enum js_source {
+	JS_FROM_EVENT,
+	JS_FROM_PROBE,
+	JS_NR_SOURCES,
+};
+
+/* One handler at a time may use its walk and its ring: see take_sample(). */
 struct js_sampler {
 	struct js_sampling *sampling;
 	struct walk *walk;
@@ -39,13 +46,13 @@ struct js_sampler {
 	struct js_ring ring;
 	struct irq_work wakeup;
 	struct js_user_memory memory;
-	struct jstack_stats stats; /* only the handler writes them */
+	struct jstack_stats stats[JS_NR_SOURCES]; /* only handlers write them */
 	struct js_kernel_stack kernel_stack;
 
 	struct perf_event *event; /* see events.c */
 	bool refused;		  /* perf would not give this CPU its event */
-	u64 reported_dropped;	  /* see stream.c */
-	u64 reported_skipped;
+	u64 reported_dropped[JS_NR_SOURCES]; /* see stream.c */
+	u64 reported_skipped[JS_NR_SOURCES];
 };
 
 struct js_sampler *js_sampler_create(struct js_sampling *sampling, u32 cpu);

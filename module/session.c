@@ -60,6 +60,7 @@ struct js_session *js_session_create(void)
 	INIT_LIST_HEAD(&session->sampling.running);
 	session->sampling.samplers = session->samplers;
 	js_stream_init(&session->stream, &session->sampling);
+	js_probes_init(&session->probes, &session->sampling);
 	js_tables_init(&session->tables);
 	js_targets_init(&session->sampling.targets);
 	return session;
@@ -103,8 +104,11 @@ int js_session_start(struct js_session *session,
 		return -EPERM;
 
 	session->sampling.starter = get_pid(task_tgid(current));
-	err = js_events_start(&session->sampling);
+	err = js_probes_start(&session->probes);
+	if (!err)
+		err = js_events_start(&session->sampling);
 	if (err) {
+		js_probes_stop(&session->probes);
 		free_samplers(session);
 		return err;
 	}
@@ -148,6 +152,7 @@ int js_session_stop(struct js_session *session)
 		return -EINVAL;
 	if (session->stream.state == JS_RUNNING) {
 		js_events_stop(&session->sampling);
+		js_probes_stop(&session->probes);
 		js_stream_set_state(&session->stream, JS_STOPPED);
 	}
 	return 0;
@@ -159,6 +164,7 @@ void js_session_add_stats(struct js_session *session,
 	unsigned int cpu;
 
 	stats->memory += atomic_long_read(&session->sampling.quota.used);
+	js_probes_add_stats(&session->probes, stats);
 	js_events_add_stats(&session->sampling, stats);
 	for_each_possible_cpu(cpu) {
 		struct js_sampler *sampler =

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An open /dev/jstack. It owns its events, targets, tables and rings. */
+/* An open /dev/jstack. It owns its events, probes, targets, tables and rings. */
 #ifndef JSTACK_SESSION_H
 #define JSTACK_SESSION_H
 
 #include <linux/mutex.h>
 
+#include "probe.h"
 #include "stream.h"
 
 struct js_session {
@@ -12,6 +13,7 @@ struct js_session {
 	bool opener_has_syslog;
 	struct js_tables tables;
 	struct js_sampling sampling;
+	struct js_probes probes;
 	struct js_stream stream;
 	struct js_sampler *samplers[]; /* for sampling.samplers */
 };

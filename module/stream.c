@@ -44,24 +44,26 @@ void js_stream_set_state(struct js_stream *stream, enum js_state state)
 }
 
 /* Losses are told from the counters, since a full ring has no room for them. */
-static void take_losses(struct js_stream *stream, struct js_sampler *sampler)
+static void take_losses(struct js_stream *stream, struct js_sampler *sampler,
+			enum js_source source)
 {
-	u64 dropped = READ_ONCE(sampler->stats.dropped);
-	u64 skipped = READ_ONCE(sampler->stats.skipped);
+	u64 dropped = READ_ONCE(sampler->stats[source].dropped);
+	u64 skipped = READ_ONCE(sampler->stats[source].skipped);
 
-	if (dropped == sampler->reported_dropped &&
-	    skipped == sampler->reported_skipped)
+	if (dropped == sampler->reported_dropped[source] &&
+	    skipped == sampler->reported_skipped[source])
 		return;
 
 	stream->made.lost = (struct jstack_lost){
 		.record.size = sizeof(struct jstack_lost),
 		.record.type = JSTACK_RECORD_LOST,
-		.dropped = dropped - sampler->reported_dropped,
-		.skipped = skipped - sampler->reported_skipped,
+		.dropped = dropped - sampler->reported_dropped[source],
+		.skipped = skipped - sampler->reported_skipped[source],
 		.cpu = sampler->cpu,
+		.flags = source == JS_FROM_PROBE ? JSTACK_LOST_PROBES : 0,
 	};
-	sampler->reported_dropped = dropped;
-	sampler->reported_skipped = skipped;
+	sampler->reported_dropped[source] = dropped;
+	sampler->reported_skipped[source] = skipped;
 	set_batch(stream, &stream->made, sizeof(struct jstack_lost), NULL);
 }
 
@@ -75,21 +77,22 @@ static void take_samples(struct js_stream *stream, struct js_sampler *sampler,
 		set_batch(stream, records, size, &sampler->ring);
 }
 
-/* Each CPU has two turns a round: one for its samples, one for its losses. */
+/* In a round, each CPU has a turn for its samples, then for each source's losses. */
 static bool find_batch(struct js_stream *stream, size_t wanted)
 {
-	unsigned int turns = 2 * nr_cpu_ids;
+	const unsigned int each = 1 + JS_NR_SOURCES;
+	unsigned int turns = each * nr_cpu_ids;
 
 	for (unsigned int i = 0; !stream->size && i < turns; i++) {
 		unsigned int turn = stream->turn;
 		struct js_sampler *sampler;
 
 		stream->turn = turn + 1 < turns ? turn + 1 : 0;
-		sampler = js_sampler_of(stream->sampling, turn / 2);
+		sampler = js_sampler_of(stream->sampling, turn / each);
 		if (!sampler)
 			continue;
-		if (turn % 2)
-			take_losses(stream, sampler);
+		if (turn % each)
+			take_losses(stream, sampler, turn % each - 1);
 		else
 			take_samples(stream, sampler, wanted);
 	}

@@ -15,18 +15,19 @@
  *  - The layout is the same for 32-bit and 64-bit callers.
  *
  * Errors, besides EFAULT and ENOMEM:
- *  EPERM            a capability is missing, or the kernel is locked down
+ *  EPERM            a capability or mem_fd is missing, or the kernel is locked down
  *  EUSERS           open(): too many sessions
  *  EPROTONOSUPPORT  the module does not speak this abi_version
  *  E2BIG            a field that the module does not know is not zero
  *  EINVAL           a malformed argument; STOP before START
  *  ERANGE           a period, depth, size or count is outside its limits
- *  ENOSPC           too many targets or tables
+ *  ENOSPC           too many targets, tables or probes
  *  EDQUOT           the session would hold more than max_memory
- *  EOPNOTSUPP       this event cannot be sampled here; a 32-bit thread
+ *  EOPNOTSUPP       this event or probe cannot be had here; a 32-bit thread
  *  ENODEV           none of these CPUs is online
  *  EBUSY            START twice; the thread is running
- *  EEXIST           this cookie or this process is a target already
+ *  EEXIST           this cookie or this process is a target already; a probe twice
+ *  EREMOTE          a probe in a file that is on no known local filesystem
  *  ENOENT           no such cookie, table or kernel symbol
  *  ESRCH            no such process, or no such thread in the target
  */
@@ -86,6 +87,7 @@ enum jstack_frame_kind {
 	JSTACK_FRAME_COMPILED = 4,	/* addr: pc; id: _compile_id */
 	JSTACK_FRAME_INTERPRETED = 5,	/* addr: Method; id: see below; bci */
 	JSTACK_FRAME_GAP = 6,		/* id: enum jstack_gap */
+	JSTACK_FRAME_CLASS = 7,		/* addr: Klass; id: see below */
 };
 
 /* Frames are missing here, but the ones on both sides are true. */
@@ -99,7 +101,7 @@ enum jstack_gap {
  * A Method's address is reused once its class is unloaded, so an interpreted
  * frame also carries the random hash of its class's name Symbol and its
  * _method_idnum. A reader that finds others must not name the frame. The hash
- * is 0 if its page was not resident.
+ * is 0 if its page was not resident. A class frame has the hash alone.
  */
 #define JSTACK_METHOD_ID(symbol_hash, idnum) \
 	((__u32)(__u16)(symbol_hash) << 16 | (__u16)(idnum))
@@ -161,6 +163,7 @@ struct jstack_sample {
 
 enum jstack_section_type {
 	JSTACK_SECTION_ABSENT_PAGES = 1,
+	JSTACK_SECTION_WEIGHT = 2,
 };
 
 struct jstack_section {
@@ -179,13 +182,22 @@ struct jstack_absent_pages {
 	__u64 pages[];			/* their addresses */
 };
 
+/* A probe's sample has this section, and a class as its first frame. */
+struct jstack_weight {
+	struct jstack_section section;
+	__u64 bytes;			/* allocated; an unbiased estimate */
+};
+
+/* These are samples of probes, not of the session's event. */
+#define JSTACK_LOST_PROBES		(1 << 0)
+
 /* Samples that one CPU did not deliver since its last such record. */
 struct jstack_lost {
 	struct jstack_record record;
 	__u64 dropped;			/* the ring was full */
 	__u64 skipped;			/* by the breaker, or as nested */
 	__u32 cpu;
-	__u32 reserved;
+	__u32 flags;
 };
 
 /* ---- Sessions ---- */
@@ -231,6 +243,8 @@ struct jstack_info {
 #define JSTACK_START_LAZY_WAKEUP	(1 << 3)
 /* Samples may have a JSTACK_SECTION_ABSENT_PAGES. */
 #define JSTACK_START_ABSENT_PAGES	(1 << 4)
+/* Allows JSTACK_ADD_PROBE. The period may then be 0, for no perf event. */
+#define JSTACK_START_PROBES		(1 << 5)
 
 struct jstack_config {
 	__u32 abi_version;
@@ -256,7 +270,8 @@ struct jstack_stats {
 	__u64 times[JSTACK_TIME_BUCKETS]; /* [i]: took 2^i to 2^(i+1)-1 ns */
 	__u64 disabled_ns;		/* running, but with "enabled" off */
 	__u32 unsampled_cpus;		/* online, but without this event */
-	__u32 reserved;
+	__u32 failed_probes;		/* could not be set again, and are off */
+	__u64 backoff_ns;		/* see JSTACK_PROBE_BACKOFF_MS */
 };
 
 /* ---- Unwind rules ---- */
@@ -501,6 +516,28 @@ struct jstack_threads {
 	__u32 reserved;
 };
 
+/* ---- Probes ---- */
+
+#define JSTACK_NO_REGISTER		JSTACK_NR_REGS
+/* If traps outrun the duty cycle, a session's probes are lifted for so long. */
+#define JSTACK_PROBE_BACKOFF_MS		1000
+
+/*
+ * A breakpoint, in one target alone, where it reports an object that did not
+ * fit in its thread's allocation buffer. It lasts until the target is removed
+ * or the session stops. The code at @addr must be a file's, mapped privately.
+ */
+struct jstack_probe {
+	__u64 cookie;
+	__u64 addr;			/* of an instruction, in the target */
+	__u64 period;			/* at most a sample in so many bytes */
+	__s32 mem_fd;			/* its /proc/PID/mem: the right to trace */
+	__u8 class_register;
+	__u8 size_register;		/* the object's bytes */
+	__u8 buffer_register;		/* a new buffer's, or JSTACK_NO_REGISTER */
+	__u8 reserved;
+};
+
 /* ---- Questions ---- */
 
 /* The user registers of a target's thread that is off the CPU, else EBUSY. */
@@ -554,5 +591,7 @@ struct jstack_kernel_symbol {
 #define JSTACK_NAME_KERNEL_PC	_IOWR(JSTACK_IOCTL_TYPE, 11, struct jstack_kernel_symbol)
 /* Returns how many of the threads come before the first that has run or gone. */
 #define JSTACK_COUNT_RESTING	_IOW(JSTACK_IOCTL_TYPE, 12, struct jstack_resting)
+/* Between START and STOP. */
+#define JSTACK_ADD_PROBE	_IOW(JSTACK_IOCTL_TYPE, 13, struct jstack_probe)
 
 #endif /* _UAPI_JSTACK_H */

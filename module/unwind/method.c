@@ -59,6 +59,16 @@ bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
 	return true;
 }
 
+u32 walk_class_id(struct walk *w, u64 klass)
+{
+	u64 symbol, hash;
+
+	if (!w->vm || !walk_read_field(w, klass, w->vm->klass_name, &symbol) ||
+	    !walk_read_field(w, symbol, w->vm->symbol_hash, &hash))
+		return 0;
+	return JSTACK_METHOD_ID(hash, 0);
+}
+
 /* A native method's locals are its parameters, whatever max_locals says. */
 bool walk_read_geometry(struct walk *w, const struct walk_method *method,
 			struct walk_geometry *geometry)

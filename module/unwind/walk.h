@@ -85,6 +85,8 @@ void walk_init(struct walk *w, enum jstack_arch arch);
 /* The request lives in the walk, off the stack. Fill it, then walk_stack(). */
 struct walk_request *walk_request(struct walk *w);
 struct walk_result walk_stack(struct walk *w);
+/* After a walk: the id of a JSTACK_FRAME_CLASS. */
+u32 walk_class_id(struct walk *w, u64 klass);
 
 #ifndef __KERNEL__
 /*

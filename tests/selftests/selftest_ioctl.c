@@ -45,7 +45,7 @@ TEST_F(session, unknown_commands)
 {
 	char zeros[64] = {};
 
-	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 13), zeros));
+	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 14), zeros));
 	EXPECT_EQ(-ENOTTY, call(self->fd, _IO(JSTACK_IOCTL_TYPE, 255), zeros));
 	EXPECT_EQ(-ENOTTY, call(self->fd, TCGETS, zeros));
 	EXPECT_EQ(-1, lseek(self->fd, 0, SEEK_SET));

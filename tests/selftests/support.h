@@ -316,6 +316,20 @@ static inline __u64 absent_page(const struct jstack_sample *sample)
 	return absent->pages[0];
 }
 
+/* 0 unless it is a probe's. */
+static inline __u64 weight_of(const struct jstack_sample *sample)
+{
+	const struct jstack_weight *weight =
+		(const void *)(frames_of(sample) + sample->nr_frames);
+
+	if (!sample->nr_frames || frames_of(sample)->kind != JSTACK_FRAME_CLASS)
+		return 0;
+	MUST(ADDRESS(weight + 1) == ADDRESS(sample) + sample->record.size);
+	MUST(weight->section.type == JSTACK_SECTION_WEIGHT);
+	MUST(weight->section.size == sizeof(*weight) && weight->bytes);
+	return weight->bytes;
+}
+
 /* What holds for every sample, whatever its target does. */
 static inline void check_sample(const struct jstack_sample *sample)
 {
@@ -323,12 +337,12 @@ static inline void check_sample(const struct jstack_sample *sample)
 
 	MUST(sample->record.size ==
 		     sizeof(*sample) + sample->nr_frames * sizeof(*frames) ||
-	     absent_page(sample));
+	     weight_of(sample) || absent_page(sample));
 	MUST(sample->frames_offset == sizeof(*sample));
 	MUST(sample->nr_frames <= JSTACK_MAX_DEPTH + JSTACK_MAX_KERNEL_DEPTH);
 	MUST(sample->end <= JSTACK_END_BUDGET);
 	MUST(!sample->reserved && !sample->comm[sizeof(sample->comm) - 1]);
-	for (__u32 i = 0; i < sample->nr_frames; i++)
+	for (__u32 i = !!weight_of(sample); i < sample->nr_frames; i++)
 		MUST(frames[i].kind >= JSTACK_FRAME_KERNEL &&
 		     frames[i].kind <= JSTACK_FRAME_GAP);
 }

@@ -152,6 +152,30 @@ static void each_profile_of_a_loop_has_its_own_losses(void **state)
 	assert_line(third, "2 samples, 100.00% whole, 0 dropped");
 }
 
+static void allocations_tell_of_backoffs_and_failed_probes(void **state)
+{
+	struct record_options options = { .order = { EVENT_ALLOC },
+					  .nr_events = 1 };
+	struct output_options file = { .file = "alloc.jfr" };
+	struct jstack_stats stats = { .backoff_ns = 2000000000 };
+	g_autoptr(output_t) output = output_open(&file, NULL);
+	g_autoptr(profile_t) second = NULL, stored = NULL;
+	struct aggregator aggregator;
+
+	options.events[EVENT_ALLOC] = event_named("alloc", NULL);
+	aggregator_open(&aggregator, &options, output_format(output));
+	profile_free(aggregator_rotate(&aggregator, &stats));
+	stats.backoff_ns += 500000000;
+	stats.failed_probes = 1;
+	second = aggregator_rotate(&aggregator, &stats);
+	profile_free(aggregator.profile);
+
+	assert_true(output_write(output, second, NULL));
+	stored = input_read(file.file, NULL);
+	assert_warns(stored, "switched off for 500 ms");
+	assert_warns(stored, "a probe could not be set again");
+}
+
 static void assert_verdict(uint32_t end, uint64_t percent, const char *start)
 {
 	g_autoptr(GString) report = g_string_new(NULL);
@@ -182,6 +206,8 @@ int main(void)
 		cmocka_unit_test(each_end_and_gap_has_a_remedy),
 		scratch_dir_test(a_file_says_what_its_recording_did),
 		cmocka_unit_test(each_profile_of_a_loop_has_its_own_losses),
+		scratch_dir_test(
+			allocations_tell_of_backoffs_and_failed_probes),
 		cmocka_unit_test(the_doctor_fails_a_profile_whose_walks_break),
 	};
 

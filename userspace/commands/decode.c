@@ -27,6 +27,7 @@ static const char *const kind_names[] = {
 	[JSTACK_FRAME_COMPILED] = "compiled",
 	[JSTACK_FRAME_INTERPRETED] = "interpreted",
 	[JSTACK_FRAME_GAP] = "gap",
+	[JSTACK_FRAME_CLASS] = "class",
 };
 
 static const char *name_of(const char *const *names, size_t count, __u32 index)

@@ -101,7 +101,15 @@ static bool explain_start_failure(const struct session *session,
 				  GError **error)
 {
 	bool timer = config->event_type == PERF_TYPE_SOFTWARE;
+	bool probes = config->flags & JSTACK_START_PROBES;
 
+	if (cause == EINVAL && probes)
+		return fail(error,
+			    "the loaded jstack module is too old for -e alloc; "
+			    "run 'rmmod jstack && modprobe jstack'");
+	if (cause == EOPNOTSUPP && probes && timer)
+		return fail(error,
+			    "-e alloc needs a kernel with CONFIG_UPROBES");
 	if (cause == EOPNOTSUPP && !timer)
 		return fail(
 			error,
@@ -221,6 +229,35 @@ void session_set_threads(struct session *session, uint64_t cookie,
 	};
 
 	ioctl(session->fd, JSTACK_SET_THREADS, &request);
+}
+
+static const char *explain_probe_failure(int cause)
+{
+	if (cause == EREMOTE)
+		return "its libjvm is on a network, FUSE or unknown filesystem, where a "
+		       "probe could stall the host; run it from a copy of the JDK on a local disk";
+	if (cause == ENOSPC)
+		return "the module has as many probes as it allows; record fewer JVMs, "
+		       "as with --cgroup";
+	return g_strerror(cause);
+}
+
+bool session_add_probe(struct session *session, struct process *process,
+		       struct jstack_probe *probe, GError **error)
+{
+	int cause;
+
+	probe->mem_fd =
+		openat(process_dirfd(process), "mem", O_RDONLY | O_CLOEXEC);
+	if (probe->mem_fd < 0)
+		return fail(error,
+			    "-e alloc needs the right to trace process %d: %s",
+			    process_pid(process), g_strerror(errno));
+	cause = ioctl(session->fd, JSTACK_ADD_PROBE, probe) ? errno : 0;
+	close(probe->mem_fd);
+	return !cause ||
+	       fail(error, "-e alloc cannot set a probe in process %d: %s",
+		    process_pid(process), explain_probe_failure(cause));
 }
 
 bool session_registers(struct session *session, uint64_t cookie, pid_t tid,

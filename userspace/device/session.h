@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "proc/process.h"
 #include "uapi/jstack.h"
 #include "util/error.h"
 
@@ -44,6 +45,9 @@ bool session_set_map(struct session *session, const struct jstack_map *map);
 /* @threads are struct jstack_thread, sorted. */
 void session_set_threads(struct session *session, uint64_t cookie,
 			 const GArray *threads);
+/* Fills in the mem_fd of @probe, whose target is @process. */
+bool session_add_probe(struct session *session, struct process *process,
+		       struct jstack_probe *probe, GError **error);
 /* Fails with EBUSY for a thread that is on a CPU. */
 bool session_registers(struct session *session, uint64_t cookie, pid_t tid,
 		       struct jstack_registers *registers);

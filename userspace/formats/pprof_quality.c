@@ -12,6 +12,7 @@
 #define WARNING "Warning: "
 #define DROPPED_OR_SKIPPED "Dropped samples include skipped ones"
 #define DAMAGED "Read from a damaged file"
+#define LACKS_PROBES "An allocation probe had failed"
 /* A figure's comment is "NAME: NUMBER". */
 #define UNSAMPLED_CPUS "CPUs not sampled"
 #define VIRTUAL_PARTS "Virtual threads estimated from one in"
@@ -80,6 +81,8 @@ GPtrArray *pprof_quality_comments(const struct quality *all,
 		g_ptr_array_add(comments, g_strdup(DROPPED_OR_SKIPPED));
 	if (absent->damaged)
 		g_ptr_array_add(comments, g_strdup(DAMAGED));
+	if (absent->lacks_probes)
+		g_ptr_array_add(comments, g_strdup(LACKS_PROBES));
 	return comments;
 }
 
@@ -139,6 +142,8 @@ struct quality pprof_quality_read(const GPtrArray *comments)
 			absent.dropped_or_skipped = true;
 		else if (!strcmp(comment, DAMAGED))
 			absent.damaged = true;
+		else if (!strcmp(comment, LACKS_PROBES))
+			absent.lacks_probes = true;
 		else
 			read_figure(&absent, comment);
 	}

@@ -145,8 +145,14 @@ static void warn_of_coverage(GPtrArray *warnings, const struct quality *quality)
 	if (quality->disabled_ns)
 		WARN(warnings,
 		     "sampling was switched off for %s, and nothing of that time is in the "
-		     "profile. Remedy: keep " PARAMETERS "enabled at Y",
+		     "profile. Remedy: keep " PARAMETERS
+		     "enabled at Y; for allocations, which also "
+		     "pause when their traps cost too much, raise duty_cycle_percent there",
 		     amount_of_time(quality->disabled_ns).text);
+	if (quality->lacks_probes)
+		WARN(warnings,
+		     "a probe could not be set again after a pause, so some JVM's allocations "
+		     "are missing or skewed. Remedy: start the recording anew");
 	if (quality->unsampled_cpus)
 		WARN(warnings,
 		     "this event cannot be counted on %u %s, as on a hybrid processor's E-cores, "

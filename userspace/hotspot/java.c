@@ -3,6 +3,7 @@
 #include "hotspot/java.h"
 
 #include "hotspot/continuation.h"
+#include "hotspot/java_class.h"
 #include "hotspot/java_nmethod.h"
 #include "hotspot/java_stub.h"
 #include "hotspot/metadata.h"
@@ -28,6 +29,7 @@ struct java_names {
 	/* Of the last frame. */
 	const struct java_nmethod *nmethod;
 	bool is_exact;
+	char *class_name;
 	struct method_slot interpreted;
 	struct scope scopes[MAX_SCOPES];
 };
@@ -53,6 +55,7 @@ void java_names_free(struct java_names *names)
 		return;
 	g_hash_table_unref(names->nmethods);
 	java_methods_free(names->methods);
+	g_free(names->class_name);
 	g_free(names);
 }
 
@@ -241,6 +244,19 @@ static bool name_stub(struct java_names *names, uint64_t pc, GArray *symbols)
 	return symbol.name;
 }
 
+static bool name_class(struct java_names *names,
+		       const struct jstack_frame *frame, GArray *symbols)
+{
+	struct symbol symbol = { .bci = SYMBOL_NO_BCI, .kind = SYMBOL_CLASS };
+
+	g_free(names->class_name);
+	symbol.name = names->class_name = java_class_sampled(
+		java_methods_classes(names->methods), frame->addr, frame->id);
+	if (symbol.name)
+		g_array_append_val(symbols, symbol);
+	return symbol.name;
+}
+
 bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 		     GArray *symbols)
 {
@@ -260,6 +276,8 @@ bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 		return name_compiled(names, frame, pc, symbols);
 	case JSTACK_FRAME_STUB:
 		return name_stub(names, pc, symbols);
+	case JSTACK_FRAME_CLASS:
+		return name_class(names, frame, symbols);
 	default:
 		return false;
 	}

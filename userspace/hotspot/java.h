@@ -13,7 +13,7 @@ struct java_names *java_names_new(struct jvm *jvm);
 void java_names_free(struct java_names *names);
 
 /*
- * Appends to @symbols (struct symbol) what a compiled, interpreted or stub
+ * Appends to @symbols (struct symbol) what a compiled, interpreted, stub or class
  * frame stands for, innermost first. The strings last until the next call.
  * Returns false, and appends nothing, if the name is not certain.
  */

@@ -22,4 +22,11 @@ size_t java_classes_bytes(const struct java_classes *classes);
 const struct java_class *java_class_of(struct java_classes *classes,
 				       uint64_t pool);
 
+/*
+ * "long[]" or "com/shop/Order", to be freed; or NULL if @klass may no longer be
+ * the one whose JSTACK_FRAME_CLASS had @id.
+ */
+char *java_class_sampled(struct java_classes *classes, uint64_t klass,
+			 uint32_t id);
+
 #endif

@@ -71,6 +71,11 @@ void java_methods_free(struct java_methods *methods)
 	g_free(methods);
 }
 
+struct java_classes *java_methods_classes(struct java_methods *methods)
+{
+	return methods->classes;
+}
+
 size_t java_methods_bytes(const struct java_methods *methods)
 {
 	return methods->bytes + java_classes_bytes(methods->classes);

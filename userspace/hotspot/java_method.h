@@ -29,6 +29,8 @@ struct java_methods *java_methods_new(struct jvm *jvm);
 void java_methods_free(struct java_methods *methods);
 size_t java_methods_bytes(const struct java_methods *methods);
 
+struct java_classes *java_methods_classes(struct java_methods *methods);
+
 /* What is at @addr now, or NULL. The caller has called memory_forget(). */
 const struct java_method *java_method_now(struct java_methods *methods,
 					  uint64_t addr);

@@ -297,6 +297,7 @@ const struct isa isa_aarch64 = {
 	.sp = ARM_SP,
 	.fp = ARM_FP,
 	.link = ARM_LR,
+	.arguments = { 0, 1, 2, 3 },
 	.thread = 28,
 	.method = 12,
 	.exception_pc = 3,

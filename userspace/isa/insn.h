@@ -80,7 +80,8 @@ struct isa {
 	uint8_t nr_registers;
 	uint8_t sp;
 	uint8_t fp;
-	uint8_t link; /* REG_NONE: a call pushes its return address */
+	uint8_t link;	      /* REG_NONE: a call pushes its return address */
+	uint8_t arguments[4]; /* the first of a C function */
 	uint8_t thread;
 	uint8_t method;
 	uint8_t exception_pc;

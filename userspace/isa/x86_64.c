@@ -279,6 +279,7 @@ const struct isa isa_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.link = REG_NONE,
+	.arguments = { RDI, RSI, RDX, RCX },
 	.thread = R15,
 	.method = RBX,
 	.exception_pc = RDX,

@@ -77,6 +77,7 @@ void quality_add(struct quality *sum, const struct quality *part, double scale)
 	sum->virtual_parts = MAX(sum->virtual_parts, part->virtual_parts);
 	sum->dropped_or_skipped |= part->dropped_or_skipped;
 	sum->damaged |= part->damaged;
+	sum->lacks_probes |= part->lacks_probes;
 	sum->losses_unknown |= part->losses_unknown;
 }
 

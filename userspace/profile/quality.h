@@ -29,6 +29,7 @@ struct quality {
 
 	bool dropped_or_skipped; /* version 1 files count both as dropped */
 	bool damaged;		 /* some file could be read only in part */
+	bool lacks_probes;	 /* an allocation probe had failed */
 	bool losses_unknown;	 /* some file does not say what was not seen */
 };
 

@@ -66,10 +66,23 @@ void aggregator_open(struct aggregator *aggregator,
 	begin_profiles(aggregator);
 }
 
+static void count_probe_losses(struct aggregator *aggregator,
+			       struct profile *allocations,
+			       const struct jstack_stats *stats)
+{
+	struct quality *absent = &profile_info(allocations)->absent;
+	uint64_t backoff_ns = MAX(stats->backoff_ns, aggregator->backoff_ns);
+
+	absent->disabled_ns += (double)(backoff_ns - aggregator->backoff_ns);
+	absent->lacks_probes = stats->failed_probes;
+	aggregator->backoff_ns = backoff_ns;
+}
+
 struct profile *aggregator_rotate(struct aggregator *aggregator,
 				  const struct jstack_stats *stats)
 {
 	struct profile *finished = aggregator->profile;
+	struct profile *allocations = aggregator->profiles[EVENT_ALLOC];
 	uint64_t disabled_ns = MAX(stats->disabled_ns, aggregator->disabled_ns);
 	struct old_code_share old = aggregator->old_code;
 
@@ -90,6 +103,8 @@ struct profile *aggregator_rotate(struct aggregator *aggregator,
 		info->absent.unsampled_cpus = stats->unsampled_cpus;
 	}
 	aggregator->disabled_ns = disabled_ns;
+	if (allocations)
+		count_probe_losses(aggregator, allocations, stats);
 	return finished;
 }
 

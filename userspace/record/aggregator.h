@@ -23,6 +23,7 @@ struct aggregator {
 
 	uint64_t samples;     /* of the whole run */
 	uint64_t disabled_ns; /* the module's count when this profile began */
+	uint64_t backoff_ns;  /* likewise */
 	pid_t first_pid;
 	bool several_pids;
 	bool inlining_is_approximate;	/* in all the code of some JVM */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/drain.h"
 
+#include "record/allocations.h"
+
 /* Enough reads to empty every ring, yet an end if they fill as fast. */
 #define MAX_READS 1024
 
@@ -46,6 +48,10 @@ static void take_described(struct drain *drain, struct sampled_process *sampled,
 		.generation = sample->generation,
 	};
 
+	if (is_allocation(sample)) {
+		allocations_count(sampled, thread, sample, raw);
+		return;
+	}
 	if (sampled->old_code)
 		old_code_count(sampled->old_code, sample,
 			       &sampled->aggregator->old_code);
@@ -84,6 +90,10 @@ static void take_lost(struct drain *drain, const struct jstack_lost *lost)
 	struct aggregator *aggregator = drain->processes->aggregator;
 	uint64_t period = aggregator->options->periods[EVENT_PERF];
 
+	if (lost->flags & JSTACK_LOST_PROBES) {
+		aggregator_count_lost(aggregator, EVENT_ALLOC, lost, 1);
+		return;
+	}
 	if (period)
 		aggregator_count_lost(aggregator, EVENT_PERF, lost,
 				      (double)drain->sample_period /
@@ -101,6 +111,9 @@ static void take_sample(struct drain *drain, const struct jstack_sample *sample)
 					    GSIZE_TO_POINTER(sample->cookie));
 	if (drain->last)
 		take_described(drain, drain->last, sample);
+	else if (is_allocation(sample))
+		aggregator_count_lost(drain->processes->aggregator, EVENT_ALLOC,
+				      &(struct jstack_lost){ .dropped = 1 }, 1);
 	else
 		take_undescribed(drain, sample);
 }

@@ -29,6 +29,7 @@ static const struct event events[] = {
 	TIMER("wall", 50 * MS, EVENT_WALL),
 	TIMER("lock", 50 * MS, EVENT_LOCK, WEIGHT_NS),
 	TIMER("lock-holder", 50 * MS, EVENT_HOLDER, WEIGHT_NS),
+	{ "alloc", .default_period = 512 << 10, EVENT_ALLOC, WEIGHT_BYTES },
 	COUNTER("cycles", CPU_CYCLES, 10000000),
 	COUNTER("instructions", INSTRUCTIONS, 10000000),
 	COUNTER("cache-references", CACHE_REFERENCES, 1000000),

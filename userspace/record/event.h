@@ -12,6 +12,7 @@ enum event_kind {
 	EVENT_WALL,
 	EVENT_LOCK, /* ticks of a wait for a lock, under the waiter's stack */
 	EVENT_HOLDER, /* the same, under the stack of the thread that has the lock */
+	EVENT_ALLOC,
 	EVENT_KINDS
 };
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
+#include "record/allocations.h"
 #include "util/clock.h"
 
 #define MAX_REFUSED 4096
@@ -124,12 +125,23 @@ void process_set_adopt_children(struct process_set *set)
 	set->next_adoption_us = now + ADOPTION_SHARE * asking_us;
 }
 
+/* A JVM without its probes still gives the other events. */
+static void probe(struct process_set *set, struct sampled_process *sampled)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!allocations_probe(sampled, &error) &&
+	    process_is_current(sampled->process))
+		refuse(set, NULL, error);
+}
+
 void process_set_catch_up(struct process_set *set)
 {
 	for (unsigned int i = 0; i < set->all->len; i++) {
 		struct sampled_process *sampled = at(set, i);
 
 		sampled_process_catch_up(sampled);
+		probe(set, sampled);
 		if (!sampled->learner.error || sampled->is_refused)
 			continue;
 		refuse(set, process_open(process_pid(sampled->process), NULL),

@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "record/allocations.h"
 #include "record/locks.h"
 #include "record/priority.h"
 #include "record/summary.h"
@@ -65,6 +66,9 @@ static uint64_t sample_period(const struct recorder *recorder)
 
 	if (options->events[EVENT_HOLDER])
 		wanted = MIN(wanted, MAX(HOLDER_PERIOD_NS, least));
+	/* A command's new processes are found by their samples. */
+	if (!period && !wanted && options->command)
+		return event_named("cpu", NULL)->default_period;
 	if (!period || !wanted)
 		return period ?: wanted;
 	return period / MAX(MIN((period - 1) / wanted + 1, period / least), 1);
@@ -78,7 +82,9 @@ static bool start_sampling(struct recorder *recorder, GError **error)
 	struct jstack_config config = {
 		.flags = JSTACK_START_LAZY_WAKEUP |
 			 (options->user_only ? 0 : JSTACK_START_KERNEL_FRAMES) |
-			 (options->command ? JSTACK_START_DESCENDANTS : 0),
+			 (options->command ? JSTACK_START_DESCENDANTS : 0) |
+			 (options->events[EVENT_ALLOC] ? JSTACK_START_PROBES :
+							 0),
 		.event_type = event->type,
 		.event_config = event->config,
 		.period = sample_period(recorder),
@@ -128,6 +134,25 @@ static bool begin_with_command(struct recorder *recorder, GError **error)
 	return true;
 }
 
+/* One who names the processes wants allocations of each, or an error at once. */
+static bool probe_all(struct recorder *recorder, GError **error)
+{
+	const GPtrArray *all = recorder->processes.all;
+
+	for (unsigned int i = 0; i < all->len; i++) {
+		struct sampled_process *sampled = all->pdata[i];
+
+		if (!sampled->learner.description->jvm)
+			return fail(
+				error,
+				"-e alloc needs a JVM, and process %d is none",
+				process_pid(sampled->process));
+		if (!allocations_probe(sampled, error))
+			return false;
+	}
+	return true;
+}
+
 /* The caption has no command lines: profiles get passed around, and those hold secrets. */
 static bool begin_with_pids(struct recorder *recorder, GError **error)
 {
@@ -146,7 +171,9 @@ static bool begin_with_pids(struct recorder *recorder, GError **error)
 			sampled->main ?: process_name(sampled->process), pid);
 	}
 	recorder->caption = g_strdup(caption->str);
-	return start_sampling(recorder, error);
+	return start_sampling(recorder, error) &&
+	       (!recorder->options->events[EVENT_ALLOC] ||
+		probe_all(recorder, error));
 }
 
 /* A terminal's Ctrl-C has reached the command by itself; SIGTERM is passed on. */

@@ -22,6 +22,8 @@ struct sampled_process {
 	bool read_main;
 	bool read_flags;
 	bool lacks_pause_lengths;
+	bool tried_probes; /* see allocations.h */
+	bool has_probes;
 	bool is_refused; /* the learner's error has been told */
 	bool has_ended;
 };

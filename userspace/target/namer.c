@@ -108,6 +108,7 @@ bool namer_name_as_of(struct namer *namer, const struct jstack_frame *frame,
 	case JSTACK_FRAME_STUB:
 	case JSTACK_FRAME_COMPILED:
 	case JSTACK_FRAME_INTERPRETED:
+	case JSTACK_FRAME_CLASS:
 		return name_java(namer, frame, symbols);
 	case JSTACK_FRAME_GAP:
 		return name_gap(namer, frame->id, symbols);
