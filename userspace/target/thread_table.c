@@ -22,8 +22,8 @@ struct thread_table {
 	struct known_thread *last;
 	bool stale;
 	GPtrArray *newcomers; /* first met in a sample since the last sync */
-	GArray *java;	/* the JVM's threads, as last read */
-	GArray *listed; /* a copy, until it is uploaded */
+	GArray *java;	      /* the JVM's threads, as last read */
+	GArray *listed;	      /* a copy, until it is uploaded */
 	int64_t next_read_us;
 	int64_t due_us;
 };

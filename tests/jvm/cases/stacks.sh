@@ -132,10 +132,12 @@ case_inlining_approximate() {
 	check "the table ranks the physical methods" has ranking '^Scenes\.first Scenes\.second$'
 }
 
+# The driver's clock is no part of the split, and takes 3% of an emulated aarch64.
 check_split() {
-	check_share "$1: sixty has 60%" 56 64 "$1" ';Load\.sixty[; ]' 'Load\.drive'
-	check_share "$1: thirty has 30%" 26 34 "$1" ';Load\.thirty[; ]' 'Load\.drive'
-	check_share "$1: ten has 10%" 6 14 "$1" ';Load\.ten[; ]' 'Load\.drive'
+	local work=('Load\.drive' '!System\.nanoTime')
+	check_share "$1: sixty has 60%" 56 64 "$1" ';Load\.sixty[; ]' "${work[@]}"
+	check_share "$1: thirty has 30%" 26 34 "$1" ';Load\.thirty[; ]' "${work[@]}"
+	check_share "$1: ten has 10%" 6 14 "$1" ';Load\.ten[; ]' "${work[@]}"
 }
 
 old_code_percent() {

@@ -7,7 +7,8 @@ import one.profiler.AsyncProfiler;
 
 /**
  * Does a fixed amount of work on request, so that profilers can attach in between.
- * Usage: {@code java [-Didle=THREADS] Bench (cost DEPTH MILLION_ROUNDS | javac SOURCE TIMES)}.
+ * Usage: {@code java [-Didle=THREADS] [-Dspawning=true] Bench
+ * (cost DEPTH MILLION_ROUNDS | javac SOURCE TIMES)}.
  *
  * <p>It answers each line of input with a line: "work", "rest" (collects garbage), or "agent
  * LIBRARY COMMAND" for async-profiler.
@@ -20,6 +21,7 @@ public class Bench {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
 
         for (int i = Integer.getInteger("idle", 0); i > 0; i--) startIdleThread();
+        if (Boolean.getBoolean("spawning")) Field.spawning();
         for (int i = 0; !javac && i < 30_000; i++) Cost.sink = Cost.a(8, 20);
         for (String line; (line = input.readLine()) != null; System.out.println("done")) {
             String[] words = line.split(" ");
@@ -34,6 +36,7 @@ public class Bench {
                 for (int i = 0; i < amount; i++) Cost.sink = Cost.a(depth, 1_000_000);
             }
         }
+        System.exit(0);
     }
 
     static void startIdleThread() {
