@@ -238,6 +238,16 @@ static void find_yield(struct jvm *jvm)
 	}
 }
 
+/* Its code for yielding is no sign: JDK 25 makes that as it starts. */
+bool continuation_is_in_use(struct jvm *jvm)
+{
+	memory_forget(jvm->memory);
+	return jvm->virtual_thread_klass &&
+	       jvm_field(jvm, jvm->virtual_thread_klass,
+			 jvm->fields.klass_state) ==
+		       jvm->fields.state_initialized;
+}
+
 static void find_carrier(struct jvm *jvm)
 {
 	struct jstack_hotspot *layout = &jvm->layout;
@@ -245,6 +255,8 @@ static void find_carrier(struct jvm *jvm)
 	if (!jvm->sought_continuation) {
 		jvm->enter_special = find_method(jvm, "enterSpecial");
 		jvm->do_yield = find_method(jvm, "doYield");
+		jvm->virtual_thread_klass =
+			find_klass(jvm, "java/lang/VirtualThread");
 		jvm->sought_continuation = true;
 	}
 	if (!layout->continuation_barrier)

@@ -16,6 +16,9 @@ continuation_awaits_yield(const struct jstack_hotspot *layout)
 	       !layout->chunks.yield_end;
 }
 
+/* Has the JVM ever made a virtual thread? */
+bool continuation_is_in_use(struct jvm *jvm);
+
 /* A Continuation's StackChunks, newest first, as objects of heap.h; 0 at the end. */
 uint64_t continuation_tail(struct jvm *jvm, uint64_t continuation);
 uint64_t continuation_next_chunk(struct jvm *jvm, uint64_t chunk);

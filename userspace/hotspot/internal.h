@@ -34,6 +34,7 @@ struct jvm {
 	struct stub_list *stubs; /* stubs.c */
 	uint64_t enter_special;	 /* continuation.c: Methods */
 	uint64_t do_yield;
+	uint64_t virtual_thread_klass;
 	bool sought_continuation;
 	uint64_t containers; /* virtual_threads.c: a Klass */
 	uint64_t newest_boot_klass;

@@ -7,6 +7,7 @@
  */
 #include "record/virtual_wall.h"
 
+#include "hotspot/continuation.h"
 #include "hotspot/threads.h"
 #include "hotspot/virtual_state.h"
 #include "target/local_walk.h"
@@ -19,6 +20,7 @@
 /* Each tick's figure moves an average one part in so many of the way. */
 #define SMOOTHING 8
 #define ATTEMPTS 2
+#define TICKS_PER_LOOK 8
 /* For a collection to end, at each tick. */
 #define PATIENCE_US 10000
 /* In a profile with times, a sample's ticks reach at most this far back. */
@@ -37,6 +39,7 @@ struct virtual_wall {
 	uint64_t ticks; /* in that profile */
 	bool was_partial;
 	bool has_untracked;
+	bool has_left_out; /* for want of --virtual */
 };
 
 static struct virtual_threads *list_threads(struct virtual_wall *wall,
@@ -80,13 +83,9 @@ struct virtual_wall *virtual_wall_new(struct sampled_process *sampled)
 
 void virtual_wall_free(struct virtual_wall *wall)
 {
-	const struct jstack_hotspot *layout =
-		description_layout(wall->description);
 	pid_t pid = process_pid(wall->sampled->process);
 
-	if (!wall->walk &&
-	    wall->sampled->aggregator->options->events[EVENT_WALL] && layout &&
-	    layout->chunks.yield_end)
+	if (wall->has_left_out)
 		notice("JVM %d has virtual threads, which count only while mounted; --virtual adds their waiting",
 		       pid);
 	if (wall->most_parts > 1)
@@ -213,6 +212,15 @@ static unsigned int visit_part(struct virtual_wall *wall,
 	return visits;
 }
 
+/* Not just at the end, when the JVM may have gone. */
+static void look_for_threads(struct virtual_wall *wall)
+{
+	if (!wall->has_left_out && wall->turn++ % TICKS_PER_LOOK == 0 &&
+	    wall->sampled->aggregator->options->events[EVENT_WALL])
+		wall->has_left_out =
+			continuation_is_in_use(wall->description->jvm);
+}
+
 void virtual_wall_tick(struct virtual_wall *wall, uint64_t ticks,
 		       int64_t cpu_us)
 {
@@ -222,8 +230,12 @@ void virtual_wall_tick(struct virtual_wall *wall, uint64_t ticks,
 	unsigned int visits;
 	int64_t start_us;
 
-	if (!wall->walk || !ticks || !has_running_jvm(wall))
+	if (!ticks || !has_running_jvm(wall))
 		return;
+	if (!wall->walk) {
+		look_for_threads(wall);
+		return;
+	}
 	if (wall->profile_nr != wall->sampled->aggregator->profile_nr)
 		wall->ticks = 0;
 	wall->profile_nr = wall->sampled->aggregator->profile_nr;

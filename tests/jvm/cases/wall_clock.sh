@@ -72,6 +72,10 @@ case_wall_formats() {
 case_wall_virtual() {
 	local ticks parked
 	((jdk >= 21)) || { skip "virtual threads came with JDK 21" && return; }
+	start_java Field turns
+	kjstack -e wall -d 1 -o collapsed -f platform "$pid" 2>platform.log
+	check "of a JVM that has none, it says nothing" lacks platform.log virtual
+	kill "$pid"
 	start_java -Djdk.virtualThreadScheduler.parallelism=2 Field parked
 	kjstack -e wall -d 1 -o collapsed -f mounted "$pid" 2>mounted.log
 	check "without --virtual, it says what is left out" has mounted.log 'has virtual threads.*--virtual'
