@@ -65,9 +65,20 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ (hash >> 32);
 }
 
-static guint hash_text(const char *text)
+/* A word at a time: Java's names are long, and g_str_hash() takes each byte. */
+static guint hash_text(gconstpointer key)
 {
-	return text ? g_str_hash(text) : 0;
+	const char *text = key ?: "";
+	size_t left = strlen(text);
+	uint64_t hash = left, word;
+
+	for (; left >= sizeof(word); left -= sizeof(word)) {
+		memcpy(&word, text + left - sizeof(word), sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (uint8_t)text[left - 1];
+	return mix(hash, word);
 }
 
 static guint hash_symbol(gconstpointer key)
@@ -193,7 +204,7 @@ struct profile *profile_new(void)
 	profile->segments =
 		g_hash_table_new_full(hash_segment, same_segment, g_free, NULL);
 	profile->strings =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
 	profile->weights = g_array_new(FALSE, TRUE, sizeof(uint64_t));
 	profile->pauses = g_array_new(FALSE, FALSE, sizeof(struct pause));
 	profile->limit = SIZE_MAX;

@@ -11,7 +11,7 @@ static bool moves_text(gunichar c)
 	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-char *text_for_terminal(const char *raw)
+static char *escape(const char *raw)
 {
 	g_autofree char *valid = g_utf8_make_valid(raw, -1);
 	GString *text = g_string_new(NULL);
@@ -29,4 +29,13 @@ char *text_for_terminal(const char *raw)
 			g_string_append_unichar(text, c);
 	}
 	return g_string_free(text, FALSE);
+}
+
+char *text_for_terminal(const char *raw)
+{
+	const char *at = raw;
+
+	while (g_ascii_isprint(*at))
+		at++;
+	return *at ? escape(raw) : g_strdup(raw);
 }
