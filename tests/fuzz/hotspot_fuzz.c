@@ -179,7 +179,7 @@ static void read_waits(struct jvm *jvm)
 	g_autoptr(GArray) laggards =
 		g_array_new(false, false, sizeof(uint64_t));
 	struct virtual_threads *virtual = virtual_threads_list(
-		jvm, threads, ALL_VIRTUAL_THREADS, 0);
+		jvm, threads, ALL_VIRTUAL_THREADS, NULL, 0);
 	struct waits *waits = waits_new(jvm, threads, virtual);
 	struct heap_search *search = heap_search_new(jvm, 256);
 

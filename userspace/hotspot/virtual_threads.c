@@ -20,6 +20,8 @@
 #define MAX_DEPTH 256  /* of scopes within the threads of scopes */
 /* So many bins are read between two looks at the collector. */
 #define BATCH 256
+/* With a visitor, a batch ends once it has so many members. */
+#define VISITED_BATCH 2
 #define ATTEMPTS 4
 
 #define CONTAINERS "jdk/internal/vm/ThreadContainers"
@@ -43,6 +45,7 @@ struct thread_set {
 struct lister {
 	struct virtual_threads *list;
 	struct virtual_share share;
+	const struct virtual_visitor *visitor; /* or NULL */
 	int64_t patience_us;
 	int64_t reads_left;
 };
@@ -267,9 +270,36 @@ static struct virtual_share share_of(const struct lister *lister,
 							 lister->share;
 }
 
-/* The first batch sets *@nr_bins. Returns whether no collection came in between. */
+/* How far the reading of a set has come. */
+struct bins {
+	uint64_t next;
+	uint32_t count; /* as of the first batch */
+};
+
+static void read_bins(struct lister *lister, const GArray *sets,
+		      struct virtual_share share, struct bins *bins,
+		      GArray *members)
+{
+	const uint64_t *objects = (const void *)sets->data;
+	struct jvm *jvm = lister->list->jvm;
+	unsigned int most = lister->visitor ? VISITED_BATCH : UINT_MAX;
+
+	for (size_t i = 0; !bins->next && i < sets->len; i++)
+		bins->count =
+			MAX(bins->count, hash_set_nr_bins(jvm, objects[i]));
+	for (int n = 0; n < BATCH && members->len < most; n++) {
+		for (size_t i = 0; bins->next < bins->count && i < sets->len &&
+				   lister->reads_left-- > members->len;
+		     i++)
+			hash_set_read(jvm, objects[i], bins->next + share.part,
+				      bins->count, members);
+		bins->next += share.nr_parts;
+	}
+}
+
+/* Returns whether no collection came in between. */
 static bool read_batch(struct lister *lister, const struct thread_set *set,
-		       uint64_t first, uint32_t *nr_bins)
+		       struct bins *bins)
 {
 	struct virtual_threads *list = lister->list;
 	struct virtual_share share = share_of(lister, set);
@@ -278,21 +308,8 @@ static bool read_batch(struct lister *lister, const struct thread_set *set,
 	g_autoptr(GArray) members =
 		g_array_new(false, false, sizeof(struct set_member));
 	g_autoptr(GArray) sets = locate(list, set);
-	const uint64_t *objects = (const void *)sets->data;
-	uint64_t end;
 
-	if (!first)
-		*nr_bins = 0;
-	for (size_t i = 0; !first && i < sets->len; i++)
-		*nr_bins =
-			MAX(*nr_bins, hash_set_nr_bins(list->jvm, objects[i]));
-	end = MIN(first + (uint64_t)BATCH * share.nr_parts, *nr_bins);
-	for (size_t i = 0; i < sets->len; i++)
-		for (uint64_t bin = first;
-		     bin < end && lister->reads_left-- > members->len;
-		     bin += share.nr_parts)
-			hash_set_read(list->jvm, objects[i], bin + share.part,
-				      *nr_bins, members);
+	read_bins(lister, sets, share, bins, members);
 	for (size_t i = 0; i < members->len; i++) {
 		struct set_member member =
 			g_array_index(members, struct set_member, i);
@@ -304,26 +321,38 @@ static bool read_batch(struct lister *lister, const struct thread_set *set,
 	return heap_unmoved_since(list->jvm, before);
 }
 
+static void read_batch_patiently(struct lister *lister,
+				 const struct thread_set *set,
+				 struct bins *bins)
+{
+	struct virtual_threads *list = lister->list;
+	unsigned int nr_threads = list->all->len, nr_sets = list->sets->len;
+	const struct bins before = *bins;
+
+	for (int attempt = 1; !read_batch(lister, set, bins); attempt++) {
+		if (attempt == ATTEMPTS || lister->patience_us <= 0) {
+			list->is_partial = true;
+			return;
+		}
+		shrink(list, nr_threads, nr_sets);
+		*bins = before;
+	}
+}
+
 static void read_set(struct lister *lister, const struct thread_set *set)
 {
-	uint64_t step = (uint64_t)BATCH * share_of(lister, set).nr_parts;
+	const struct virtual_visitor *visitor = lister->visitor;
 	struct virtual_threads *list = lister->list;
-	uint32_t nr_bins = 1;
+	struct bins bins = { 0 };
 
-	for (uint64_t first = 0; first < nr_bins && lister->reads_left > 0;
-	     first += step) {
-		unsigned int nr_threads = list->all->len,
-			     nr_sets = list->sets->len;
+	do {
+		size_t next = list->all->len;
 
-		for (int attempt = 1; !read_batch(lister, set, first, &nr_bins);
-		     attempt++) {
-			if (attempt == ATTEMPTS || lister->patience_us <= 0) {
-				list->is_partial = true;
-				break;
-			}
-			shrink(list, nr_threads, nr_sets);
-		}
-	}
+		read_batch_patiently(lister, set, &bins);
+		for (; visitor && next < list->all->len; next++)
+			visitor->visit(visitor->data, list,
+				       list->all->pdata[next]);
+	} while (bins.next < bins.count && lister->reads_left > 0);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -334,13 +363,13 @@ static int compare_ids(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-struct virtual_threads *virtual_threads_list(struct jvm *jvm,
-					     const GArray *threads,
-					     struct virtual_share share,
-					     int64_t patience_us)
+struct virtual_threads *
+virtual_threads_list(struct jvm *jvm, const GArray *threads,
+		     struct virtual_share share,
+		     const struct virtual_visitor *visitor, int64_t patience_us)
 {
 	struct virtual_threads *list = g_new(struct virtual_threads, 1);
-	struct lister lister = { list, share, patience_us, MAX_READS };
+	struct lister lister = { list, share, visitor, patience_us, MAX_READS };
 
 	*list = (struct virtual_threads){
 		.jvm = jvm,

@@ -33,14 +33,20 @@ struct virtual_share {
 
 #define ALL_VIRTUAL_THREADS ((struct virtual_share){ 0, 1 })
 
+/* Is given each thread as soon as it is found. A later look would miss the youngest. */
+struct virtual_visitor {
+	void (*visit)(void *data, const struct virtual_threads *list,
+		      struct virtual_thread *thread);
+	void *data;
+};
+
 /*
  * Those that have started and not ended. @threads are from jvm_threads(). It waits
- * up to @patience_us in all for collections to end.
+ * up to @patience_us in all for collections to end. @visitor may be NULL.
  */
-struct virtual_threads *virtual_threads_list(struct jvm *jvm,
-					     const GArray *threads,
-					     struct virtual_share share,
-					     int64_t patience_us);
+struct virtual_threads *virtual_threads_list(
+	struct jvm *jvm, const GArray *threads, struct virtual_share share,
+	const struct virtual_visitor *visitor, int64_t patience_us);
 void virtual_threads_free(struct virtual_threads *list);
 /* Or NULL. */
 struct virtual_thread *virtual_threads_find(const struct virtual_threads *list,

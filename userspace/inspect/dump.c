@@ -181,7 +181,7 @@ static void dump_init(struct dump *dump, const struct inspection *inspection)
 	GArray *threads = jvm_threads(jvm);
 
 	dump->virtual = virtual_threads_list(jvm, threads, ALL_VIRTUAL_THREADS,
-					     PATIENCE_US);
+					     NULL, PATIENCE_US);
 	dump->groups = dump->options->group ? groups_new() : NULL;
 	*reporter = (struct thread_reporter){
 		.inspection = inspection,

@@ -19,6 +19,7 @@
 #define MAX_PARTS (1 << 20)
 /* Each tick's figure moves an average one part in so many of the way. */
 #define SMOOTHING 8
+#define MAX_HALVINGS 10
 #define ATTEMPTS 2
 #define TICKS_PER_LOOK 8
 /* For a collection to end, at each tick. */
@@ -42,13 +43,14 @@ struct virtual_wall {
 	bool has_left_out; /* for want of --virtual */
 };
 
-static struct virtual_threads *list_threads(struct virtual_wall *wall,
-					    struct virtual_share share)
+static struct virtual_threads *
+list_threads(struct virtual_wall *wall, struct virtual_share share,
+	     const struct virtual_visitor *visitor)
 {
 	return virtual_threads_list(
 		wall->description->jvm,
 		thread_table_java(wall->sampled->learner.threads), share,
-		PATIENCE_US);
+		visitor, PATIENCE_US);
 }
 
 static bool has_running_jvm(const struct virtual_wall *wall)
@@ -60,7 +62,8 @@ static bool has_running_jvm(const struct virtual_wall *wall)
 
 static void count_threads(struct virtual_wall *wall)
 {
-	struct virtual_threads *list = list_threads(wall, ALL_VIRTUAL_THREADS);
+	struct virtual_threads *list =
+		list_threads(wall, ALL_VIRTUAL_THREADS, NULL);
 
 	wall->nr_threads = list->all->len;
 	virtual_threads_free(list);
@@ -183,33 +186,51 @@ static void choose_parts(struct virtual_wall *wall, double nr_walks)
 		wall->nr_parts /= 2;
 }
 
-/* A part may be far larger than was expected. Returns how many it has walked. */
-static unsigned int visit_part(struct virtual_wall *wall,
-			       const struct virtual_threads *list,
-			       uint64_t ticks, double nr_walks)
+/* One tick's visits to a part of the threads. */
+struct round {
+	struct virtual_wall *wall;
+	uint64_t ticks;
+	double nr_walks; /* that there is time for */
+	unsigned int visits;
+	int64_t patience_us;
+};
+
+/* A part may be far larger than was expected: then ever fewer stand for the rest. */
+static uint32_t stride_of(const struct round *round)
 {
-	unsigned int stride = 1 +
-			      (unsigned int)(list->all->len / (2 * nr_walks)),
-		     visits = 0;
-	uint64_t weight = ticks * wall->nr_parts * stride;
-	int64_t patience_us = PATIENCE_US;
+	unsigned int budgets = (unsigned int)(round->visits / round->nr_walks);
 
-	aggregator_note_virtual_parts(wall->sampled->aggregator,
-				      wall->nr_parts * stride);
-	for (size_t i = g_random_int_range(0, (int)stride); i < list->all->len;
-	     i += stride, visits++) {
-		int attempt = 0;
+	return 1U << (CLAMP(budgets, 1, MAX_HALVINGS + 1) - 1);
+}
 
-		while (attempt < ATTEMPTS &&
-		       !visit(wall, list, list->all->pdata[i], weight,
-			      &patience_us))
-			attempt++;
-		if (attempt == ATTEMPTS)
-			aggregator_count_missed(wall->sampled->aggregator,
-						EVENT_WALL, weight);
-	}
-	wall->most_parts = MAX(wall->most_parts, wall->nr_parts * stride);
-	return visits;
+static void offer(void *data, const struct virtual_threads *list,
+		  struct virtual_thread *thread)
+{
+	struct round *round = data;
+	struct virtual_wall *wall = round->wall;
+	uint32_t stride = stride_of(round), parts = wall->nr_parts * stride;
+
+	if (g_random_int() % stride)
+		return;
+	aggregator_note_virtual_parts(wall->sampled->aggregator, parts);
+	wall->most_parts = MAX(wall->most_parts, parts);
+	round->visits++;
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+		if (visit(wall, list, thread, round->ticks * parts,
+			  &round->patience_us))
+			return;
+	aggregator_count_missed(wall->sampled->aggregator, EVENT_WALL,
+				round->ticks * parts);
+}
+
+/* The JVM may make the code for virtual threads at their first run and first yield. */
+static void await_yield(struct virtual_wall *wall)
+{
+	struct learner *learner = &wall->sampled->learner;
+
+	if (!description_layout(wall->description)->chunks.yield_end &&
+	    !learner->error && continuation_is_in_use(wall->description->jvm))
+		description_refresh_jvm(wall->description, &learner->error);
 }
 
 /* Not just at the end, when the JVM may have gone. */
@@ -224,10 +245,10 @@ static void look_for_threads(struct virtual_wall *wall)
 void virtual_wall_tick(struct virtual_wall *wall, uint64_t ticks,
 		       int64_t cpu_us)
 {
-	double nr_walks = MAX((double)cpu_us / wall->walk_us, MIN_WALKS);
-	struct learner *learner = &wall->sampled->learner;
+	struct round round = { wall, ticks,
+			       MAX((double)cpu_us / wall->walk_us, MIN_WALKS),
+			       .patience_us = PATIENCE_US };
 	struct virtual_threads *list;
-	unsigned int visits;
 	int64_t start_us;
 
 	if (!ticks || !has_running_jvm(wall))
@@ -240,21 +261,18 @@ void virtual_wall_tick(struct virtual_wall *wall, uint64_t ticks,
 		wall->ticks = 0;
 	wall->profile_nr = wall->sampled->aggregator->profile_nr;
 	wall->ticks += ticks;
-	choose_parts(wall, nr_walks);
-	list = list_threads(
-		wall, (struct virtual_share){ wall->turn++ % wall->nr_parts,
-					      wall->nr_parts });
-	/* The JVM makes the code for virtual threads at their first run and first yield. */
-	if (list->all->len &&
-	    !description_layout(wall->description)->chunks.yield_end &&
-	    !learner->error)
-		description_refresh_jvm(wall->description, &learner->error);
+	choose_parts(wall, round.nr_walks);
+	await_yield(wall);
 
 	start_us = thread_cpu_us();
-	visits = visit_part(wall, list, ticks, nr_walks);
-	if (visits >= MIN_WALKS / 2)
+	list = list_threads(
+		wall,
+		(struct virtual_share){ wall->turn++ % wall->nr_parts,
+					wall->nr_parts },
+		&(struct virtual_visitor){ offer, &round });
+	if (round.visits >= MIN_WALKS / 2)
 		wall->walk_us +=
-			((double)(thread_cpu_us() - start_us) / visits -
+			((double)(thread_cpu_us() - start_us) / round.visits -
 			 wall->walk_us) /
 			SMOOTHING;
 	wall->nr_threads +=
