@@ -2,6 +2,7 @@
 #include <linux/pgtable.h>
 #include <linux/sched.h>
 
+#include "migration.h"
 #include "page_table.h"
 
 /* Up to Linux 6.1 a NUMA hint keeps an entry's write bit. PROT_NONE never has it. */
@@ -9,6 +10,9 @@
 #define pte_savedwrite(pte) false
 #define pmd_savedwrite(pmd) false
 #endif
+
+/* With two levels, what pmd_offset_lockless() gives is a copy on the stack. */
+#define PMD_CAN_BE_REREAD (CONFIG_PGTABLE_LEVELS > 2)
 
 /* Each entry is read once, as it may change underfoot. */
 union entry {
@@ -31,12 +35,22 @@ static enum js_page_state state_of(bool protnone, bool savedwrite)
 	return savedwrite ? JS_PAGE_HINTED : JS_PAGE_PROTNONE;
 }
 
+static void find_old_copy(struct js_page *page, unsigned long pfn, u64 index)
+{
+	if (!pfn)
+		return;
+	page->state = JS_PAGE_MIGRATING;
+	page->pfn = pfn + index;
+}
+
 static void find_in_pte(struct js_page *page, const pte_t *entry)
 {
 	pte_t pte = read_entry(page, entry).pte;
 
-	if (!pte_present(pte))
+	if (!pte_present(pte)) {
+		find_old_copy(page, js_pte_migrating_pfn(pte), 0);
 		return;
+	}
 	page->state = state_of(pte_protnone(pte), pte_savedwrite(pte));
 	if (!pte_special(pte))
 		page->pfn = pte_pfn(pte);
@@ -47,15 +61,18 @@ static void find_in_pmd(struct js_page *page, const pmd_t *entry, u64 addr)
 {
 	pmd_t pmd = read_entry(page, entry).pmd;
 
-	if (!pmd_present(pmd))
+	if (!pmd_present(pmd)) {
+		if (PMD_CAN_BE_REREAD)
+			find_old_copy(page, js_pmd_migrating_pfn(pmd),
+				      pte_index(addr));
 		return;
+	}
 	if (!pmd_bad(pmd)) {
 		find_in_pte(page, pte_offset_kernel(&pmd, addr));
 		return;
 	}
 	page->state = state_of(pmd_protnone(pmd), pmd_savedwrite(pmd));
-	/* With two levels, @entry is a copy on the stack. */
-	if (CONFIG_PGTABLE_LEVELS > 2 && pmd_trans_huge(pmd))
+	if (PMD_CAN_BE_REREAD && pmd_trans_huge(pmd))
 		page->pfn = pmd_pfn(pmd) + pte_index(addr);
 }
 

@@ -9,7 +9,8 @@
 #include <linux/mm.h>
 
 enum js_page_state {
-	JS_PAGE_ABSENT, /* never touched, swapped out, or being migrated */
+	JS_PAGE_ABSENT, /* never touched, or swapped out */
+	JS_PAGE_MIGRATING,
 	JS_PAGE_MAPPED,
 	JS_PAGE_PROTNONE, /* by NUMA balancing or by mprotect() */
 	JS_PAGE_HINTED,	  /* by NUMA balancing, for certain */

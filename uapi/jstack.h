@@ -175,7 +175,7 @@ struct jstack_section {
 
 /*
  * Pages that the walk asked for and that were not mapped in: swapped out,
- * dropped, never touched or being migrated. Only a reader can bring them back.
+ * dropped, never touched or being remapped. Only a reader can bring them back.
  */
 struct jstack_absent_pages {
 	struct jstack_section section;

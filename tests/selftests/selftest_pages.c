@@ -467,6 +467,35 @@ TEST_F(pages, a_race_with_migration)
 	EXPECT_EQ(FRAMES, frames_read(self));
 }
 
+/* A huge page spends most of such a loop being copied, with no mapping. */
+TEST_F(pages, a_page_is_read_while_it_migrates)
+{
+	__u32 walks = 0, whole = 0;
+	void *huge = self->arena;
+
+	NEED_TWO_NODES();
+	madvise(huge, HUGE, MADV_HUGEPAGE);
+	*self->arena = 1;
+	if (getpagesize() != 4096 || !has_transparent_huge_page())
+		SKIP(return, "no transparent huge page of 2 MiB");
+	start(self);
+	for (int node = 0, status; walks < 500; node = !node) {
+		__u64 begun = now_ns(), ended;
+		const struct jstack_sample *sample;
+
+		ASSERT_LE(0, syscall(SYS_move_pages, 0, 1, &huge, &node,
+				     &status, MPOL_MF_MOVE));
+		ended = now_ns();
+		while ((sample = next_walk(self))->time_ns < ended) {
+			walks += sample->time_ns > begun;
+			whole += sample->time_ns > begun &&
+				 sample->end == JSTACK_END_ROOT;
+		}
+	}
+	TH_LOG("%u of %u walks are whole", whole, walks);
+	EXPECT_LT(walks / 2, whole);
+}
+
 static long kb_given_by_node1(void)
 {
 	FILE *file = fopen(NODE1 "/numastat", "r");
