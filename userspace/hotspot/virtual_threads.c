@@ -290,9 +290,14 @@ static void read_bins(struct lister *lister, const GArray *sets,
 	for (int n = 0; n < BATCH && members->len < most; n++) {
 		for (size_t i = 0; bins->next < bins->count && i < sets->len &&
 				   lister->reads_left-- > members->len;
-		     i++)
-			hash_set_read(jvm, objects[i], bins->next + share.part,
-				      bins->count, members);
+		     i++) {
+			uint32_t own = hash_set_nr_bins(jvm, objects[i]);
+
+			if (bins->next < own)
+				hash_set_read(jvm, objects[i],
+					      bins->next + share.part,
+					      MIN(own, bins->count), members);
+		}
 		bins->next += share.nr_parts;
 	}
 }
@@ -317,7 +322,8 @@ static bool read_batch(struct lister *lister, const struct thread_set *set,
 		if (member.hash % share.nr_parts == share.part)
 			add_member(list, set, member, before);
 	}
-	lister->reads_left -= members->len;
+	/* Short batches each find their set anew. */
+	lister->reads_left -= members->len + (lister->visitor ? BATCH : 0);
 	return heap_unmoved_since(list->jvm, before);
 }
 
@@ -339,6 +345,9 @@ static void read_batch_patiently(struct lister *lister,
 	}
 }
 
+static void read_sets(struct lister *lister, size_t first);
+
+/* A scope may soon be closed, so the sets that a batch finds come next. */
 static void read_set(struct lister *lister, const struct thread_set *set)
 {
 	const struct virtual_visitor *visitor = lister->visitor;
@@ -346,13 +355,23 @@ static void read_set(struct lister *lister, const struct thread_set *set)
 	struct bins bins = { 0 };
 
 	do {
-		size_t next = list->all->len;
+		size_t next = list->all->len, nr_sets = list->sets->len;
 
 		read_batch_patiently(lister, set, &bins);
 		for (; visitor && next < list->all->len; next++)
 			visitor->visit(visitor->data, list,
 				       list->all->pdata[next]);
+		read_sets(lister, nr_sets);
 	} while (bins.next < bins.count && lister->reads_left > 0);
+}
+
+/* It recurses up to MAX_DEPTH. */
+static void read_sets(struct lister *lister, size_t first)
+{
+	const GPtrArray *sets = lister->list->sets;
+
+	for (size_t end = sets->len; first < end && lister->reads_left > 0;)
+		read_set(lister, sets->pdata[first++]);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -393,8 +412,7 @@ virtual_threads_list(struct jvm *jvm, const GArray *threads,
 					g_array_index(threads,
 						      struct jstack_thread, i)
 						.java_thread });
-	for (size_t i = 0; i < list->sets->len; i++)
-		read_set(&lister, list->sets->pdata[i]);
+	read_sets(&lister, 0);
 	list->is_partial |= lister.reads_left <= 0;
 	list->has_untracked = !list->is_partial && registry(jvm) &&
 			      !root_field(jvm);
