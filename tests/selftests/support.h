@@ -90,11 +90,14 @@ static inline long read_number(const char *path)
 /* As fork(), but the child has no session, and dies with the test. */
 static inline pid_t fork_child(void)
 {
-	pid_t pid = fork();
+	pid_t parent = getpid(), pid = fork();
 
 	MUST(pid >= 0);
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/* A short test may be over already. In a new pid namespace it is 0. */
+		if (getppid() && getppid() != parent)
+			_exit(0);
 		close_range(3, ~0U, 0);
 	}
 	return pid;
