@@ -53,23 +53,23 @@ static void move_into_prologue(struct jvm *jvm, struct jstack_probe *site)
 
 static bool explain_absence(struct jvm *jvm, GError **error)
 {
-	const char *release = jvm_release(jvm);
-	int major = release ? (int)g_ascii_strtoull(release, NULL, 10) : 0;
+	unsigned int major = jvm_feature_release(jvm);
 	pid_t pid = process_pid(jvm->process);
 	uint64_t addr;
 
 	/* Any libjvm with local symbols has this one. */
-	if (image_find_symbol(jvm->libjvm,
+	if (major < 11 ||
+	    image_find_symbol(jvm->libjvm,
 			      "_ZN7Threads9create_vmEP14JavaVMInitArgsPb",
 			      &addr))
 		return fail(
 			error,
-			"-e alloc needs JDK 11 or later, built with JFR; JVM %d has no AllocTracer::send_allocation_in_new_tlab",
-			pid);
+			"-e alloc needs JDK 11 or later, built with JFR; JVM %d, of JDK %u, has no AllocTracer::send_allocation_in_new_tlab",
+			pid, major);
 	return fail(
 		error,
 		"-e alloc needs the symbols of libjvm, and those of JVM %d are stripped; install "
-		"openjdk-%d-dbg (Debian, Ubuntu) or java-%d-openjdk-headless-debuginfo (Fedora, RHEL)",
+		"openjdk-%u-dbg (Debian, Ubuntu) or java-%u-openjdk-headless-debuginfo (Fedora, RHEL)",
 		pid, major, major);
 }
 
