@@ -396,6 +396,30 @@ static const char *state_unless_contended(const struct wall *wall,
 	return lock_class ? NULL : state;
 }
 
+/* NULL if it has gone. */
+static struct known_thread *identify(struct wall *wall,
+				     const struct watched *thread,
+				     struct task_status *status)
+{
+	if (!task_status(wall->description->process, thread->tid, status))
+		return NULL;
+	return thread_table_get(wall->sampled->learner.threads, thread->tid,
+				status->own_tid, status->comm);
+}
+
+/* A thread that has run since its check may have another name by the time of its walk. */
+static bool name_fits_walk(struct wall *wall, const struct watched *thread,
+			   const struct off_cpu_thread *walked,
+			   struct task_status *status)
+{
+	struct jstack_registers now;
+
+	return walked->stamp.switches == thread->switches ||
+	       (identify(wall, thread, status) &&
+		get_registers(wall, thread, &now) &&
+		now.switches == walked->stamp.switches);
+}
+
 /* Its last check must have come before the last local_walk_forget(). */
 static void walk_on_kept_pages(struct wall *wall, struct watched *thread)
 {
@@ -403,21 +427,21 @@ static void walk_on_kept_pages(struct wall *wall, struct watched *thread)
 		.tid = thread->tid, .earlier_switches = &thread->switches
 	};
 	struct task_status status;
-	struct known_thread *known;
+	struct known_thread *known = identify(wall, thread, &status);
 	g_autofree char *lock_class = NULL;
 	const char *state = NULL;
 
-	if (!task_status(wall->description->process, thread->tid, &status)) {
+	if (!known) {
 		count_gone(wall, thread);
 		return;
 	}
-	known = thread_table_get(wall->sampled->learner.threads, thread->tid,
-				 status.own_tid, status.comm);
 	walked.java = &known->thread;
 	if (!records(wall, EVENT_WALL))
 		state = state_unless_contended(wall, thread, &walked, &status);
-	if (!state && off_cpu_walk(wall->walk, wall->description, wall->target,
-				   &walked) == THREAD_OFF_CPU)
+	if (!state &&
+	    off_cpu_walk(wall->walk, wall->description, wall->target,
+			 &walked) == THREAD_OFF_CPU &&
+	    name_fits_walk(wall, thread, &walked, &status))
 		state = state_at(wall, thread, &walked, &status, &lock_class);
 	if (!state) {
 		if (thread->has_contended && thread->counted < wall->tick)
