@@ -24,7 +24,8 @@ static u64 *slot_of(struct js_weights *weights, u32 tid, u64 *unclaimed)
 	for (u32 i = 0; i < JS_WEIGHT_WAYS; i++) {
 		u64 slot = READ_ONCE(set[i]);
 
-		if (upper_32_bits(slot) == tid) {
+		/* Ways fill in order, and are never emptied. */
+		if (!slot || upper_32_bits(slot) == tid) {
 			*unclaimed = lower_32_bits(slot);
 			return &set[i];
 		}

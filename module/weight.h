@@ -5,7 +5,7 @@
 
 #include <linux/types.h>
 
-#define JS_WEIGHT_SETS 1024
+#define JS_WEIGHT_SETS 8192
 #define JS_WEIGHT_WAYS 8
 
 /* A cache of each thread's unclaimed bytes, with its tid in the upper half. */
