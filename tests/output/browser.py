@@ -163,6 +163,8 @@ class Browser:
         for index, (x, y) in enumerate(places):
             self.call("Input.dispatchTouchEvent", type="touchMove" if index else "touchStart",
                       touchPoints=[{"x": x, "y": y}])
+        # Lifted in motion, a finger starts a fling, and the next tap only stops that.
+        time.sleep(0.2 if len(places) > 1 else 0)
         self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
         self.settle()
         self.settle()

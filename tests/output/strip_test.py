@@ -110,6 +110,7 @@ class Strip(PageCase):
         self.page.touch(self.at(20.1 / 60), self.at(0.5), self.at(39.9 / 60))
         self.shows("span", "03:10:20 – 03:10:40 (20 s)")
         self.page.touch(self.page.centre("compare"))
+        self.page.wait_for("document.getElementById('frame').innerText.includes('Span')")
         self.shows("frame", "Span 100.00% (20 s, 2,000 samples)")
         self.assertEqual(self.cut_off(), [])
 
