@@ -316,6 +316,16 @@ static const char *state_of(const struct wall *wall, struct watched *thread,
 	return state ?: status->state == 'R' ? STATE_RUNNABLE : "WAITING";
 }
 
+static bool rests_since_walk(const struct wall *wall,
+			     const struct watched *thread,
+			     const struct off_cpu_thread *walked)
+{
+	struct jstack_registers now;
+
+	return get_registers(wall, thread, &now) &&
+	       now.switches == walked->stamp.switches;
+}
+
 /* The state and lock that go with the walk; NULL if the thread has run since. */
 static const char *state_at(const struct wall *wall, struct watched *thread,
 			    const struct off_cpu_thread *walked,
@@ -323,7 +333,6 @@ static const char *state_at(const struct wall *wall, struct watched *thread,
 {
 	const struct jstack_frame *leaf = walked->stack.frames;
 	uint64_t java_thread = walked->java->java_thread;
-	struct jstack_registers now;
 	const char *state;
 
 	/* Only native code, the VM's, takes a thread out of this state and back. */
@@ -337,10 +346,7 @@ static const char *state_at(const struct wall *wall, struct watched *thread,
 			heap_collections(wall->description->jvm).is_under_way;
 		*lock_class = locks_awaited_class(wall->locks, java_thread);
 	}
-	if (!get_registers(wall, thread, &now) ||
-	    now.switches != walked->stamp.switches)
-		return NULL;
-	return state;
+	return rests_since_walk(wall, thread, walked) ? state : NULL;
 }
 
 static uint32_t name_stack(struct wall *wall, enum event_kind kind,
@@ -412,12 +418,9 @@ static bool name_fits_walk(struct wall *wall, const struct watched *thread,
 			   const struct off_cpu_thread *walked,
 			   struct task_status *status)
 {
-	struct jstack_registers now;
-
 	return walked->stamp.switches == thread->switches ||
 	       (identify(wall, thread, status) &&
-		get_registers(wall, thread, &now) &&
-		now.switches == walked->stamp.switches);
+		rests_since_walk(wall, thread, walked));
 }
 
 /* Its last check must have come before the last local_walk_forget(). */
@@ -624,11 +627,12 @@ static void settle_queue(struct wall *wall, GQueue *queue, int64_t deadline_us)
 		for (; link && count < RESTING_BATCH; link = link->next) {
 			struct watched *thread = link->data;
 
+			if (!thread->has_stack)
+				continue;
 			threads[count] = thread;
-			asked[count] = (struct jstack_resting_thread){
+			asked[count++] = (struct jstack_resting_thread){
 				.tid = thread->tid, .switches = thread->switches
 			};
-			count += thread->has_stack;
 		}
 		if (!count_resting(wall, threads, asked, count))
 			return;

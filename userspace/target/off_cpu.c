@@ -46,6 +46,13 @@ static bool ask_proc(struct process *process, pid_t tid,
 	return true;
 }
 
+static bool locate(struct process *process, struct target *target, pid_t tid,
+		   const uint64_t *switches, struct position *position)
+{
+	return target ? ask_module(target, tid, position) :
+			ask_proc(process, tid, switches, position);
+}
+
 static bool has_stayed(struct process *process, struct target *target,
 		       pid_t tid, const struct position *before)
 {
@@ -102,9 +109,7 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 						    thread->earlier_switches;
 		struct position position;
 
-		if (target ?
-			    !ask_module(target, thread->tid, &position) :
-			    !ask_proc(process, thread->tid, earlier, &position))
+		if (!locate(process, target, thread->tid, earlier, &position))
 			return THREAD_RUNNING;
 		if (!earlier || *earlier != position.switches)
 			local_walk_forget(walk);
