@@ -197,7 +197,10 @@ struct jstack_lost {
 	__u64 dropped;			/* the ring was full */
 	__u64 skipped;			/* by the breaker, or as nested */
 	__u32 cpu;
-	__u32 flags;
+	union {
+		__u32 flags;
+		__u32 reserved;		/* its name in the first release */
+	};
 };
 
 /* ---- Sessions ---- */

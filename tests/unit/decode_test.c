@@ -57,7 +57,7 @@ static const struct stream sound = {
 		      JSTACK_FRAME_INTERRUPTED },
 		    { 0, JSTACK_GAP_FROZEN, 0, JSTACK_FRAME_GAP, 0 },
 		    { 0x2000, 0xbeef0009, 17, JSTACK_FRAME_INTERPRETED, 0 } },
-	.lost = { { sizeof(sound.lost), JSTACK_RECORD_LOST, 0 }, 8, 9, 1, 0 },
+	.lost = { { sizeof(sound.lost), JSTACK_RECORD_LOST, 0 }, 8, 9, 1 },
 };
 
 /* What is printed, and then "error: MESSAGE" if it fails. */
