@@ -111,8 +111,9 @@ demo:
 	$(Q)O=$(O) tests/vm/run --build module,kjstack --share $(O)/demo -- /src/tests/vm/demo
 	@echo "Open file://$(abspath $(O))/demo/javac.html"
 
-bench: test-setup
+bench: test-setup kjstack $(O)/classes.ok
 	$(Q)O=$(O) tests/bench/run
+	$(Q)PATH=$(abspath $(O)):$$PATH CLASSPATH=$(O)/classes tests/bench/dump
 
 lint: test-setup
 	$(Q)O=$(O) .ci/lint

@@ -17,12 +17,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proc/tasks.h"
+#include "proc/task_times.h"
 
 static const char marker[] = "marker";
 static int go[2], gone[2];
@@ -231,6 +233,48 @@ static void it_outlives_any_of_its_threads(void **state)
 	process_close(late);
 }
 
+static void runs_tell_whether_a_thread_has_run(void **state)
+{
+	struct process *child = start_child(0);
+	pid_t pid = process_pid(child);
+	int fd = task_runs_open(child, pid);
+	struct task_runs before;
+	uint64_t sp, pc;
+
+	assert_false(task_runs_are_still(-1, task_runs_read(-1)));
+	kill(pid, SIGSTOP);
+	waitpid(pid, NULL, WUNTRACED);
+	while (!task_position(child, pid, &sp, &pc))
+		g_usleep(1000);
+	before = task_runs_read(fd);
+	/* A kernel that keeps no count leaves it uncertain. */
+	assert_int_equal(task_runs_are_still(fd, before), !!before.count);
+	kill(pid, SIGCONT);
+	waitpid(pid, NULL, WCONTINUED);
+	while (!task_position(child, pid, &sp, &pc))
+		g_usleep(1000);
+	assert_false(task_runs_are_still(fd, before));
+	before = task_runs_read(fd);
+	end_child(child);
+	assert_false(task_runs_are_still(fd, before));
+	close(fd);
+}
+
+static void a_name_cannot_forge_the_fields_of_stat(void **state)
+{
+	g_autoptr(process_t) self = process_open(getpid(), NULL);
+	static const char name[] = "(a) S 1 2\n) Z 3";
+	struct task_stat stat;
+
+	prctl(PR_SET_NAME, name);
+	assert_true(task_stat(self, getpid(), (struct task_runs){ 0 }, &stat));
+	assert_string_equal(stat.comm, name);
+	assert_int_equal(stat.state, 'R');
+	assert_int_equal(stat.nice, getpriority(PRIO_PROCESS, 0));
+	assert_in_range(task_elapsed_s(&stat), 0, 600);
+	assert_true(tasks_have_our_ids(self));
+}
+
 static void anothers_process_is_refused(void **state)
 {
 	uid_t user = geteuid();
@@ -324,6 +368,8 @@ int main(void)
 		cmocka_unit_test(so_does_an_exit),
 		cmocka_unit_test(a_thread_is_refused_with_its_process),
 		cmocka_unit_test(it_outlives_any_of_its_threads),
+		cmocka_unit_test(runs_tell_whether_a_thread_has_run),
+		cmocka_unit_test(a_name_cannot_forge_the_fields_of_stat),
 		cmocka_unit_test(anothers_process_is_refused),
 		cmocka_unit_test(a_read_is_whole_or_fails),
 		cmocka_unit_test(a_page_held_back_does_not_block),

@@ -32,6 +32,8 @@ uint64_t frame_object(struct jvm *jvm, const struct java_frame *frame,
  */
 GArray *frame_monitors(struct jvm *jvm, const struct java_frame *frame,
 		       const struct java_scope *scope);
+/* If not, frame_monitors() finds none for @scope in any thread. */
+bool frame_may_lock(struct jvm *jvm, const struct java_scope *scope);
 
 /* A struct variable for each local slot of an interpreted frame. */
 GArray *frame_locals(struct jvm *jvm, const struct java_frame *frame,

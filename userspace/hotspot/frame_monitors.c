@@ -3,6 +3,7 @@
 #include "hotspot/frame.h"
 
 #include "hotspot/heap.h"
+#include "hotspot/java_method.h"
 #include "hotspot/java_nmethod.h"
 #include "hotspot/metadata.h"
 #include "hotspot/stack_chunk.h"
@@ -12,6 +13,9 @@
 /* A BasicObjectLock is a word for the lock and one for the object. */
 #define MONITOR_BYTES 16
 #define MONITOR_OBJECT 8
+
+#define MONITORENTER 0xc2
+#define BREAKPOINT 0xca /* a debugger's, in place of any other bytecode */
 
 #define MARK_LOCK_BITS 7
 #define MARK_UNLOCKED 1
@@ -133,24 +137,38 @@ static bool add_described(struct jvm *jvm, const struct java_frame *frame,
 	return !stream->failed;
 }
 
+/* Puts @stream at the scope's list of monitors, if it has one. */
+static bool find_list(struct jvm *jvm, const struct java_scope *scope,
+		      struct number_stream *stream)
+{
+	const struct java_nmethod *nmethod = scope->nmethod;
+	uint32_t offset = 0;
+
+	*stream =
+		(struct number_stream){ nmethod->scopes + scope->offset,
+					nmethod->scopes + nmethod->scopes_size,
+					jvm->fields.unsigned5_excess, false };
+	/* Parent, method, bci, and the offsets of locals, operands and monitors. */
+	for (int i = 0; scope->offset && i < 6; i++)
+		offset = stream_unsigned(stream);
+	if (!offset || offset >= nmethod->scopes_size)
+		return false;
+	stream->at = nmethod->scopes + offset;
+	return true;
+}
+
 static void add_compiled(struct jvm *jvm, const struct java_frame *frame,
 			 const struct java_scope *scope, GArray *objects)
 {
-	const struct java_nmethod *nmethod = scope->nmethod;
-	struct number_stream stream = { nmethod->scopes + scope->offset,
-					nmethod->scopes + nmethod->scopes_size,
-					jvm->fields.unsigned5_excess, false };
-	uint32_t offset = 0, count;
+	struct number_stream stream;
+	uint32_t count;
 
-	/* Parent, method, bci, and the offsets of locals, operands and monitors. */
-	for (int i = 0; i < 6; i++)
-		offset = stream_unsigned(&stream);
-	if (!offset || offset >= nmethod->scopes_size)
+	if (!find_list(jvm, scope, &stream))
 		return;
-	stream.at = nmethod->scopes + offset;
 	count = stream_unsigned(&stream);
 	for (size_t i = 0; i < MIN(count, MAX_MONITORS); i++)
-		if (!add_described(jvm, frame, nmethod->addr, &stream, objects))
+		if (!add_described(jvm, frame, scope->nmethod->addr, &stream,
+				   objects))
 			return;
 }
 
@@ -161,7 +179,33 @@ GArray *frame_monitors(struct jvm *jvm, const struct java_frame *frame,
 
 	if (!scope->nmethod && frame->at->fp)
 		add_interpreted(jvm, frame, objects);
-	else if (frame->at->sp && scope->offset)
+	else if (scope->nmethod && frame->at->sp)
 		add_compiled(jvm, frame, scope, objects);
 	return objects;
+}
+
+/* An operand may look like one of these bytecodes, which only costs some reads. */
+static bool method_may_lock(struct jvm *jvm, const struct java_method *method)
+{
+	const struct jstack_hotspot *layout = &jvm->layout;
+	uint64_t flags, constant;
+	g_autofree uint8_t *code = NULL;
+
+	memory_forget(jvm->memory);
+	flags = jvm_field(jvm, method->addr, layout->method_access_flags);
+	constant = jvm_field(jvm, method->addr, layout->method_const);
+	code = memory_copy(jvm->memory, constant + layout->const_header_size,
+			   method->code_size);
+	return !code || memory_failed(jvm->memory) ||
+	       flags & ACC_SYNCHRONIZED ||
+	       memchr(code, MONITORENTER, method->code_size) ||
+	       memchr(code, BREAKPOINT, method->code_size);
+}
+
+bool frame_may_lock(struct jvm *jvm, const struct java_scope *scope)
+{
+	struct number_stream stream;
+
+	return scope->nmethod ? find_list(jvm, scope, &stream) :
+				method_may_lock(jvm, scope->method);
 }

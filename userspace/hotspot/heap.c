@@ -8,6 +8,7 @@
 #include "hotspot/zgc.h"
 
 #define PAUSE_US 2000
+#define LOOK_US 1000
 #define MAX_SUPERS 256
 #define MAX_STRING_CHARS 4096
 #define MARK_FORWARDED 3 /* in a mark word's two low bits */
@@ -27,7 +28,8 @@ struct heap {
 	struct zgc *zgc;
 	uint64_t text_klass; /* of a String's array */
 	struct jstack_field klass_layout;
-	GHashTable *fields; /* a set of struct known_field */
+	GHashTable *fields;    /* a set of struct known_field */
+	struct memory *counts; /* for reading those of collections alone */
 };
 
 struct known_field {
@@ -98,6 +100,7 @@ void heap_free(struct heap *heap)
 {
 	g_clear_error(&heap->error);
 	g_hash_table_unref(heap->fields);
+	memory_free(heap->counts);
 	g_free(heap->zgc);
 	g_free(heap);
 }
@@ -120,6 +123,7 @@ bool heap_is_readable(struct jvm *jvm, GError **error)
 		jvm->heap = g_new0(struct heap, 1);
 		jvm->heap->fields = g_hash_table_new_full(
 			hash_field, is_same_field, g_free, NULL);
+		jvm->heap->counts = memory_new(jvm->process, MEMORY_SPARSE);
 		describe(jvm, jvm->heap);
 	}
 	return !jvm->heap->error ||
@@ -153,25 +157,31 @@ uint8_t heap_describe(struct jvm *jvm, struct jstack_chunks *chunks)
 	return 4;
 }
 
-static uint32_t heap_member(struct jvm *jvm, const char *name, size_t width)
+static uint32_t heap_member(struct jvm *jvm, struct memory *memory,
+			    const char *name, size_t width)
 {
 	uint64_t offset = vm_value(jvm->structs, name);
 
 	if (!jvm->collector)
 		jvm->collector = jvm_static(jvm, "Universe::_collectedHeap");
 	return jvm->collector && offset ?
-		       memory_number(jvm->memory, jvm->collector + offset,
-				     width) :
+		       memory_number(memory, jvm->collector + offset, width) :
 		       0;
+}
+
+static struct collections read_collections(struct jvm *jvm,
+					   struct memory *memory)
+{
+	memory_forget(memory);
+	return (struct collections){
+		heap_member(jvm, memory, COLLECTIONS, 4),
+		heap_member(jvm, memory, COLLECTING, 1),
+	};
 }
 
 struct collections heap_collections(struct jvm *jvm)
 {
-	memory_forget(jvm->memory);
-	return (struct collections){
-		heap_member(jvm, COLLECTIONS, 4),
-		heap_member(jvm, COLLECTING, 1),
-	};
+	return read_collections(jvm, jvm->memory);
 }
 
 struct collections heap_await_collection(struct jvm *jvm, int64_t *patience_us)
@@ -185,12 +195,43 @@ struct collections heap_await_collection(struct jvm *jvm, int64_t *patience_us)
 	return now;
 }
 
+static bool none_between(struct collections before, struct collections after)
+{
+	return !before.is_under_way && !after.is_under_way &&
+	       before.begun == after.begun;
+}
+
 bool heap_unmoved_since(struct jvm *jvm, struct collections before)
 {
-	struct collections now = heap_collections(jvm);
+	return none_between(before, heap_collections(jvm));
+}
 
-	return !before.is_under_way && !now.is_under_way &&
-	       before.begun == now.begun;
+static bool moves_concurrently(struct jvm *jvm)
+{
+	return !heap_is_readable(jvm, NULL) || jvm->heap->zgc ||
+	       jvm->heap->forwards;
+}
+
+bool heap_look_renew(struct jvm *jvm, struct heap_look *look,
+		     int64_t *patience_us)
+{
+	if (g_get_monotonic_time() < look->until_us)
+		return false;
+	look->before = heap_await_collection(jvm, patience_us);
+	look->until_us = look->before.is_under_way || moves_concurrently(jvm) ?
+				 0 :
+				 g_get_monotonic_time() + LOOK_US;
+	return true;
+}
+
+bool heap_look_holds(struct jvm *jvm, struct heap_look *look)
+{
+	struct memory *memory = jvm->heap ? jvm->heap->counts : jvm->memory;
+
+	if (none_between(look->before, read_collections(jvm, memory)))
+		return true;
+	look->until_us = 0;
+	return false;
 }
 
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference)

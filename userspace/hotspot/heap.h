@@ -32,6 +32,27 @@ struct collections heap_collections(struct jvm *jvm);
 struct collections heap_await_collection(struct jvm *jvm, int64_t *patience_us);
 bool heap_unmoved_since(struct jvm *jvm, struct collections before);
 
+/*
+ * A look lets many threads be read from the same lines of memory, as their objects
+ * lie side by side. It is true of those that rest throughout, if it holds.
+ */
+struct heap_look {
+	struct collections before;
+	int64_t until_us; /* 0 ends it */
+};
+
+/* Returns whether it was over, and another has begun by heap_await_collection(). */
+bool heap_look_renew(struct jvm *jvm, struct heap_look *look,
+		     int64_t *patience_us);
+/* As heap_unmoved_since(), but it forgets nothing. If not, it ends the look. */
+bool heap_look_holds(struct jvm *jvm, struct heap_look *look);
+
+/* None does in a collection, or under a collector that moves objects at any time. */
+static inline bool heap_look_lasts(const struct heap_look *look)
+{
+	return look->until_us;
+}
+
 /* Follows a full-width reference, as C++ code holds them. */
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
 /* The same for one in a thread's stack. */

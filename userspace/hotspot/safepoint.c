@@ -64,8 +64,21 @@ static uint64_t read_progress(struct jvm *jvm)
 	       read_int(jvm, "_ZN20SafepointSynchronize6_stateE");
 }
 
-struct safepoint safepoint_read(struct jvm *jvm, const GArray *threads,
-				GArray *laggards)
+static void find_laggards(struct jvm *jvm, GArray *laggards)
+{
+	g_autoptr(GArray) threads = jvm_threads(jvm);
+
+	for (size_t i = 0; i < threads->len; i++) {
+		uint64_t thread =
+			g_array_index(threads, struct jstack_thread, i)
+				.java_thread;
+
+		if (jvm_thread_mode(jvm, thread) == MODE_ACTIVE)
+			g_array_append_val(laggards, thread);
+	}
+}
+
+struct safepoint safepoint_read(struct jvm *jvm, GArray *laggards)
 {
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		uint64_t progress = read_progress(jvm);
@@ -75,16 +88,8 @@ struct safepoint safepoint_read(struct jvm *jvm, const GArray *threads,
 		    safepoint.stage != SAFEPOINT_REACHED)
 			break;
 		describe(jvm, &safepoint);
-		for (size_t i = 0;
-		     safepoint.stage == SAFEPOINT_PENDING && i < threads->len;
-		     i++) {
-			uint64_t thread =
-				g_array_index(threads, struct jstack_thread, i)
-					.java_thread;
-
-			if (jvm_thread_mode(jvm, thread) == MODE_ACTIVE)
-				g_array_append_val(laggards, thread);
-		}
+		if (safepoint.stage == SAFEPOINT_PENDING)
+			find_laggards(jvm, laggards);
 		if (read_progress(jvm) == progress)
 			return safepoint;
 		g_array_set_size(laggards, 0);

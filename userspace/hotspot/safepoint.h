@@ -19,7 +19,6 @@ struct safepoint {
 };
 
 /* Appends to @laggards each uint64_t JavaThread that it is waiting for. */
-struct safepoint safepoint_read(struct jvm *jvm, const GArray *threads,
-				GArray *laggards);
+struct safepoint safepoint_read(struct jvm *jvm, GArray *laggards);
 
 #endif

@@ -119,17 +119,22 @@ GArray *jvm_threads(struct jvm *jvm)
 	return threads;
 }
 
-uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
+uint64_t jvm_thread_object_in_look(struct jvm *jvm, uint64_t java_thread)
 {
 	uint64_t object, back;
 
-	memory_forget(jvm->memory);
 	if (!heap_is_readable(jvm, NULL))
 		return 0;
 	object = heap_root(jvm, java_thread, "JavaThread::_threadObj");
 	/* A compacting collector changes references first; another Thread may be there. */
 	back = heap_field(jvm, object, thread_class, "eetop");
 	return back && jvm_word(jvm, back) == java_thread ? object : 0;
+}
+
+uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
+{
+	memory_forget(jvm->memory);
+	return jvm_thread_object_in_look(jvm, java_thread);
 }
 
 char *jvm_thread_object_name(struct jvm *jvm, uint64_t object)

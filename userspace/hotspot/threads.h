@@ -45,6 +45,8 @@ const char *thread_status_name(uint32_t status);
 
 /* Its java.lang.Thread, or 0. Starts a new question: it forgets what was read. */
 uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread);
+/* The same during a heap_look: it forgets nothing. */
+uint64_t jvm_thread_object_in_look(struct jvm *jvm, uint64_t java_thread);
 /* The virtual thread that it carries, or 0. */
 uint64_t jvm_thread_mounted(struct jvm *jvm, uint64_t java_thread);
 /* The name of a java.lang.Thread, read once; to be freed. */

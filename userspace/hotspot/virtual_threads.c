@@ -374,6 +374,28 @@ static void read_sets(struct lister *lister, size_t first)
 		read_set(lister, sets->pdata[first++]);
 }
 
+/* Few threads have a scope, and one look tells of many that they have none. */
+static void add_platform_scopes(struct virtual_threads *list,
+				const GArray *threads)
+{
+	struct heap_look look = { 0 };
+	struct jvm *jvm = list->jvm;
+
+	for (size_t i = 0; i < threads->len; i++) {
+		uint64_t thread =
+			g_array_index(threads, struct jstack_thread, i)
+				.java_thread;
+
+		heap_look_renew(jvm, &look, &(int64_t){ 0 });
+		if (innermost_scope(jvm,
+				    jvm_thread_object_in_look(jvm, thread)) ||
+		    !heap_look_holds(jvm, &look))
+			add_set(list,
+				(struct thread_set){ SET_SCOPES,
+						     .java_thread = thread });
+	}
+}
+
 static int compare_ids(const void *a, const void *b)
 {
 	uint64_t left = (*(struct virtual_thread *const *)a)->id,
@@ -404,14 +426,7 @@ virtual_threads_list(struct jvm *jvm, const GArray *threads,
 
 	add_set(list, (struct thread_set){ SET_ROOT });
 	add_set(list, (struct thread_set){ SET_REGISTRY });
-	for (size_t i = 0; i < threads->len; i++)
-		add_set(list,
-			(struct thread_set){
-				SET_SCOPES,
-				.java_thread =
-					g_array_index(threads,
-						      struct jstack_thread, i)
-						.java_thread });
+	add_platform_scopes(list, threads);
 	read_sets(&lister, 0);
 	list->is_partial |= lister.reads_left <= 0;
 	list->has_untracked = !list->is_partial && registry(jvm) &&

@@ -251,9 +251,10 @@ static void find_monitor_owner(struct waits *waits, struct collections before,
 }
 
 static struct wait monitor_wait(struct waits *waits, enum wait_kind kind,
-				uint64_t monitor)
+				uint64_t monitor, const struct heap_look *look)
 {
-	struct collections before = heap_collections(waits->jvm);
+	struct collections before = look ? look->before :
+					   heap_collections(waits->jvm);
 	struct wait wait = { kind, monitor_object(waits->jvm, monitor),
 			     monitor };
 
@@ -330,10 +331,12 @@ static struct wait class_wait(struct jvm *jvm, uint64_t java_thread,
 	return wait;
 }
 
-struct wait wait_of(struct waits *waits, uint64_t java_thread)
+struct wait wait_of(struct waits *waits, uint64_t java_thread,
+		    const struct heap_look *look)
 {
 	struct jvm *jvm = waits->jvm;
-	uint64_t object = jvm_thread_object(jvm, java_thread);
+	uint64_t object = look ? jvm_thread_object_in_look(jvm, java_thread) :
+				 jvm_thread_object(jvm, java_thread);
 	uint32_t status = jvm_thread_attribute(jvm, object, "threadStatus", 4);
 	uint64_t pending = jvm_member(
 		jvm, java_thread,
@@ -346,13 +349,13 @@ struct wait wait_of(struct waits *waits, uint64_t java_thread)
 		return parked_wait(jvm, jvm_thread_mounted(jvm, java_thread) ?:
 						object);
 	if (waiting && status & THREAD_BLOCKED)
-		return monitor_wait(waits, WAIT_REENTER, waiting);
+		return monitor_wait(waits, WAIT_REENTER, waiting, look);
 	/* The VM's own use of a Java monitor leaves the status alone. */
 	if (waiting && status & THREAD_RUNNABLE)
 		return class_wait(jvm, java_thread, waiting);
 	if (waiting || pending)
 		return monitor_wait(waits, waiting ? WAIT_NOTIFY : WAIT_ENTER,
-				    waiting ?: pending);
+				    waiting ?: pending, look);
 	/* JDK 20 to 22 wait for a class on a lock of the VM's instead. */
 	if (status & THREAD_RUNNABLE &&
 	    vm_has(jvm->structs, "JavaThread::_vthread") &&
@@ -397,5 +400,5 @@ struct wait wait_of_virtual(struct waits *waits,
 	return monitor_wait(waits,
 			    state->status & THREAD_BLOCKED ? WAIT_ENTER :
 							     WAIT_NOTIFY,
-			    monitor);
+			    monitor, NULL);
 }

@@ -3,6 +3,7 @@
 #ifndef KJSTACK_HOTSPOT_WAITS_H
 #define KJSTACK_HOTSPOT_WAITS_H
 
+#include "hotspot/heap.h"
 #include "hotspot/virtual_state.h"
 
 enum wait_kind {
@@ -35,10 +36,12 @@ struct waits *waits_new(struct jvm *jvm, const GArray *threads,
 void waits_free(struct waits *waits);
 
 /*
- * As things stand now. It needs no stack walk, and the thread may be running. A
- * carrier's wait is that of the virtual thread which it carries.
+ * As things stand now, or in @look if that is not NULL. It needs no stack walk, and
+ * the thread may be running. A carrier's wait is that of the virtual thread
+ * which it carries.
  */
-struct wait wait_of(struct waits *waits, uint64_t java_thread);
+struct wait wait_of(struct waits *waits, uint64_t java_thread,
+		    const struct heap_look *look);
 /* For one that is not mounted. */
 struct wait wait_of_virtual(struct waits *waits,
 			    const struct virtual_state *state);

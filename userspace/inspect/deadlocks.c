@@ -31,9 +31,9 @@ struct wait waiter_wait(const struct wait_graph *graph,
 	struct virtual_state state;
 
 	if (!thread)
-		return wait_of(waits, waiter->java_thread);
+		return wait_of(waits, waiter->java_thread, NULL);
 	state = virtual_state_read(graph->virtual, thread, graph->patience_us);
-	return state.carrier ? wait_of(waits, state.carrier) :
+	return state.carrier ? wait_of(waits, state.carrier, NULL) :
 			       wait_of_virtual(waits, &state);
 }
 
@@ -87,13 +87,15 @@ static void search(GHashTable *nodes, struct node *start, GPtrArray *rings)
 
 /* Only a thread that waits for another can be in a ring. */
 static void add_node(const struct wait_graph *graph, GHashTable *nodes,
-		     GPtrArray *all, uint64_t java_thread, uint64_t id)
+		     GPtrArray *all, uint64_t java_thread, uint64_t id,
+		     const struct heap_look *look)
 {
 	struct node node = { { id ?: java_thread, java_thread, id } };
 
 	if (g_hash_table_contains(nodes, &node))
 		return;
-	node.waiter.wait = waiter_wait(graph, &node.waiter);
+	node.waiter.wait = id ? waiter_wait(graph, &node.waiter) :
+				wait_of(graph->waits, java_thread, look);
 	if (!owner_key(&node.waiter.wait))
 		return;
 	g_ptr_array_add(all, g_memdup2(&node, sizeof(node)));
@@ -108,18 +110,22 @@ GPtrArray *deadlocks_find(const struct wait_graph *graph)
 	GPtrArray *rings = g_ptr_array_new_with_free_func(free_ring);
 	const GPtrArray *virtual = graph->virtual->all;
 	struct jvm *jvm = graph->virtual->jvm;
+	struct heap_look first_look = { 0 };
 
 	for (size_t i = 0; i < graph->threads->len; i++) {
 		uint64_t thread =
 			g_array_index(graph->threads, struct jstack_thread, i)
 				.java_thread;
 
+		heap_look_renew(jvm, &first_look, &(int64_t){ 0 });
 		add_node(graph, nodes, all, thread,
-			 jvm_thread_id(jvm, jvm_thread_mounted(jvm, thread)));
+			 jvm_thread_id(jvm, jvm_thread_mounted(jvm, thread)),
+			 &first_look);
 	}
 	for (size_t i = 0; i < virtual->len; i++)
 		add_node(graph, nodes, all, 0,
-			 ((struct virtual_thread *)virtual->pdata[i])->id);
+			 ((struct virtual_thread *)virtual->pdata[i])->id,
+			 NULL);
 	for (size_t i = 0; i < all->len; i++)
 		if (!((struct node *)all->pdata[i])->reached_from)
 			search(nodes, all->pdata[i], rings);

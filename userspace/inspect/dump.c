@@ -27,13 +27,11 @@ struct dump {
 };
 
 static void report_safepoint(GString *report,
-			     const struct stack_reporter *reporter,
-			     const GArray *threads)
+			     const struct stack_reporter *reporter)
 {
 	g_autoptr(GArray) laggards =
 		g_array_new(false, false, sizeof(uint64_t));
-	struct safepoint safepoint =
-		safepoint_read(reporter->jvm, threads, laggards);
+	struct safepoint safepoint = safepoint_read(reporter->jvm, laggards);
 	g_autofree char *age =
 		safepoint.age_ns ?
 			g_strdup_printf(", asked for %.3f s ago",
@@ -70,13 +68,12 @@ static void print_title(FILE *to, struct jvm *jvm)
 	g_autoptr(GString) lines = g_string_new("");
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *time = g_date_time_format(now, "%F %T");
-	g_autoptr(GArray) threads = jvm_threads(jvm);
 
 	add_line(lines, "%s", time);
 	add_line(lines, "Full thread dump OpenJDK 64-Bit Server VM (%s):",
 		 jvm_release(jvm) ?: "unknown");
 	print_paragraph(to, lines);
-	report_safepoint(lines, &(struct stack_reporter){ jvm }, threads);
+	report_safepoint(lines, &(struct stack_reporter){ jvm });
 	print_paragraph(to, lines);
 }
 
@@ -96,16 +93,14 @@ static void take_entry(struct dump *dump, bool is_shown)
 
 static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
 {
-	struct task_status now;
-
 	return stack->source == STACK_NONE &&
-	       !task_status(dump->reporter.process, stack->task.tid, &now);
+	       !task_exists(dump->reporter.process, stack->tid);
 }
 
-static void dump_platform(struct dump *dump, const GArray *stacks, bool java)
+static void dump_platform(struct dump *dump, GArray *stacks, bool java)
 {
 	for (size_t i = 0; i < stacks->len; i++) {
-		const struct thread_stack *stack =
+		struct thread_stack *stack =
 			&g_array_index(stacks, struct thread_stack, i);
 
 		if (!!stack->java_thread != java || has_ended(dump, stack))
@@ -188,7 +183,8 @@ static void dump_init(struct dump *dump, const struct inspection *inspection)
 		.process = description->process,
 		.stacks = { jvm, java_names_new(jvm),
 			    namer_new(description, inspection->session),
-			    dump->options->style, owners_new(), dump->virtual },
+			    dump->options->style, owners_new(), dump->virtual,
+			    known_lines_new() },
 		.threads = threads,
 		.waits = waits_new(jvm, threads, dump->virtual),
 		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
@@ -216,6 +212,7 @@ static void dump_clear(struct dump *dump)
 	g_string_free(reporter->report, true);
 	local_walk_free(reporter->walk);
 	waits_free(reporter->waits);
+	known_lines_free(reporter->stacks.known);
 	owners_free(reporter->stacks.owners);
 	namer_free(reporter->stacks.namer);
 	java_names_free(reporter->stacks.names);

@@ -6,6 +6,19 @@
 
 #include "util/text.h"
 
+static void finish(GString *report, const char *text)
+{
+	g_string_append(report, text);
+	if (report_is_full(report))
+		g_string_append(report, "\t[truncated]\n");
+}
+
+void add_lines(GString *report, const char *lines)
+{
+	if (!report_is_full(report))
+		finish(report, lines);
+}
+
 void add_line(GString *report, const char *format, ...)
 {
 	size_t start = report->len + strspn(format, "\t"), at = start;
@@ -23,7 +36,5 @@ void add_line(GString *report, const char *format, ...)
 
 		g_string_append(g_string_truncate(report, start), text);
 	}
-	g_string_append(report, report->len >= MAX_REPORT_BYTES ?
-					"\n\t[truncated]\n" :
-					"\n");
+	finish(report, "\n");
 }

@@ -19,5 +19,7 @@ static inline bool report_is_full(const GString *report)
  * report that gets full ends in "[truncated]".
  */
 void add_line(GString *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same for lines that add_line() has made elsewhere. */
+void add_lines(GString *report, const char *lines);
 
 #endif

@@ -104,13 +104,30 @@ static void mark_other_owner(const struct progress *progress, uint64_t object,
 		add_line(progress->report, CHANGED_HANDS);
 }
 
-static void report_wait(const struct progress *progress)
+static void report_owner(const struct progress *progress,
+			 const struct wait *wait)
+{
+	const struct stack_reporter *reporter = progress->reporter;
+	uint64_t key = wait->owner_id ?: wait->owner;
+	const char *title = progress->thread->is_from_snapshot ?
+				    known_owner(reporter->known, key) :
+				    NULL;
+
+	if (!title)
+		title = known_owner_add(reporter->known, key,
+					thread_title(reporter, wait->owner,
+						     wait->owner_id));
+	add_line(progress->report, "\t- owned by %s", title);
+}
+
+static void report_wait(struct progress *progress)
 {
 	const struct wait *wait = &progress->thread->wait;
 	struct jvm *jvm = progress->reporter->jvm;
 	GString *report = progress->report;
-	g_autofree char *owner = NULL, *class = NULL;
+	g_autofree char *class = NULL;
 
+	progress->has_shown_wait = true;
 	if (wait->kind == WAIT_CLASS) {
 		class = heap_mirrored_name(jvm, wait->object);
 		add_line(report,
@@ -121,9 +138,7 @@ static void report_wait(const struct progress *progress)
 			      wait->object);
 	}
 	if (wait->owner || wait->owner_id) {
-		owner = thread_title(progress->reporter, wait->owner,
-				     wait->owner_id);
-		add_line(report, "\t- owned by %s", owner);
+		report_owner(progress, wait);
 	} else if (wait->has_nameless_owner) {
 		add_line(
 			report,
@@ -147,7 +162,6 @@ static void report_locks(struct progress *progress,
 
 	if (is_first)
 		report_wait(progress);
-	progress->has_shown_wait = true;
 	for (size_t i = 0; i < held->len; i++) {
 		uint64_t object = g_array_index(held, uint64_t, i);
 		bool is_awaited = wait->monitor && object == wait->object;
@@ -204,6 +218,55 @@ static void report_java(struct progress *progress,
 	}
 }
 
+/* A frame's lines; empty if it may hold a lock, and NULL if they are not known. */
+static const char *plain_lines(const struct progress *progress,
+			       const struct jstack_frame *frame)
+{
+	const struct stack_reporter *reporter = progress->reporter;
+	const char *lines = known_frame(reporter->known, frame);
+	g_autoptr(GArray) symbols = NULL;
+	g_autoptr(GString) text = NULL;
+	bool may_lock = false;
+
+	if (lines)
+		return lines;
+	symbols = g_array_new(false, false, sizeof(struct symbol));
+	if (!java_name_frame(reporter->names, frame, symbols))
+		return NULL;
+	text = g_string_new("");
+	for (size_t i = 0; i < symbols->len; i++) {
+		struct java_scope scope = java_named_scope(reporter->names, i);
+
+		report_method(text, &g_array_index(symbols, struct symbol, i),
+			      scope.method->is_native);
+		may_lock |= frame_may_lock(reporter->jvm, &scope);
+	}
+	known_frame_add(reporter->known, frame, may_lock ? "" : text->str);
+	return known_frame(reporter->known, frame);
+}
+
+/* Most threads share most frames. Returns false if this one needs report_java(). */
+static bool report_plain(struct progress *progress,
+			 const struct jstack_frame *frame)
+{
+	const char *lines, *rest;
+
+	if (!progress->thread || !progress->thread->is_from_snapshot ||
+	    progress->reporter->style.locals)
+		return false;
+	lines = plain_lines(progress, frame);
+	if (!lines || !*lines)
+		return false;
+	if (!progress->has_shown_wait) {
+		rest = strchr(lines, '\n') + 1;
+		g_string_append_len(progress->report, lines, rest - lines);
+		report_wait(progress);
+		lines = rest;
+	}
+	add_lines(progress->report, lines);
+	return true;
+}
+
 static void report_other(struct progress *progress,
 			 const struct jstack_frame *frame)
 {
@@ -246,12 +309,14 @@ void stack_report(GString *report, const struct stack_reporter *reporter,
 			java = (struct java_frame){ frame, &stack->cursors[i],
 						    i, thread->java_thread,
 						    thread->continuation };
-		if (is_java(frame))
-			report_java(&progress, &java);
-		else if (reporter->style.mixed ||
-			 (frame->kind == JSTACK_FRAME_GAP &&
-			  frame->id == JSTACK_GAP_FROZEN))
+		if (is_java(frame)) {
+			if (!report_plain(&progress, frame))
+				report_java(&progress, &java);
+		} else if (reporter->style.mixed ||
+			   (frame->kind == JSTACK_FRAME_GAP &&
+			    frame->id == JSTACK_GAP_FROZEN)) {
 			report_other(&progress, frame);
+		}
 	}
 	if (end == JSTACK_END_TRUNCATED)
 		add_line(report, "\t[truncated]");

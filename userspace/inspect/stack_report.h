@@ -5,6 +5,7 @@
 
 #include "hotspot/java.h"
 #include "hotspot/waits.h"
+#include "inspect/known_lines.h"
 #include "inspect/owners.h"
 #include "target/local_walk.h"
 #include "target/namer.h"
@@ -21,6 +22,7 @@ struct stack_reporter {
 	struct stack_style style;
 	struct owners *owners; /* or NULL */
 	const struct virtual_threads *virtual;
+	struct known_lines *known;
 };
 
 /* A thread that has not run since its stack was walked. */
@@ -29,6 +31,7 @@ struct resting_thread {
 	uint64_t id; /* these two: of a virtual thread, mounted or not; else 0 */
 	uint64_t continuation;
 	struct wait wait;
+	bool is_from_snapshot; /* it has rested since before any thread was shown */
 };
 
 /* Locks and locals are shown only with @thread, which may be NULL. */

@@ -9,7 +9,6 @@
 
 #include "hotspot/threads.h"
 #include "inspect/lines.h"
-#include "proc/task_times.h"
 
 #define ATTEMPTS 3
 #define KERNEL_STACK_BYTES 8192
@@ -24,7 +23,8 @@ static uint32_t status_of(struct thread_reporter *reporter,
 					       "threadStatus", 4);
 
 	/* This much is known without the heap. */
-	if (!status && wait_of(reporter->waits, java_thread).kind == WAIT_ENTER)
+	if (!status &&
+	    wait_of(reporter->waits, java_thread, NULL).kind == WAIT_ENTER)
 		return THREAD_BLOCKED;
 	return status;
 }
@@ -47,13 +47,12 @@ static void append_attributes(GString *line, struct jvm *jvm, uint64_t object,
 static void append_task(GString *line, struct thread_reporter *reporter,
 			const struct thread_stack *stack)
 {
-	struct task_times times;
-
-	if (task_times(reporter->process, stack->task.tid, &times))
+	if (stack->stat.state)
 		g_string_append_printf(line,
 				       " os_prio=%d cpu=%.2fms elapsed=%.2fs",
-				       times.nice, 1000 * times.cpu_s,
-				       times.elapsed_s);
+				       stack->stat.nice,
+				       1000 * stack->stat.cpu_s,
+				       task_elapsed_s(&stack->stat));
 	if (stack->java_thread)
 		g_string_append_printf(line, " tid=0x%016" PRIx64,
 				       stack->java_thread);
@@ -61,7 +60,26 @@ static void append_task(GString *line, struct thread_reporter *reporter,
 			       jvm_feature_release(reporter->stacks.jvm) >= 18 ?
 				       " nid=%" PRIu32 :
 				       " nid=0x%" PRIx32,
-			       stack->task.own_tid);
+			       stack->own_tid);
+}
+
+/*
+ * jvm_thread_name() reads twice, in case objects move or the name changes. The look
+ * tells of the first, and a thread at rest with the kernel's name rules out the second.
+ */
+static char *name_of(const struct thread_reporter *reporter,
+		     const struct thread_stack *stack)
+{
+	struct jvm *jvm = reporter->stacks.jvm;
+	g_autofree char *name = NULL;
+
+	if (stack->runs.count && heap_look_lasts(&reporter->look))
+		name = jvm_thread_object_name(
+			jvm,
+			jvm_thread_object_in_look(jvm, stack->java_thread));
+	if (name && !strncmp(name, stack->stat.comm, COMM_BYTES - 1))
+		return g_steal_pointer(&name);
+	return jvm_thread_name(jvm, stack->java_thread);
 }
 
 /* Gives its id, or 0. */
@@ -69,18 +87,18 @@ static uint64_t report_header(struct thread_reporter *reporter,
 			      const struct thread_stack *stack, bool is_running)
 {
 	struct jvm *jvm = reporter->stacks.jvm;
-	g_autofree char *name = jvm_thread_name(jvm, stack->java_thread);
-	uint64_t object = jvm_thread_object(jvm, stack->java_thread);
+	g_autofree char *name = name_of(reporter, stack);
+	uint64_t object = jvm_thread_object_in_look(jvm, stack->java_thread);
 	uint64_t id = jvm_thread_id(jvm, object);
 	g_autoptr(GString) line = g_string_new("");
 	const struct state_words *state;
 
-	append_attributes(line, jvm, object, stack->task.own_tid);
+	append_attributes(line, jvm, object, stack->own_tid);
 	append_task(line, reporter, stack);
 	state = state_words(
 		is_running ? THREAD_RUNNABLE :
 			     status_of(reporter, stack->java_thread, object));
-	add_line(reporter->report, "\"%s\"%s %s", name ?: stack->task.comm,
+	add_line(reporter->report, "\"%s\"%s %s", name ?: stack->stat.comm,
 		 line->str, state->summary);
 	if (stack->java_thread)
 		add_line(reporter->report, "   java.lang.Thread.State: %s",
@@ -116,22 +134,46 @@ static void report_kernel_stack(struct thread_reporter *reporter, pid_t tid)
 }
 
 static bool has_not_run(const struct thread_reporter *reporter,
-			const struct task_status *before)
+			const struct thread_stack *stack)
 {
 	struct task_status now;
+	bool is_still;
+	int fd;
 
-	return task_status(reporter->process, before->tid, &now) &&
-	       now.state != 'R' && now.switches == before->switches;
+	if (!stack->runs.count)
+		return task_status(reporter->process, stack->tid, &now) &&
+		       now.state != 'R' && now.switches == stack->switches;
+	fd = task_runs_open(reporter->process, stack->tid);
+	if (fd < 0)
+		return false;
+	is_still = task_runs_are_still(fd, stack->runs);
+	close(fd);
+	return is_still && stack->stat.state != 'R';
+}
+
+/* For a thread that has run: nothing that was read earlier is true of it. */
+static void read_anew(struct thread_reporter *reporter,
+		      struct thread_stack *stack)
+{
+	int fd = task_runs_open(reporter->process, stack->tid);
+
+	if (!task_stat(reporter->process, stack->tid, task_runs_read(fd),
+		       &stack->stat))
+		stack->stat.state = 0;
+	if (fd >= 0)
+		close(fd);
+	stack->runs = (struct task_runs){ 0 };
+	reporter->look.until_us = 0;
 }
 
 /* Even a deadlocked thread wakes now and then, and may have to wait for a CPU. */
-static bool await_sleep(struct thread_reporter *reporter,
-			struct task_status *task)
+static bool await_sleep(struct thread_reporter *reporter, pid_t tid)
 {
 	int64_t least_us = MAX(reporter->wakeful_us - MAX_WAKEFUL_US, 0);
+	struct task_status task;
 
-	while (task_status(reporter->process, task->tid, task)) {
-		if (task->state != 'R' || reporter->wakeful_us <= least_us)
+	while (task_status(reporter->process, tid, &task)) {
+		if (task.state != 'R' || reporter->wakeful_us <= least_us)
 			return true;
 		g_usleep(PAUSE_US);
 		reporter->wakeful_us -= PAUSE_US;
@@ -141,16 +183,18 @@ static bool await_sleep(struct thread_reporter *reporter,
 
 static bool walk_again(struct thread_reporter *reporter,
 		       const struct jstack_thread *thread,
-		       struct task_status *task, struct local_stack *frames)
+		       struct thread_stack *stack, struct local_stack *frames)
 {
-	struct off_cpu_thread still = { .tid = task->tid, .java = thread };
+	struct off_cpu_thread still = { .tid = stack->tid, .java = thread };
 
-	if (!await_sleep(reporter, task) ||
+	if (!await_sleep(reporter, stack->tid) ||
 	    off_cpu_walk(reporter->walk, reporter->inspection->description,
 			 reporter->inspection->target,
 			 &still) != THREAD_OFF_CPU)
 		return false;
 	*frames = still.stack;
+	stack->switches = still.stamp.switches;
+	read_anew(reporter, stack);
 	return true;
 }
 
@@ -198,11 +242,13 @@ static bool report_with_objects(struct thread_reporter *reporter,
 				const struct local_stack *frames, uint64_t *id)
 {
 	struct jvm *jvm = reporter->stacks.jvm;
-	struct collections before =
-		heap_await_collection(jvm, &reporter->patience_us);
-	struct resting_thread thread = { stack->java_thread };
+	struct resting_thread thread = {
+		stack->java_thread, .is_from_snapshot = stack->runs.count
+	};
 	uint64_t mounted;
 
+	if (heap_look_renew(jvm, &reporter->look, &reporter->patience_us))
+		known_lines_forget_owners(reporter->stacks.known);
 	thread_report_discard(reporter);
 	*id = report_header(reporter, stack, false);
 	mounted = jvm_thread_mounted(jvm, stack->java_thread);
@@ -214,31 +260,35 @@ static bool report_with_objects(struct thread_reporter *reporter,
 		*id = thread.id;
 	}
 	reporter->key = thread.id ?: stack->java_thread;
-	report_kernel_stack(reporter, stack->task.tid);
-	thread.wait = wait_of(reporter->waits, stack->java_thread);
+	report_kernel_stack(reporter, stack->tid);
+	thread.wait =
+		wait_of(reporter->waits, stack->java_thread, &reporter->look);
 	stack_report(reporter->report, &reporter->stacks, frames, &thread);
-	return heap_unmoved_since(jvm, before);
+	return heap_look_holds(jvm, &reporter->look);
 }
 
 /* State, locks and locals count only if the thread has not run since its walk. */
 static bool report_resting(struct thread_reporter *reporter,
-			   const struct thread_stack *stack,
+			   struct thread_stack *stack,
 			   struct local_stack frames)
 {
 	const struct jstack_thread *thread =
-		jvm_threads_find(reporter->threads, stack->task.own_tid);
-	struct task_status task = stack->task;
+		jvm_threads_find(reporter->threads, stack->own_tid);
 	uint64_t id;
 
-	for (int attempt = 0; thread && attempt < ATTEMPTS; attempt++) {
-		if (attempt && !walk_again(reporter, thread, &task, &frames))
+	if (!thread || thread->java_thread != stack->java_thread)
+		return false;
+	if (!stack->runs.count)
+		read_anew(reporter, stack);
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		if (attempt && !walk_again(reporter, thread, stack, &frames))
 			continue;
 		if (!report_with_objects(reporter, stack, &frames, &id) &&
 		    (reporter->patience_us <= 0 ||
 		     !report_with_objects(reporter, stack, &frames, &id)))
 			add_line(reporter->report, DURING_COLLECTION);
 		thread_report_synchronizers(reporter, id, !attempt);
-		if (has_not_run(reporter, &task))
+		if (has_not_run(reporter, stack))
 			return true;
 	}
 	return false;
@@ -260,12 +310,11 @@ static void report_restless(struct thread_reporter *reporter,
 		add_line(reporter->report,
 			 "\t[moved since its walk; its state may not match]");
 	else if (!is_running)
-		report_kernel_stack(reporter, stack->task.tid);
+		report_kernel_stack(reporter, stack->tid);
 	stack_report(reporter->report, &reporter->stacks, frames, NULL);
 }
 
-void thread_report(struct thread_reporter *reporter,
-		   const struct thread_stack *stack)
+void thread_report(struct thread_reporter *reporter, struct thread_stack *stack)
 {
 	const struct local_stack frames = { stack->frames, stack->cursors,
 					    stack->nr_frames, stack->end };
@@ -277,6 +326,7 @@ void thread_report(struct thread_reporter *reporter,
 	    report_resting(reporter, stack, frames))
 		return;
 	thread_report_discard(reporter);
+	read_anew(reporter, stack);
 	reporter->key = stack->java_thread;
 	id = report_header(reporter, stack, is_running);
 	if (stack->java_thread || reporter->stacks.style.mixed)

@@ -16,6 +16,7 @@ struct thread_reporter {
 	struct waits *waits;
 	struct synchronizers *synchronizers; /* or NULL, to show none */
 	struct local_walk *walk;
+	struct heap_look look;
 	int64_t patience_us; /* left, for collections to end */
 	int64_t wakeful_us; /* left, for threads that have woken to sleep again */
 
@@ -25,7 +26,7 @@ struct thread_reporter {
 
 /* These replace @reporter->report. The second leaves it empty if the thread has ended. */
 void thread_report(struct thread_reporter *reporter,
-		   const struct thread_stack *stack);
+		   struct thread_stack *stack);
 void virtual_thread_report(struct thread_reporter *reporter,
 			   struct virtual_thread *thread);
 

@@ -76,10 +76,8 @@ GString *read_up_to(int fd, size_t limit)
 	return read_text(fd, limit, false);
 }
 
-static GString *open_and_read(int dir_fd, const char *name, size_t limit,
-			      bool ends_when_short)
+static GString *read_and_close(int fd, size_t limit, bool ends_when_short)
 {
-	int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC);
 	GString *text;
 
 	if (fd < 0)
@@ -91,10 +89,11 @@ static GString *open_and_read(int dir_fd, const char *name, size_t limit,
 
 GString *read_proc_file(int dir_fd, const char *name, size_t limit)
 {
-	return open_and_read(dir_fd, name, limit, false);
+	return read_and_close(openat(dir_fd, name, O_RDONLY | O_CLOEXEC), limit,
+			      false);
 }
 
-GString *read_proc_record(int dir_fd, const char *name, size_t limit)
+GString *read_proc_record(int fd, size_t limit)
 {
-	return open_and_read(dir_fd, name, limit, true);
+	return read_and_close(fd, limit, true);
 }

@@ -25,7 +25,10 @@ int read_whole(int fd, void *to, size_t size, uint64_t offset);
 GString *read_up_to(int fd, size_t limit);
 /* The same for the file @name in the /proc directory @dir_fd. */
 GString *read_proc_file(int dir_fd, const char *name, size_t limit);
-/* With a read fewer, for a file that the kernel writes in one go, as "status". */
-GString *read_proc_record(int dir_fd, const char *name, size_t limit);
+/*
+ * With a read fewer, for a file that the kernel writes in one go, as "status".
+ * It closes @fd, which may be -1.
+ */
+GString *read_proc_record(int fd, size_t limit);
 
 #endif

@@ -27,6 +27,14 @@ GArray *proc_thread_ids(int dir_fd)
 	return tids;
 }
 
+bool proc_has_thread(int dir_fd, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "task/%d", tid);
+	return !faccessat(dir_fd, path, F_OK, 0);
+}
+
 /* The file begins with the size of the address space. */
 bool proc_thread_is_live(int dir_fd)
 {
@@ -46,8 +54,7 @@ static int open_thread(int dir_fd, pid_t tid)
 	if (fd < 0)
 		return -1;
 	/* The id may have gone to a thread of another process. */
-	snprintf(path, sizeof(path), "task/%d", tid);
-	if (!faccessat(dir_fd, path, F_OK, 0) && proc_thread_is_live(fd))
+	if (proc_has_thread(dir_fd, tid) && proc_thread_is_live(fd))
 		return fd;
 	close(fd);
 	return -1;

@@ -36,19 +36,21 @@ unsigned int tasks_count(struct process *process)
 
 bool task_exists(struct process *process, pid_t tid)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "task/%d", tid);
-	return !faccessat(process_leader_dirfd(process), path, F_OK, 0);
+	return proc_has_thread(process_leader_dirfd(process), tid);
 }
 
-GString *task_file(struct process *process, pid_t tid, const char *name)
+int task_open(struct process *process, pid_t tid, const char *name)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "task/%d/%s", tid, name);
-	return read_proc_record(process_leader_dirfd(process), path,
-				MAX_PROC_FILE);
+	return openat(process_leader_dirfd(process), path,
+		      O_RDONLY | O_CLOEXEC);
+}
+
+GString *task_file(struct process *process, pid_t tid, const char *name)
+{
+	return read_proc_record(task_open(process, tid, name), MAX_PROC_FILE);
 }
 
 GArray *tasks_children(struct process *process)
@@ -68,6 +70,17 @@ GArray *tasks_children(struct process *process)
 			g_array_append_val(children, child);
 	}
 	return children;
+}
+
+/* The line has an id for each pid namespace, from ours down to the process's. */
+bool tasks_have_our_ids(struct process *process)
+{
+	g_autoptr(GString) text =
+		task_file(process, process_pid(process), "status");
+	g_autofree char *line =
+		g_strdup_printf("\nNSpid:\t%d\n", process_pid(process));
+
+	return text && strstr(text->str, line);
 }
 
 /* The last number on the line that begins with @label. */
@@ -111,12 +124,13 @@ bool task_position(struct process *process, pid_t tid, uint64_t *sp,
 		   uint64_t *pc)
 {
 	g_autoptr(GString) text = task_file(process, tid, "syscall");
-	g_auto(GStrv) words = text ? g_strsplit(text->str, " ", 0) : NULL;
-	unsigned int count = words ? g_strv_length(words) : 0;
+	char *last = text ? strrchr(text->str, ' ') : NULL;
+	const char *before = last ? memrchr(text->str, ' ', last - text->str) :
+				    NULL;
 
-	if (count < 3)
+	if (!before)
 		return false;
-	*sp = g_ascii_strtoull(words[count - 2], NULL, 16);
-	*pc = g_ascii_strtoull(words[count - 1], NULL, 16);
+	*sp = g_ascii_strtoull(before, NULL, 16);
+	*pc = g_ascii_strtoull(last, NULL, 16);
 	return *sp;
 }

@@ -24,12 +24,16 @@ static inline char *comm_to_utf8(const char comm[COMM_BYTES])
 GArray *tasks_list(struct process *process);
 /* How many there are, at the cost of one system call. */
 unsigned int tasks_count(struct process *process);
+/* Is it certain that each one's own_tid is its tid? */
+bool tasks_have_our_ids(struct process *process);
 
 /* The pid_t of each child of any of its threads. The caller frees the array. */
 GArray *tasks_children(struct process *process);
 
 bool task_exists(struct process *process, pid_t tid);
-/* One of its files in /proc that read_proc_record() suits; or NULL. */
+/* A descriptor of one of its files in /proc; or -1. */
+int task_open(struct process *process, pid_t tid, const char *name);
+/* The text of one that read_proc_record() suits; or NULL. */
 GString *task_file(struct process *process, pid_t tid, const char *name);
 bool task_status(struct process *process, pid_t tid,
 		 struct task_status *status);

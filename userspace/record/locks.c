@@ -84,7 +84,7 @@ static struct wait wait_now(struct locks *locks, uint64_t java_thread)
 		locks->waits =
 			waits_new(locks->description->jvm, threads, NULL);
 	}
-	return wait_of(locks->waits, java_thread);
+	return wait_of(locks->waits, java_thread, NULL);
 }
 
 static char *class_of(struct jvm *jvm, uint64_t object)

@@ -7,6 +7,8 @@
 #include "util/arch.h"
 
 #define CACHED_PAGES 127
+/* A stack's pages serve one walk, so they are kept apart from those of code. */
+#define STACK_PAGES 4
 /* A run of walks through chunks rereads the code that it meets only so often. */
 #define SAME_CODE_US 10000
 
@@ -31,6 +33,7 @@ struct local_walk {
 	struct description *description;
 	struct walk *walk;
 	struct walk_map map;
+	struct jstack_thread thread; /* the last that was walked */
 	uint32_t generation;
 	uint64_t epoch;
 	int64_t same_code_until_us;
@@ -38,6 +41,7 @@ struct local_walk {
 	struct walk_table *tables; /* one a range */
 	GPtrArray *held; /* the struct local_table of the map's images */
 	struct cached_page pages[CACHED_PAGES];
+	struct cached_page stack_pages[STACK_PAGES];
 };
 
 /* The unwinder reads it on both sides of its reads of the heap, which must be new. */
@@ -50,12 +54,24 @@ static bool is_collection_count(const struct local_walk *walk, uint64_t addr)
 				  -8);
 }
 
+static struct cached_page *page_for(struct local_walk *walk, uint64_t start)
+{
+	uint64_t number = start / WALK_PAGE_SIZE;
+	struct cached_page *page = &walk->pages[number % CACHED_PAGES];
+
+	if (start >= walk->thread.stack_low && start < walk->thread.stack_high)
+		return &walk->stack_pages[number % STACK_PAGES];
+	/* Two pages that every walk needs must not drive each other out. */
+	if (page->epoch == walk->epoch && page->addr != start)
+		return &walk->pages[(number + 1) % CACHED_PAGES];
+	return page;
+}
+
 bool walk_fetch(void *host, u64 *to, u64 addr, u32 words)
 {
 	struct local_walk *walk = host;
 	uint64_t start = addr & -(uint64_t)WALK_PAGE_SIZE;
-	struct cached_page *page =
-		&walk->pages[start / WALK_PAGE_SIZE % CACHED_PAGES];
+	struct cached_page *page = page_for(walk, start);
 
 	walk->epoch += is_collection_count(walk, addr);
 	if (page->addr != start || page->epoch != walk->epoch) {
@@ -215,6 +231,8 @@ struct local_stack local_walk_on_kept_pages(struct local_walk *walk,
 	request->regs = *regs;
 	frame_pointer_recover(walk->description, &walk->map, &request->regs);
 	request->thread = thread;
+	if (thread)
+		walk->thread = *thread;
 	result = walk_stack(walk->walk);
 	return (struct local_stack){ request->frames, request->cursors,
 				     result.nr_frames, result.end };

@@ -29,28 +29,43 @@ static bool ask_module(struct target *target, pid_t tid,
 	return true;
 }
 
-/* /proc does not tell both at once, so @switches must be from before. */
-static bool ask_proc(struct process *process, pid_t tid,
-		     const uint64_t *switches, struct position *position)
+static bool ask_proc(struct process *process, pid_t tid, struct walk_regs *regs)
 {
-	struct task_status status;
 	uint64_t sp, pc;
 
-	if ((!switches && !task_status(process, tid, &status)) ||
-	    !task_position(process, tid, &sp, &pc))
+	if (!task_position(process, tid, &sp, &pc))
 		return false;
-	position->regs = (struct walk_regs){ .pc = pc,
-					     .regs[HOST_SP] = sp,
-					     .known = 1U << HOST_SP };
-	position->switches = switches ? *switches : status.switches;
+	*regs = (struct walk_regs){ .pc = pc,
+				    .regs[HOST_SP] = sp,
+				    .known = 1U << HOST_SP };
+	return true;
+}
+
+bool off_cpu_registers(struct process *process, struct target *target,
+		       pid_t tid, struct walk_regs *regs)
+{
+	struct position position;
+
+	if (!target)
+		return ask_proc(process, tid, regs);
+	if (!ask_module(target, tid, &position))
+		return false;
+	*regs = position.regs;
 	return true;
 }
 
 static bool locate(struct process *process, struct target *target, pid_t tid,
-		   const uint64_t *switches, struct position *position)
+		   struct position *position)
 {
-	return target ? ask_module(target, tid, position) :
-			ask_proc(process, tid, switches, position);
+	struct task_status status;
+
+	if (target)
+		return ask_module(target, tid, position);
+	/* /proc does not tell both at once, so the switches must be from before. */
+	if (!task_status(process, tid, &status))
+		return false;
+	position->switches = status.switches;
+	return ask_proc(process, tid, &position->regs);
 }
 
 static bool has_stayed(struct process *process, struct target *target,
@@ -81,20 +96,16 @@ static bool learn_from(struct description *description,
 	return description->generation != generation;
 }
 
-static void walk_and_learn(struct local_walk *walk,
-			   struct description *description,
-			   const struct position *position,
-			   struct off_cpu_thread *thread)
+struct local_stack off_cpu_walk_from(struct local_walk *walk,
+				     struct description *description,
+				     const struct walk_regs *regs,
+				     const struct jstack_thread *java)
 {
-	for (int i = 0; i < MAX_REWALKS; i++) {
-		thread->stack = local_walk_on_kept_pages(walk, &position->regs,
-							 thread->java);
-		thread->stamp = (struct off_cpu_stamp){ position->switches,
-							description->generation,
-							thread->stack.end };
-		if (!learn_from(description, &thread->stack))
-			return;
-	}
+	struct local_stack stack = local_walk_on_kept_pages(walk, regs, java);
+
+	for (int i = 0; i < MAX_REWALKS && learn_from(description, &stack); i++)
+		stack = local_walk_on_kept_pages(walk, regs, java);
+	return stack;
 }
 
 enum off_cpu_result off_cpu_walk(struct local_walk *walk,
@@ -109,11 +120,15 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 						    thread->earlier_switches;
 		struct position position;
 
-		if (!locate(process, target, thread->tid, earlier, &position))
+		if (!locate(process, target, thread->tid, &position))
 			return THREAD_RUNNING;
 		if (!earlier || *earlier != position.switches)
 			local_walk_forget(walk);
-		walk_and_learn(walk, description, &position, thread);
+		thread->stack = off_cpu_walk_from(walk, description,
+						  &position.regs, thread->java);
+		thread->stamp = (struct off_cpu_stamp){ position.switches,
+							description->generation,
+							thread->stack.end };
 		if (has_stayed(process, target, thread->tid, &position))
 			return THREAD_OFF_CPU;
 	}

@@ -36,6 +36,15 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 				 struct description *description,
 				 struct target *target,
 				 struct off_cpu_thread *thread);
+/* Its two halves, for a caller with its own way to tell that the thread has not run. */
+bool off_cpu_registers(struct process *process, struct target *target,
+		       pid_t tid, struct walk_regs *regs);
+/* As local_walk_on_kept_pages(). */
+struct local_stack off_cpu_walk_from(struct local_walk *walk,
+				     struct description *description,
+				     const struct walk_regs *regs,
+				     const struct jstack_thread *java);
+
 /* Is that walk as good as a new one, now that the thread has had @switches? */
 bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
 			const struct description *description,

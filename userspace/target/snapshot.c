@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target/snapshot.h"
 
+#include <unistd.h>
+
 #include "hotspot/threads.h"
 #include "target/sampling.h"
 
@@ -8,6 +10,8 @@
 #define SAMPLE_WAIT_US 500000
 #define LOOKS 10
 #define LOOK_INTERVAL_US 10000
+/* So many threads are walked on one reading of the code that they share. */
+#define BATCH 128
 
 struct snapshot {
 	struct description *description;
@@ -16,6 +20,18 @@ struct snapshot {
 	GArray *java_threads;
 	GArray *stacks;
 	unsigned int missing;
+	bool has_our_ids;
+};
+
+/* What the kernel says of a thread. */
+struct sighting {
+	pid_t tid;
+	uint32_t own_tid; /* 0 if it has ended */
+	int runs_fd;
+	struct task_runs runs;
+	struct task_stat stat;
+	bool is_off_cpu;
+	struct walk_regs regs;
 };
 
 static void clear_stack(void *data)
@@ -39,23 +55,24 @@ static void keep(struct thread_stack *stack, enum stack_source source,
 		g_memdup2(raw->cursors, raw->nr_frames * sizeof(*raw->cursors));
 }
 
+static const struct jstack_thread *java_of(const struct snapshot *snapshot,
+					   const struct thread_stack *stack)
+{
+	return jvm_threads_find(snapshot->java_threads, stack->own_tid);
+}
+
 static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 {
-	struct off_cpu_thread thread = {
-		.tid = stack->task.tid,
-		.java = jvm_threads_find(snapshot->java_threads,
-					 stack->task.own_tid),
-		.earlier_switches = &stack->task.switches,
-	};
-	enum off_cpu_result result;
+	struct off_cpu_thread thread = { stack->tid, java_of(snapshot, stack) };
+	enum off_cpu_result result = off_cpu_walk(snapshot->walk,
+						  snapshot->description,
+						  snapshot->target, &thread);
 
-	stack->java_thread = thread.java ? thread.java->java_thread : 0;
-	result = off_cpu_walk(snapshot->walk, snapshot->description,
-			      snapshot->target, &thread);
-	if (result != THREAD_RUNNING)
-		keep(stack,
-		     result == THREAD_OFF_CPU ? STACK_OFF_CPU : STACK_MOVED,
-		     &thread.stack);
+	if (result == THREAD_RUNNING)
+		return;
+	keep(stack, result == THREAD_OFF_CPU ? STACK_OFF_CPU : STACK_MOVED,
+	     &thread.stack);
+	stack->switches = thread.stamp.switches;
 }
 
 static bool is_settled(const struct thread_stack *stack)
@@ -86,8 +103,8 @@ static bool take_sample(void *data, const struct jstack_sample *sample)
 		struct thread_stack *stack = &g_array_index(
 			snapshot->stacks, struct thread_stack, i);
 
-		if (stack->task.tid != (pid_t)sample->tid ||
-		    is_settled(stack) || sample->end > JSTACK_END_TRUNCATED)
+		if (stack->tid != (pid_t)sample->tid || is_settled(stack) ||
+		    sample->end > JSTACK_END_TRUNCATED)
 			continue;
 		keep(stack, STACK_SAMPLED, &raw);
 		snapshot->missing--;
@@ -95,34 +112,78 @@ static bool take_sample(void *data, const struct jstack_sample *sample)
 	return snapshot->missing;
 }
 
-static GArray *list_threads(struct process *process)
+/* The runs come first: if they stay the same, the rest is still true. */
+static void sight(const struct snapshot *snapshot, struct sighting *seen)
 {
-	GArray *stacks = g_array_new(FALSE, FALSE, sizeof(struct thread_stack));
-	g_autoptr(GArray) tids = tasks_list(process);
+	struct process *process = snapshot->description->process;
+	struct task_status status = { .own_tid = seen->tid };
 
-	g_array_set_clear_func(stacks, clear_stack);
-	for (unsigned int i = 0; i < tids->len; i++) {
-		struct thread_stack stack = { .source = STACK_NONE,
-					      .end = JSTACK_END_REGISTERS };
+	seen->runs_fd = task_runs_open(process, seen->tid);
+	seen->runs = task_runs_read(seen->runs_fd);
+	seen->is_off_cpu = off_cpu_registers(process, snapshot->target,
+					     seen->tid, &seen->regs);
+	if (task_stat(process, seen->tid, seen->runs, &seen->stat) &&
+	    (snapshot->has_our_ids || task_status(process, seen->tid, &status)))
+		seen->own_tid = status.own_tid;
+}
 
-		if (task_status(process, g_array_index(tids, pid_t, i),
-				&stack.task))
-			g_array_append_val(stacks, stack);
+static void add_thread(struct snapshot *snapshot, const struct sighting *seen)
+{
+	struct thread_stack stack = { seen->tid, seen->own_tid, seen->stat,
+				      .source = STACK_NONE,
+				      .end = JSTACK_END_REGISTERS };
+	const struct jstack_thread *java = java_of(snapshot, &stack);
+
+	stack.java_thread = java ? java->java_thread : 0;
+	if (seen->is_off_cpu && seen->runs.count) {
+		struct local_stack raw =
+			off_cpu_walk_from(snapshot->walk, snapshot->description,
+					  &seen->regs, java);
+
+		if (task_runs_are_still(seen->runs_fd, seen->runs)) {
+			keep(&stack, STACK_OFF_CPU, &raw);
+			stack.runs = seen->runs;
+		}
 	}
-	return stacks;
+	g_array_append_val(snapshot->stacks, stack);
+}
+
+static void add_batch(struct snapshot *snapshot, const pid_t *tids,
+		      size_t count)
+{
+	struct sighting batch[BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		batch[i] = (struct sighting){ tids[i] };
+		sight(snapshot, &batch[i]);
+	}
+	local_walk_forget(snapshot->walk);
+	for (size_t i = 0; i < count; i++) {
+		if (batch[i].own_tid)
+			add_thread(snapshot, &batch[i]);
+		if (batch[i].runs_fd >= 0)
+			close(batch[i].runs_fd);
+	}
 }
 
 GArray *snapshot_take(struct description *description, struct target *target)
 {
+	g_autoptr(GArray) tids = tasks_list(description->process);
 	struct snapshot snapshot = {
 		.description = description,
 		.target = target,
 		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
-		.stacks = list_threads(description->process),
+		.stacks = g_array_sized_new(
+			FALSE, FALSE, sizeof(struct thread_stack), tids->len),
+		.has_our_ids = tasks_have_our_ids(description->process),
 		.java_threads = description_java_threads(description),
 	};
 	g_autoptr(GError) error = NULL;
 
+	g_array_set_clear_func(snapshot.stacks, clear_stack);
+	for (size_t i = 0; i < tids->len; i += BATCH)
+		add_batch(&snapshot, &g_array_index(tids, pid_t, i),
+			  MIN(tids->len - i, BATCH));
 	walk_unsettled(&snapshot);
 	if (snapshot.missing && target &&
 	    !sampling_run(target, SAMPLE_PERIOD_NS, SAMPLE_WAIT_US, take_sample,

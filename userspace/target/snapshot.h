@@ -3,7 +3,7 @@
 #ifndef KJSTACK_TARGET_SNAPSHOT_H
 #define KJSTACK_TARGET_SNAPSHOT_H
 
-#include "proc/tasks.h"
+#include "proc/task_times.h"
 #include "target/off_cpu.h"
 
 enum stack_source {
@@ -14,7 +14,12 @@ enum stack_source {
 };
 
 struct thread_stack {
-	struct task_status task;
+	pid_t tid;
+	uint32_t own_tid;
+	struct task_stat stat;
+	/* From before the walk. The switches serve only if the runs are 0. */
+	struct task_runs runs;
+	uint64_t switches;
 	uint64_t java_thread; /* or 0 */
 	enum stack_source source;
 	enum jstack_end end;
