@@ -159,6 +159,8 @@ static bool fill_slots(struct java_names *names, struct java_nmethod *nmethod,
 		if (!slot->method && slot->addr == nmethod->physical.addr)
 			slot->method = nmethod->physical.method;
 		if (!slot->method) {
+			if (!*has_read)
+				memory_forget(names->jvm->memory);
 			slot->method =
 				java_method_now(names->methods, slot->addr);
 			*has_read = true;
@@ -266,8 +268,9 @@ bool java_name_frame(struct java_names *names, const struct jstack_frame *frame,
 	if (names->jvm->stage == JVM_LOADING)
 		return false;
 	trim_caches(names);
-	/* An interpreted frame's method is mostly known, and then nothing is read. */
-	if (frame->kind != JSTACK_FRAME_INTERPRETED)
+	/* A Java frame's methods are mostly known, and then nothing is read. */
+	if (frame->kind != JSTACK_FRAME_INTERPRETED &&
+	    frame->kind != JSTACK_FRAME_COMPILED)
 		memory_forget(names->jvm->memory);
 	switch (frame->kind) {
 	case JSTACK_FRAME_INTERPRETED:

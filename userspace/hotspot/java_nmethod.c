@@ -127,6 +127,7 @@ struct java_nmethod *java_nmethod_read(struct jvm *jvm, uint64_t pc,
 	struct code_blob blob;
 	uint64_t level;
 
+	memory_forget(jvm->memory);
 	if (!code_cache_find(jvm, pc, &blob) || !blob.is_nmethod ||
 	    blob.compile_id != compile_id)
 		return NULL;
@@ -191,9 +192,10 @@ static bool returns_between(struct jvm *jvm, struct java_nmethod *nmethod,
 {
 	if (!nmethod->exits) {
 		size_t size = MIN(nmethod->body_end, MAX_PART_BYTES);
-		g_autofree uint8_t *code =
-			memory_copy(jvm->memory, nmethod->code_start, size);
+		g_autofree uint8_t *code = NULL;
 
+		memory_forget(jvm->memory);
+		code = memory_copy(jvm->memory, nmethod->code_start, size);
 		if (!code)
 			return true;
 		nmethod->exits = g_array_new(false, false, sizeof(int32_t));
