@@ -134,13 +134,3 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 	}
 	return THREAD_MOVED;
 }
-
-bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
-			const struct description *description,
-			uint64_t switches)
-{
-	/* One that broke may do better with what has been learnt since. */
-	return stamp->switches == switches &&
-	       (stamp->end <= JSTACK_END_TRUNCATED ||
-		stamp->generation == description->generation);
-}

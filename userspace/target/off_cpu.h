@@ -46,8 +46,14 @@ struct local_stack off_cpu_walk_from(struct local_walk *walk,
 				     const struct jstack_thread *java);
 
 /* Is that walk as good as a new one, now that the thread has had @switches? */
-bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
-			const struct description *description,
-			uint64_t switches);
+static inline bool off_cpu_walk_holds(const struct off_cpu_stamp *stamp,
+				      const struct description *description,
+				      uint64_t switches)
+{
+	/* One that broke may do better with what has been learnt since. */
+	return stamp->switches == switches &&
+	       (stamp->end <= JSTACK_END_TRUNCATED ||
+		stamp->generation == description->generation);
+}
 
 #endif
