@@ -344,6 +344,12 @@ char *heap_class_name(struct jvm *jvm, uint64_t object)
 			  g_steal_pointer(&name);
 }
 
+char *heap_type_name(struct jvm *jvm, uint64_t object)
+{
+	return vm_symbol_type_name(jvm,
+				   klass_symbol(jvm, heap_klass(jvm, object)));
+}
+
 static uint64_t find_super(struct jvm *jvm, uint64_t klass,
 			   const struct known_field *field)
 {

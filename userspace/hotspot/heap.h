@@ -77,6 +77,8 @@ uint64_t heap_klass(struct jvm *jvm, uint64_t object);
 char *heap_class_name(struct jvm *jvm, uint64_t object);
 /* That NAME, of a java.lang.Class. */
 char *heap_mirrored_name(struct jvm *jvm, uint64_t mirror);
+/* Its class as profiles have it, "long[]" or "com/shop/Order", to be freed; or NULL. */
+char *heap_type_name(struct jvm *jvm, uint64_t object);
 
 /*
  * The address of a field, if @object is an instance of @holder, which is a

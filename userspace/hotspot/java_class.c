@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "hotspot/descriptor.h"
 #include "hotspot/heap.h"
 #include "hotspot/java_text.h"
 #include "hotspot/metadata.h"
@@ -168,17 +167,10 @@ char *java_class_sampled(struct java_classes *classes, uint64_t klass,
 	struct jvm *jvm = classes->jvm;
 	uint64_t symbol = klass_symbol(jvm, klass);
 	uint64_t hash = jvm_field(jvm, symbol, jvm->layout.symbol_hash);
-	g_autofree char *name = vm_symbol_text(jvm, symbol);
-	char *array;
 
 	/* With no hash to go by, only a class that cannot be unloaded is certain. */
-	if (!name || (id ? id != JSTACK_METHOD_ID(hash, 0) :
-			   !is_permanent(classes, klass)))
+	if (id ? id != JSTACK_METHOD_ID(hash, 0) :
+		 !is_permanent(classes, klass))
 		return NULL;
-	if (*name != '[') {
-		java_text_trim_class_name(name);
-		return g_steal_pointer(&name);
-	}
-	array = descriptor_type_name(name);
-	return array ? g_strdelimit(array, ".", '/') : NULL;
+	return vm_symbol_type_name(jvm, symbol);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "hotspot/descriptor.h"
 #include "hotspot/java_text.h"
 
 char *vm_symbol_text(struct jvm *jvm, uint64_t symbol)
@@ -15,6 +16,21 @@ char *vm_symbol_text(struct jvm *jvm, uint64_t symbol)
 		body = memory_copy(jvm->memory,
 				   symbol + jvm->fields.symbol_body, length);
 	return body ? java_text_from_modified_utf8(body, length) : NULL;
+}
+
+char *vm_symbol_type_name(struct jvm *jvm, uint64_t symbol)
+{
+	g_autofree char *name = vm_symbol_text(jvm, symbol);
+	char *array;
+
+	if (!name)
+		return NULL;
+	if (*name != '[') {
+		java_text_trim_class_name(name);
+		return g_steal_pointer(&name);
+	}
+	array = descriptor_type_name(name);
+	return array ? g_strdelimit(array, ".", '/') : NULL;
 }
 
 bool vm_symbol_is(struct jvm *jvm, uint64_t symbol, const char *ascii)

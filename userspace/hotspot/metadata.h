@@ -14,6 +14,8 @@
 
 /* Valid UTF-8, to be freed. */
 char *vm_symbol_text(struct jvm *jvm, uint64_t symbol);
+/* The same for a class's name, as profiles have it: "long[]" or "com/shop/Order". */
+char *vm_symbol_type_name(struct jvm *jvm, uint64_t symbol);
 bool vm_symbol_is(struct jvm *jvm, uint64_t symbol, const char *ascii);
 
 uint64_t pool_symbol(struct jvm *jvm, uint64_t pool, uint64_t index);

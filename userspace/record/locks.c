@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/locks.h"
 
-#include "hotspot/descriptor.h"
 #include "hotspot/heap.h"
 #include "hotspot/threads.h"
 #include "hotspot/waits.h"
@@ -87,22 +86,6 @@ static struct wait wait_now(struct locks *locks, uint64_t java_thread)
 	return wait_of(locks->waits, java_thread, NULL);
 }
 
-static char *class_of(struct jvm *jvm, uint64_t object)
-{
-	char *name = heap_class_name(jvm, object);
-
-	if (!name)
-		return NULL;
-	if (g_str_has_prefix(name, "java.lang.Class for "))
-		name[strlen("java.lang.Class")] = 0;
-	if (*name == '[') {
-		g_autofree char *descriptor = name;
-
-		name = descriptor_type_name(descriptor);
-	}
-	return name ? g_strdelimit(name, ".", '/') : NULL;
-}
-
 /* These may have no owner: readers own nothing, and a lock may be changing hands. */
 static bool is_lock_class(const char *class)
 {
@@ -120,7 +103,7 @@ char *locks_awaited_class(struct locks *locks, uint64_t java_thread)
 	if (wait.kind != WAIT_ENTER && wait.kind != WAIT_REENTER &&
 	    wait.kind != WAIT_PARK)
 		return NULL;
-	class = class_of(jvm, wait.object);
+	class = heap_type_name(jvm, wait.object);
 	if (wait.kind == WAIT_PARK && !wait.owner && !is_lock_class(class))
 		return NULL;
 	/* The object may have been on the move. */
