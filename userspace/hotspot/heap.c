@@ -9,6 +9,7 @@
 
 #define PAUSE_US 2000
 #define LOOK_US 1000
+#define SMALL_OBJECT_BYTES 256 /* all that is read of a Thread or a String */
 #define MAX_SUPERS 256
 #define MAX_STRING_CHARS 4096
 #define MARK_FORWARDED 3 /* in a mark word's two low bits */
@@ -408,6 +409,16 @@ uint64_t heap_follow(struct jvm *jvm, uint64_t object, const char *holder,
 	return heap_load(jvm, heap_field(jvm, object, holder, name));
 }
 
+uint64_t heap_follow_changing(struct jvm *jvm, uint64_t object,
+			      const char *holder, const char *name)
+{
+	uint64_t field = heap_field(jvm, object, holder, name);
+	uint64_t referent = heap_load(jvm, field);
+
+	memory_forget_before(jvm->memory, field, referent, SMALL_OBJECT_BYTES);
+	return referent;
+}
+
 int32_t heap_int(struct jvm *jvm, uint64_t object, const char *holder,
 		 const char *name)
 {
@@ -450,12 +461,13 @@ uint64_t heap_array(struct jvm *jvm, uint64_t array, uint32_t *length)
 char *heap_string(struct jvm *jvm, uint64_t string)
 {
 	static const char holder[] = "java/lang/String";
-	uint64_t array = heap_follow(jvm, string, holder, "value");
+	uint64_t array = heap_follow_changing(jvm, string, holder, "value");
 	uint64_t klass = heap_klass(jvm, array), elements;
 	/* From 9, Latin-1 or UTF-16 in an array of bytes; before, of chars. */
 	uint64_t coder = heap_field(jvm, string, holder, "coder");
 	g_autofree void *copy = NULL;
 	uint32_t length;
+	size_t size;
 	bool wide;
 
 	if (!klass ||
@@ -466,7 +478,9 @@ char *heap_string(struct jvm *jvm, uint64_t string)
 	wide = !coder || memory_number(jvm->memory, coder, 1);
 	elements = heap_array(jvm, array, &length);
 	length = MIN(coder && wide ? length / 2 : length, MAX_STRING_CHARS);
-	copy = memory_copy(jvm->memory, elements, wide ? 2 * length : length);
+	size = wide ? 2 * length : length;
+	memory_forget_before(jvm->memory, string, elements, size);
+	copy = memory_copy(jvm->memory, elements, size);
 	if (!copy)
 		return NULL;
 	return wide ? java_text_from_utf16(copy, length) :

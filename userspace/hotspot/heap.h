@@ -90,6 +90,9 @@ bool heap_is_instance(struct jvm *jvm, uint64_t object, const char *holder);
 /* The object that such a field refers to. */
 uint64_t heap_follow(struct jvm *jvm, uint64_t object, const char *holder,
 		     const char *name);
+/* For a field that a running thread may set: its object is read after it. */
+uint64_t heap_follow_changing(struct jvm *jvm, uint64_t object,
+			      const char *holder, const char *name);
 int32_t heap_int(struct jvm *jvm, uint64_t object, const char *holder,
 		 const char *name);
 /* The address of a static field of @klass, whose name is @holder. */

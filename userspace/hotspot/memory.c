@@ -10,12 +10,14 @@
 struct line {
 	uint64_t addr;
 	uint64_t epoch;
+	uint64_t serial; /* of the read that fetched it */
 };
 
 struct memory {
 	struct process *process;
 	size_t line_size;
 	uint64_t epoch;
+	uint64_t reads;
 	bool failed;
 	struct line lines[NR_LINES];
 	uint8_t *bytes;
@@ -59,12 +61,32 @@ static bool fetch(struct memory *memory, uint64_t addr, void *to, size_t size)
 	return false;
 }
 
+static size_t index_of(uint64_t start)
+{
+	return start * 0x9e3779b97f4a7c15 >> (64 - LINE_BITS);
+}
+
+void memory_forget_before(struct memory *memory, uint64_t pointer,
+			  uint64_t addr, size_t size)
+{
+	uint64_t mask = -(uint64_t)memory->line_size;
+	uint64_t serial = memory->lines[index_of(pointer & mask)].serial;
+
+	for (uint64_t at = addr & mask; at < addr + size;
+	     at += memory->line_size) {
+		struct line *line = &memory->lines[index_of(at)];
+
+		if (line->addr == at && line->serial < serial)
+			line->epoch = 0;
+	}
+}
+
 /* The byte at @addr, followed by *@left - 1 more; or NULL. */
 static const uint8_t *view(struct memory *memory, uint64_t addr, size_t *left)
 {
 	size_t skip = addr & (memory->line_size - 1);
 	uint64_t start = addr - skip;
-	size_t index = start * 0x9e3779b97f4a7c15 >> (64 - LINE_BITS);
+	size_t index = index_of(start);
 	struct line *line = &memory->lines[index];
 	uint8_t *bytes = memory->bytes + index * memory->line_size;
 
@@ -72,7 +94,7 @@ static const uint8_t *view(struct memory *memory, uint64_t addr, size_t *left)
 		line->epoch = 0;
 		if (!fetch(memory, start, bytes, memory->line_size))
 			return NULL;
-		*line = (struct line){ start, memory->epoch };
+		*line = (struct line){ start, memory->epoch, ++memory->reads };
 	}
 	*left = memory->line_size - skip;
 	return bytes + skip;

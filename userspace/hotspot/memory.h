@@ -20,6 +20,12 @@ struct memory *memory_new(struct process *process, size_t line_size);
 void memory_free(struct memory *memory);
 
 void memory_forget(struct memory *memory);
+/*
+ * Forgets what of this range was read before the word at @pointer, which has just
+ * led there. An older line may be from before its object was made.
+ */
+void memory_forget_before(struct memory *memory, uint64_t pointer,
+			  uint64_t addr, size_t size);
 /* Has any read failed since memory_forget()? */
 bool memory_failed(const struct memory *memory);
 

@@ -139,7 +139,8 @@ uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
 
 char *jvm_thread_object_name(struct jvm *jvm, uint64_t object)
 {
-	return heap_string(jvm, heap_follow(jvm, object, thread_class, "name"));
+	return heap_string(jvm, heap_follow_changing(jvm, object, thread_class,
+						     "name"));
 }
 
 static char *read_name(struct jvm *jvm, uint64_t java_thread)

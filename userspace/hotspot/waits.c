@@ -268,7 +268,7 @@ static struct wait parked_wait(struct jvm *jvm, uint64_t thread)
 {
 	uint64_t blocker =
 		heap_follow(jvm, thread, thread_class, "parkBlocker");
-	uint64_t owner = heap_follow(
+	uint64_t owner = heap_follow_changing(
 		jvm, blocker,
 		"java/util/concurrent/locks/AbstractOwnableSynchronizer",
 		"exclusiveOwnerThread");

@@ -73,7 +73,7 @@ static char *name_of(const struct thread_reporter *reporter,
 	struct jvm *jvm = reporter->stacks.jvm;
 	g_autofree char *name = NULL;
 
-	if (stack->runs.count && heap_look_lasts(&reporter->look))
+	if (stack->is_as_sighted && heap_look_lasts(&reporter->look))
 		name = jvm_thread_object_name(
 			jvm,
 			jvm_thread_object_in_look(jvm, stack->java_thread));
@@ -136,19 +136,15 @@ static void report_kernel_stack(struct thread_reporter *reporter, pid_t tid)
 static bool has_not_run(const struct thread_reporter *reporter,
 			const struct thread_stack *stack)
 {
+	struct observer observer = { reporter->process,
+				     reporter->inspection->target };
 	struct task_status now;
-	bool is_still;
-	int fd;
 
-	if (!stack->runs.count)
-		return task_status(reporter->process, stack->tid, &now) &&
-		       now.state != 'R' && now.switches == stack->switches;
-	fd = task_runs_open(reporter->process, stack->tid);
-	if (fd < 0)
-		return false;
-	is_still = task_runs_are_still(fd, stack->runs);
-	close(fd);
-	return is_still && stack->stat.state != 'R';
+	if (stack->is_as_sighted)
+		return stack->stat.state != 'R' &&
+		       has_rested(&observer, stack->tid, &stack->stamp, -1);
+	return task_status(reporter->process, stack->tid, &now) &&
+	       now.state != 'R' && now.switches == stack->stamp.switches;
 }
 
 /* For a thread that has run: nothing that was read earlier is true of it. */
@@ -162,7 +158,7 @@ static void read_anew(struct thread_reporter *reporter,
 		stack->stat.state = 0;
 	if (fd >= 0)
 		close(fd);
-	stack->runs = (struct task_runs){ 0 };
+	stack->is_as_sighted = false;
 	reporter->look.until_us = 0;
 }
 
@@ -193,7 +189,7 @@ static bool walk_again(struct thread_reporter *reporter,
 			 &still) != THREAD_OFF_CPU)
 		return false;
 	*frames = still.stack;
-	stack->switches = still.stamp.switches;
+	stack->stamp.switches = still.stamp.switches;
 	read_anew(reporter, stack);
 	return true;
 }
@@ -243,7 +239,7 @@ static bool report_with_objects(struct thread_reporter *reporter,
 {
 	struct jvm *jvm = reporter->stacks.jvm;
 	struct resting_thread thread = {
-		stack->java_thread, .is_from_snapshot = stack->runs.count
+		stack->java_thread, .is_from_snapshot = stack->is_as_sighted
 	};
 	uint64_t mounted;
 
@@ -278,7 +274,7 @@ static bool report_resting(struct thread_reporter *reporter,
 
 	if (!thread || thread->java_thread != stack->java_thread)
 		return false;
-	if (!stack->runs.count)
+	if (!stack->is_as_sighted)
 		read_anew(reporter, stack);
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		if (attempt && !walk_again(reporter, thread, stack, &frames))

@@ -10,13 +10,8 @@
 /* Each walk with new rules may reach another stub that has none yet. */
 #define MAX_REWALKS 4
 
-struct position {
-	struct walk_regs regs;
-	uint64_t switches;
-};
-
 static bool ask_module(struct target *target, pid_t tid,
-		       struct position *position)
+		       struct off_cpu_position *position)
 {
 	struct jstack_registers saved;
 
@@ -41,21 +36,15 @@ static bool ask_proc(struct process *process, pid_t tid, struct walk_regs *regs)
 	return true;
 }
 
-bool off_cpu_registers(struct process *process, struct target *target,
-		       pid_t tid, struct walk_regs *regs)
+bool off_cpu_find(struct process *process, struct target *target, pid_t tid,
+		  struct off_cpu_position *position)
 {
-	struct position position;
-
-	if (!target)
-		return ask_proc(process, tid, regs);
-	if (!ask_module(target, tid, &position))
-		return false;
-	*regs = position.regs;
-	return true;
+	return target ? ask_module(target, tid, position) :
+			ask_proc(process, tid, &position->regs);
 }
 
 static bool locate(struct process *process, struct target *target, pid_t tid,
-		   struct position *position)
+		   struct off_cpu_position *position)
 {
 	struct task_status status;
 
@@ -69,10 +58,10 @@ static bool locate(struct process *process, struct target *target, pid_t tid,
 }
 
 static bool has_stayed(struct process *process, struct target *target,
-		       pid_t tid, const struct position *before)
+		       pid_t tid, const struct off_cpu_position *before)
 {
 	struct task_status status;
-	struct position after;
+	struct off_cpu_position after;
 	uint64_t sp, pc;
 
 	if (target)
@@ -118,7 +107,7 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		const uint64_t *earlier = attempt ? NULL :
 						    thread->earlier_switches;
-		struct position position;
+		struct off_cpu_position position;
 
 		if (!locate(process, target, thread->tid, &position))
 			return THREAD_RUNNING;

@@ -36,9 +36,15 @@ enum off_cpu_result off_cpu_walk(struct local_walk *walk,
 				 struct description *description,
 				 struct target *target,
 				 struct off_cpu_thread *thread);
+
+struct off_cpu_position {
+	struct walk_regs regs;
+	uint64_t switches; /* only with a target */
+};
+
 /* Its two halves, for a caller with its own way to tell that the thread has not run. */
-bool off_cpu_registers(struct process *process, struct target *target,
-		       pid_t tid, struct walk_regs *regs);
+bool off_cpu_find(struct process *process, struct target *target, pid_t tid,
+		  struct off_cpu_position *position);
 /* As local_walk_on_kept_pages(). */
 struct local_stack off_cpu_walk_from(struct local_walk *walk,
 				     struct description *description,

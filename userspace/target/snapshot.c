@@ -15,23 +15,11 @@
 
 struct snapshot {
 	struct description *description;
-	struct target *target;
+	struct observer observer;
 	struct local_walk *walk;
 	GArray *java_threads;
 	GArray *stacks;
 	unsigned int missing;
-	bool has_our_ids;
-};
-
-/* What the kernel says of a thread. */
-struct sighting {
-	pid_t tid;
-	uint32_t own_tid; /* 0 if it has ended */
-	int runs_fd;
-	struct task_runs runs;
-	struct task_stat stat;
-	bool is_off_cpu;
-	struct walk_regs regs;
 };
 
 static void clear_stack(void *data)
@@ -64,15 +52,15 @@ static const struct jstack_thread *java_of(const struct snapshot *snapshot,
 static void walk_thread(struct snapshot *snapshot, struct thread_stack *stack)
 {
 	struct off_cpu_thread thread = { stack->tid, java_of(snapshot, stack) };
-	enum off_cpu_result result = off_cpu_walk(snapshot->walk,
-						  snapshot->description,
-						  snapshot->target, &thread);
+	enum off_cpu_result result =
+		off_cpu_walk(snapshot->walk, snapshot->description,
+			     snapshot->observer.target, &thread);
 
 	if (result == THREAD_RUNNING)
 		return;
 	keep(stack, result == THREAD_OFF_CPU ? STACK_OFF_CPU : STACK_MOVED,
 	     &thread.stack);
-	stack->switches = thread.stamp.switches;
+	stack->stamp.switches = thread.stamp.switches;
 }
 
 static bool is_settled(const struct thread_stack *stack)
@@ -112,21 +100,6 @@ static bool take_sample(void *data, const struct jstack_sample *sample)
 	return snapshot->missing;
 }
 
-/* The runs come first: if they stay the same, the rest is still true. */
-static void sight(const struct snapshot *snapshot, struct sighting *seen)
-{
-	struct process *process = snapshot->description->process;
-	struct task_status status = { .own_tid = seen->tid };
-
-	seen->runs_fd = task_runs_open(process, seen->tid);
-	seen->runs = task_runs_read(seen->runs_fd);
-	seen->is_off_cpu = off_cpu_registers(process, snapshot->target,
-					     seen->tid, &seen->regs);
-	if (task_stat(process, seen->tid, seen->runs, &seen->stat) &&
-	    (snapshot->has_our_ids || task_status(process, seen->tid, &status)))
-		seen->own_tid = status.own_tid;
-}
-
 static void add_thread(struct snapshot *snapshot, const struct sighting *seen)
 {
 	struct thread_stack stack = { seen->tid, seen->own_tid, seen->stat,
@@ -135,14 +108,16 @@ static void add_thread(struct snapshot *snapshot, const struct sighting *seen)
 	const struct jstack_thread *java = java_of(snapshot, &stack);
 
 	stack.java_thread = java ? java->java_thread : 0;
-	if (seen->is_off_cpu && seen->runs.count) {
+	if (seen->is_at_rest) {
 		struct local_stack raw =
 			off_cpu_walk_from(snapshot->walk, snapshot->description,
 					  &seen->regs, java);
 
-		if (task_runs_are_still(seen->runs_fd, seen->runs)) {
+		if (has_rested(&snapshot->observer, seen->tid, &seen->stamp,
+			       seen->runs_fd)) {
 			keep(&stack, STACK_OFF_CPU, &raw);
-			stack.runs = seen->runs;
+			stack.stamp = seen->stamp;
+			stack.is_as_sighted = true;
 		}
 	}
 	g_array_append_val(snapshot->stacks, stack);
@@ -153,16 +128,13 @@ static void add_batch(struct snapshot *snapshot, const pid_t *tids,
 {
 	struct sighting batch[BATCH];
 
-	for (size_t i = 0; i < count; i++) {
-		batch[i] = (struct sighting){ tids[i] };
-		sight(snapshot, &batch[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		sighting_take(&snapshot->observer, tids[i], &batch[i]);
 	local_walk_forget(snapshot->walk);
 	for (size_t i = 0; i < count; i++) {
 		if (batch[i].own_tid)
 			add_thread(snapshot, &batch[i]);
-		if (batch[i].runs_fd >= 0)
-			close(batch[i].runs_fd);
+		sighting_clear(&batch[i]);
 	}
 }
 
@@ -171,19 +143,21 @@ GArray *snapshot_take(struct description *description, struct target *target)
 	g_autoptr(GArray) tids = tasks_list(description->process);
 	struct snapshot snapshot = {
 		.description = description,
-		.target = target,
+		.observer = { description->process, target,
+			      tasks_have_our_ids(description->process) },
 		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
 		.stacks = g_array_sized_new(
 			FALSE, FALSE, sizeof(struct thread_stack), tids->len),
-		.has_our_ids = tasks_have_our_ids(description->process),
 		.java_threads = description_java_threads(description),
 	};
+	/* Each thread of a batch takes a descriptor. */
+	size_t batch = CLAMP(sysconf(_SC_OPEN_MAX) / 8, 1, BATCH);
 	g_autoptr(GError) error = NULL;
 
 	g_array_set_clear_func(snapshot.stacks, clear_stack);
-	for (size_t i = 0; i < tids->len; i += BATCH)
+	for (size_t i = 0; i < tids->len; i += batch)
 		add_batch(&snapshot, &g_array_index(tids, pid_t, i),
-			  MIN(tids->len - i, BATCH));
+			  MIN(tids->len - i, batch));
 	walk_unsettled(&snapshot);
 	if (snapshot.missing && target &&
 	    !sampling_run(target, SAMPLE_PERIOD_NS, SAMPLE_WAIT_US, take_sample,

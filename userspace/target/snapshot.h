@@ -3,8 +3,7 @@
 #ifndef KJSTACK_TARGET_SNAPSHOT_H
 #define KJSTACK_TARGET_SNAPSHOT_H
 
-#include "proc/task_times.h"
-#include "target/off_cpu.h"
+#include "target/sighting.h"
 
 enum stack_source {
 	STACK_NONE, /* it kept running, and no sample of it could be had */
@@ -17,9 +16,8 @@ struct thread_stack {
 	pid_t tid;
 	uint32_t own_tid;
 	struct task_stat stat;
-	/* From before the walk. The switches serve only if the runs are 0. */
-	struct task_runs runs;
-	uint64_t switches;
+	struct rest_stamp stamp; /* from before the walk */
+	bool is_as_sighted; /* else @stat is older, and @stamp has only switches */
 	uint64_t java_thread; /* or 0 */
 	enum stack_source source;
 	enum jstack_end end;
