@@ -33,18 +33,25 @@ public class Shop {
 
     public static void main(String[] args) throws Exception {
         int clients = args.length > 0 ? Integer.parseInt(args[0]) : 4;
+        int port = open();
+        for (int i = 1; i <= clients; i++)
+            new Thread(new Client(port, i, Long.MAX_VALUE), "client-" + i).start();
+        System.out.println("ready on port " + port);
+        Thread.currentThread().join();
+    }
+
+    /** Returns the port. */
+    static int open() throws Exception {
         Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
             e.printStackTrace();
             Runtime.getRuntime().halt(1);
         });
         openDatabase();
         int port = startTomcat();
-        try (Client first = new Client(port, 0)) {
+        try (Client first = new Client(port, 0, 0)) {
             for (String page : PAGES) first.get(page);
         }
-        for (int i = 1; i <= clients; i++) new Thread(new Client(port, i), "client-" + i).start();
-        System.out.println("ready on port " + port);
-        Thread.currentThread().join();
+        return port;
     }
 
     static void openDatabase() throws SQLException {
@@ -175,19 +182,22 @@ public class Shop {
     /** Keeps its connection for as long as Tomcat does. */
     static final class Client implements Runnable, AutoCloseable {
         final int port;
+        final long requests;
         final Random random;
         Socket socket;
         BufferedReader in;
 
-        Client(int port, int seed) {
+        Client(int port, int seed, long requests) {
             this.port = port;
+            this.requests = requests;
             random = new Random(seed);
         }
 
         @Override
         public void run() {
             try {
-                for (;;) get(PAGES[random.nextInt(PAGES.length)]);
+                for (long i = 0; i < requests; i++) get(PAGES[random.nextInt(PAGES.length)]);
+                close();
             } catch (IOException e) {
                 throw new IllegalStateException(e);
             }
