@@ -10,6 +10,7 @@
 /* cmocka has a macro by the name of the reader's fail(). */
 #undef fail
 
+#include "profile/order.h"
 #include "profile/sum.h"
 
 #define MAX_DEPTH 40
@@ -45,11 +46,6 @@ static uint32_t add(struct profile *profile, const char *text)
 	return profile_stack(profile, 0, symbols, depth);
 }
 
-static int sign(int number)
-{
-	return (number > 0) - (number < 0);
-}
-
 static void stacks_match_a_model(void **state)
 {
 	g_autoptr(GHashTable) counts =
@@ -59,8 +55,7 @@ static void stacks_match_a_model(void **state)
 	g_autoptr(profile_t) profile = profile_new();
 
 	for (int round = 0; round < 20000; round++) {
-		g_autofree char *text = random_stack(rand),
-				*other = random_stack(rand);
+		g_autofree char *text = random_stack(rand);
 		guint count =
 			GPOINTER_TO_UINT(g_hash_table_lookup(counts, text)) + 3;
 		uint32_t stack = add(profile, text);
@@ -75,10 +70,29 @@ static void stacks_match_a_model(void **state)
 		for (guint i = 0; i < frames->len; i++)
 			assert_int_equal(ids[frames->len - 1 - i],
 					 text[i] - 'a');
-		assert_int_equal(sign(profile_compare_stacks(
-					 profile, stack, add(profile, other))),
-				 sign(strcmp(text, other)));
 	}
+}
+
+static void stacks_sort_as_their_texts_do(void **state)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autoptr(profile_t) profile = profile_new();
+	g_autofree uint32_t *sorted = NULL;
+
+	named(profile, "a");
+	named(profile, "b");
+	for (int round = 0; round < 20000; round++) {
+		g_autofree char *text = random_stack(rand);
+
+		if (add(profile, text) == texts->len)
+			g_ptr_array_add(texts, g_steal_pointer(&text));
+	}
+	assert_int_equal(profile_n_stacks(profile), texts->len);
+	sorted = profile_sorted_stacks(profile);
+	for (guint i = 1; i < texts->len; i++)
+		assert_true(strcmp(texts->pdata[sorted[i - 1]],
+				   texts->pdata[sorted[i]]) < 0);
 }
 
 static void every_part_tells_symbols_and_origins_apart(void **state)
@@ -230,6 +244,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stacks_match_a_model),
+		cmocka_unit_test(stacks_sort_as_their_texts_do),
 		cmocka_unit_test(every_part_tells_symbols_and_origins_apart),
 		cmocka_unit_test(deep_stacks_share_their_callers),
 		cmocka_unit_test(the_limit_holds_and_loses_no_sample),

@@ -11,6 +11,7 @@
 #include "formats/input.h"
 #include "formats/label.h"
 #include "formats/writers.h"
+#include "profile/order.h"
 #include "util/parse.h"
 
 #define MAX_POOLS 50
@@ -208,24 +209,15 @@ static bool write_parts(struct splitter *splitter, struct profile *whole,
 	return true;
 }
 
-static int by_frames(gconstpointer a, gconstpointer b, gpointer profile)
-{
-	return profile_compare_stacks(profile, *(const uint32_t *)a,
-				      *(const uint32_t *)b);
-}
-
 /* Stacks that share their callers share a file, which then needs fewer names. */
 static bool split(struct splitter *splitter, struct profile *profile,
 		  GError **error)
 {
 	g_autoptr(profile_t) whole = merge_threads(profile);
-	g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autofree uint32_t *stacks = profile_sorted_stacks(whole);
 
-	for (uint32_t id = 0; id < profile_n_stacks(whole); id++)
-		g_array_append_val(stacks, id);
-	g_array_sort_with_data(stacks, by_frames, whole);
-	splitter->first = (uint32_t *)stacks->data;
-	return write_parts(splitter, whole, splitter->first, stacks->len,
+	splitter->first = stacks;
+	return write_parts(splitter, whole, stacks, profile_n_stacks(whole),
 			   error);
 }
 

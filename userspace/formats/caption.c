@@ -6,12 +6,29 @@
 
 #include "util/text.h"
 
+/* printf() takes twenty times as long, and a file may have a million counts. */
+static void spell_whole(char *text, uint32_t number)
+{
+	char *at = text + 1;
+
+	for (uint32_t rest = number / 10; rest; rest /= 10)
+		at++;
+	for (*at = '\0'; at > text; number /= 10)
+		*--at = (char)('0' + number % 10);
+}
+
 struct amount amount_of_samples(double samples)
 {
 	struct amount amount;
-	char *end = g_ascii_formatd(amount.text, sizeof(amount.text), "%.6f",
-				    samples);
+	char *end;
 
+	if (samples >= 1 && samples <= UINT32_MAX &&
+	    samples == (uint32_t)samples) {
+		spell_whole(amount.text, (uint32_t)samples);
+		return amount;
+	}
+	end = g_ascii_formatd(amount.text, sizeof(amount.text), "%.6f",
+			      samples);
 	end += strlen(end);
 	while (end[-1] == '0')
 		end--;

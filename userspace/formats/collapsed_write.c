@@ -3,46 +3,46 @@
 #include "formats/caption.h"
 #include "formats/writers.h"
 
-/* A frame of the last line, and where it ends there. */
-struct written {
-	uint32_t id;
-	size_t end;
+struct speller {
+	const struct view *view;
+	const struct call *calls;
+	GString *line;	/* each frame is followed by ';' */
+	size_t *ends;	/* by call, in @line; 0: it has been in no line */
+	uint32_t *path; /* room for the calls of any stack */
 };
 
-/* The rows are sorted, so a line begins much as the last one did. */
-static void respell(GString *line, GArray *last, const struct view *view,
-		    const GArray *frames)
+/* The rows are sorted, so any caller that has been spelt is still in the line. */
+static void respell(struct speller *speller, uint32_t call)
 {
-	const uint32_t *root =
-		&g_array_index(frames, uint32_t, frames->len - 1);
-	guint i = 0, shared = MIN(last->len, frames->len);
-	struct written *written =
-		(struct written *)g_array_set_size(last, frames->len)->data;
+	size_t depth = 0;
 
-	while (i < shared && written[i].id == *(root - i))
-		i++;
-	g_string_truncate(line, i ? written[i - 1].end : 0);
-	for (; i < frames->len; i++) {
-		if (i)
-			g_string_append_c(line, ';');
-		g_string_append(line, view_name(view, *(root - i)));
-		written[i] = (struct written){ *(root - i), line->len };
+	for (; call && !speller->ends[call]; call = speller->calls[call].caller)
+		speller->path[depth++] = call;
+	g_string_truncate(speller->line, speller->ends[call]);
+	while (depth--) {
+		call = speller->path[depth];
+		g_string_append(speller->line,
+				view_name(speller->view,
+					  speller->calls[call].symbol));
+		g_string_append_c(speller->line, ';');
+		speller->ends[call] = speller->line->len;
 	}
 }
 
 void collapsed_write(FILE *stream, const struct view *view)
 {
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GArray) last =
-		g_array_new(FALSE, FALSE, sizeof(struct written));
+	uint32_t n_calls = profile_n_calls(view->frames);
 	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree size_t *ends = g_new0(size_t, n_calls);
+	g_autofree uint32_t *path = g_new(uint32_t, n_calls);
+	struct speller speller = { view, profile_calls(view->frames), line,
+				   ends, path };
 
 	for (guint index = 0; index < view->rows->len; index++) {
 		const struct view_row *row = view_row(view, index);
 
-		profile_symbols_of(view->frames, row->stack, frames);
-		respell(line, last, view, frames);
-		fwrite_unlocked(line->str, 1, line->len, stream);
+		respell(&speller, profile_call_of(view->frames, row->stack));
+		fwrite_unlocked(line->str, 1, line->len - 1, stream);
 		for (unsigned int side = 0; side < view->n_sides; side++) {
 			fputc_unlocked(' ', stream);
 			fputs_unlocked(

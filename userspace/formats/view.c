@@ -11,9 +11,16 @@
 #include "formats/filter.h"
 #include "formats/frame.h"
 #include "formats/label.h"
+#include "profile/order.h"
 #include "util/text.h"
 
 #define NONE UINT32_MAX
+
+/* What a call became in the view, under the frames of the last origin to have it. */
+struct translated_call {
+	uint32_t base;
+	uint32_t call; /* 0: nothing yet */
+};
 
 /* What one profile's symbols and origins became in the view. */
 struct translation {
@@ -21,6 +28,8 @@ struct translation {
 	uint32_t *symbols;
 	uint32_t *origins; /* ORIGIN_PARTS for each */
 	uint32_t *stacks;  /* NONE for those left out */
+	struct translated_call *calls;
+	uint32_t *path; /* room for the calls of any stack */
 };
 
 struct pending_name {
@@ -40,16 +49,19 @@ static bool shows_kind(const struct view *view, enum symbol_kind kind)
 static void add_name(const struct view *view, GArray *pending, const char *raw,
 		     enum symbol_kind kind, uint32_t *id)
 {
-	g_autofree char *printable = text_for_terminal(raw);
-	GString *text = g_string_new(printable);
 	struct pending_name name = {
+		.text = text_for_terminal(raw),
 		.kind = shows_kind(view, kind) ? kind : SYMBOL_NATIVE,
 		.id = id,
 	};
 
-	if (view->format->joins_frames)
+	if (view->format->joins_frames && strchr(name.text, ';')) {
+		GString *text = g_string_new(name.text);
+
 		g_string_replace(text, ";", "\\x3b", 0);
-	name.text = g_string_free(text, FALSE);
+		g_free(name.text);
+		name.text = g_string_free(text, FALSE);
+	}
 	g_array_append_val(pending, name);
 }
 
@@ -62,7 +74,8 @@ static void name_symbol(const struct view *view, GArray *pending,
 	g_autofree char *descriptor = NULL, *name = NULL, *label = NULL,
 			*text = NULL;
 
-	if (symbol.descriptor && view->format->joins_frames) {
+	if (options->signatures && symbol.descriptor &&
+	    view->format->joins_frames) {
 		descriptor =
 			g_strdelimit(g_strdup(symbol.descriptor), ";", '|');
 		symbol.descriptor = descriptor;
@@ -128,24 +141,45 @@ static void translate(struct view *view, struct translation *translations,
 	}
 }
 
-/* Leaves in @frames the view's ids for one of the source's stacks. */
-static void translate_stack(const struct translation *translation,
-			    uint32_t stack, uint32_t unknown, GArray *frames)
+/* The view's call for the frames that show one of the source's origins. */
+static uint32_t translate_origin(struct view *view,
+				 const struct translation *translation,
+				 size_t origin)
 {
-	size_t origin = profile_origin_of(translation->source, stack);
-	uint32_t *ids = profile_symbols_of(translation->source, stack, frames);
+	const uint32_t *parts = &translation->origins[origin * ORIGIN_PARTS];
+	uint32_t call = PROFILE_ROOT;
 
-	for (guint i = 0; i < frames->len; i++)
-		ids[i] = translation->symbols[ids[i]];
-	if (!frames->len)
-		g_array_append_val(frames, unknown);
-	for (size_t part = ORIGIN_PARTS; part--;) {
-		uint32_t id =
-			translation->origins[origin * ORIGIN_PARTS + part];
+	for (size_t part = 0; part < ORIGIN_PARTS; part++)
+		if (parts[part] != NONE)
+			call = profile_call(view->frames, call, &parts[part],
+					    1);
+	return call;
+}
 
-		if (id != NONE)
-			g_array_append_val(frames, id);
+/* The view's call for one of the source's stacks. */
+static uint32_t translate_stack(struct view *view,
+				const struct translation *translation,
+				uint32_t stack, uint32_t unknown)
+{
+	const struct profile *source = translation->source;
+	const struct call *calls = profile_calls(source);
+	struct translated_call *known = translation->calls;
+	uint32_t base = translate_origin(view, translation,
+					 profile_origin_of(source, stack));
+	uint32_t from = profile_call_of(source, stack), to, depth = 0;
+
+	if (!from)
+		return profile_call(view->frames, base, &unknown, 1);
+	for (; from && (!known[from].call || known[from].base != base);
+	     from = calls[from].caller)
+		translation->path[depth++] = from;
+	for (to = from ? known[from].call : base; depth--;) {
+		from = translation->path[depth];
+		to = profile_call(view->frames, to,
+				  &translation->symbols[calls[from].symbol], 1);
+		known[from] = (struct translated_call){ base, to };
 	}
+	return to;
 }
 
 static void count_side(struct view *view, unsigned int index,
@@ -153,9 +187,11 @@ static void count_side(struct view *view, unsigned int index,
 {
 	g_autofree bool *rejected =
 		filter_rejects(translation->source, view->options);
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	uint32_t n_calls = profile_n_calls(translation->source);
 	struct view_side *side = &view->sides[index];
 
+	translation->calls = g_new0(struct translated_call, n_calls);
+	translation->path = g_new(uint32_t, n_calls);
 	translation->stacks =
 		g_new(uint32_t, profile_n_stacks(translation->source));
 	side->quality = quality_of(translation->source);
@@ -176,12 +212,14 @@ static void count_side(struct view *view, unsigned int index,
 		}
 		side->samples += samples;
 		side->amount += amount;
-		translate_stack(translation, id, unknown, frames);
-		stack = profile_stack(view->frames, index,
-				      (uint32_t *)frames->data, frames->len);
+		stack = profile_stack_at(view->frames, index,
+					 translate_stack(view, translation, id,
+							 unknown));
 		profile_count(view->frames, stack, amount);
 		translation->stacks[id] = stack;
 	}
+	g_free(translation->calls);
+	g_free(translation->path);
 }
 
 static void choose_scales(struct view *view)
@@ -207,35 +245,24 @@ static void choose_scales(struct view *view)
 			  view->sample_ns;
 }
 
-static int by_frames(gconstpointer left, gconstpointer right, gpointer frames)
-{
-	const struct view_row *a = left, *b = right;
-
-	return profile_compare_stacks(frames, a->stack, b->stack);
-}
-
 /* Sorting puts the two sides of one stack next to each other. */
 static void make_rows(struct view *view)
 {
-	guint n_stacks = profile_n_stacks(view->frames), n_rows = 0;
+	g_autofree uint32_t *sorted = profile_sorted_stacks(view->frames);
+	uint32_t n_stacks = profile_n_stacks(view->frames), n_rows = 0;
 	struct view_row *rows =
 		(struct view_row *)g_array_set_size(view->rows, n_stacks)->data;
 
-	for (uint32_t id = 0; id < n_stacks; id++) {
-		uint32_t side = profile_origin_of(view->frames, id);
+	for (uint32_t i = 0, last = NONE; i < n_stacks; i++) {
+		uint32_t call = profile_call_of(view->frames, sorted[i]);
+		uint32_t side = profile_origin_of(view->frames, sorted[i]);
 
-		rows[id].stack = id;
-		rows[id].samples[side] = profile_samples_of(view->frames, id) *
-					 view->sides[side].scale;
-	}
-	g_array_sort_with_data(view->rows, by_frames, view->frames);
-	for (guint i = 0; i < n_stacks; i++) {
-		if (n_rows &&
-		    profile_same_frames(view->frames, rows[n_rows - 1].stack,
-					rows[i].stack))
-			rows[n_rows - 1].samples[1] = rows[i].samples[1];
-		else
-			rows[n_rows++] = rows[i];
+		if (call != last)
+			rows[n_rows++].stack = sorted[i];
+		rows[n_rows - 1].samples[side] =
+			profile_samples_of(view->frames, sorted[i]) *
+			view->sides[side].scale;
+		last = call;
 	}
 	g_array_set_size(view->rows, n_rows);
 }

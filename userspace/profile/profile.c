@@ -1,31 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Stores each distinct frame and stack once. Deep stacks differ mostly near their
- * leaves, so a stack is cut, from its root on, into segments that point at their
- * callers. That shares nearly as much as a call tree would, for an eighth of its
- * look-ups.
- */
+/* Stores each distinct frame once, and the stacks as a tree of calls. */
 #include "profile/profile.h"
 
 #include <string.h>
 
+#include "profile/pairs.h"
+#include "util/byte_set.h"
 #include "util/error.h"
 
-#define SEGMENT_FRAMES 8
-#define RECENT_SEGMENTS 64
 /* What malloc and a hash table add to each record, roughly. */
 #define RECORD_OVERHEAD 40
+/* With the room that its array keeps spare. */
+#define CALL_BYTES (2 * sizeof(struct pair))
+/* The same, with the index of its calls that branch, and its row in a view. */
+#define STACK_BYTES 128
 
-struct segment {
-	const struct segment *caller;
-	/* Outermost first. Each is an id plus one, so that 0 ends a stack. */
-	uint32_t frames[SEGMENT_FRAMES];
-};
-
-struct stack {
-	const struct segment *leaf; /* NULL if there is no frame */
-	uint32_t origin;
-	uint32_t depth;
+struct tally {
 	double samples;
 	double weight;
 };
@@ -36,21 +26,15 @@ struct timed_sample {
 	float count;
 };
 
-/* Distinct records, numbered in their order of arrival. */
-struct table {
-	GHashTable *ids;
-	GPtrArray *records;
-};
-
 struct profile {
 	struct profile_info info;
-	struct table symbols;
-	struct table origins;
-	struct table stacks;
-	GHashTable *segments;
-	/* By level. A stack mostly begins as the last one did. */
-	const struct segment *recent[RECENT_SEGMENTS];
-	GHashTable *strings;
+	struct byte_set strings;
+	struct byte_set symbols; /* whose strings are those */
+	GPtrArray *origins;
+	GHashTable *origin_ids; /* plus one */
+	struct pairs calls;	/* a caller and a symbol */
+	struct pairs stacks;	/* a call and an origin */
+	GArray *tallies;	/* by stack */
 	GArray *times;	 /* struct timed_sample; NULL if they are not kept */
 	GArray *weights; /* uint64_t, beside those; empty with WEIGHT_NONE */
 	GArray *pauses;
@@ -81,25 +65,6 @@ static guint hash_text(gconstpointer key)
 	return mix(hash, word);
 }
 
-static guint hash_symbol(gconstpointer key)
-{
-	const struct symbol *symbol = key;
-	uint64_t hash =
-		mix(hash_text(symbol->name), (uint64_t)symbol->kind << 32);
-
-	hash = mix(hash, hash_text(symbol->descriptor));
-	return mix(hash, (uint64_t)symbol->line << 32 | (uint32_t)symbol->bci);
-}
-
-static gboolean same_symbol(gconstpointer left, gconstpointer right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return a->kind == b->kind && a->line == b->line && a->bci == b->bci &&
-	       !strcmp(a->name, b->name) && !g_strcmp0(a->file, b->file) &&
-	       !g_strcmp0(a->descriptor, b->descriptor);
-}
-
 static guint hash_origin(gconstpointer key)
 {
 	const struct origin *origin = key;
@@ -118,93 +83,48 @@ static gboolean same_origin(gconstpointer left, gconstpointer right)
 	       !g_strcmp0(a->state, b->state) && !g_strcmp0(a->main, b->main);
 }
 
-static guint hash_segment(gconstpointer key)
+static inline uint32_t store(struct profile *profile, struct byte_set *set,
+			     const void *record, size_t size)
 {
-	const struct segment *segment = key;
-	uint64_t hash = mix(0, (uintptr_t)segment->caller);
+	uint32_t count = set->count, id = byte_set_add(set, record, size);
 
-	for (size_t i = 0; i < SEGMENT_FRAMES; i += 2)
-		hash = mix(hash, (uint64_t)segment->frames[i + 1] << 32 |
-					 segment->frames[i]);
-	return hash;
-}
-
-static gboolean same_segment(gconstpointer a, gconstpointer b)
-{
-	return !memcmp(a, b, sizeof(struct segment));
-}
-
-static guint hash_stack(gconstpointer key)
-{
-	const struct stack *stack = key;
-
-	return mix(mix(0, (uintptr_t)stack->leaf), stack->origin);
-}
-
-static gboolean same_stack(gconstpointer left, gconstpointer right)
-{
-	const struct stack *a = left, *b = right;
-
-	return a->leaf == b->leaf && a->origin == b->origin;
-}
-
-static void table_init(struct table *table, GHashFunc hash, GEqualFunc same)
-{
-	table->ids = g_hash_table_new(hash, same);
-	table->records = g_ptr_array_new_with_free_func(g_free);
-}
-
-static void table_clear(struct table *table)
-{
-	g_hash_table_unref(table->ids);
-	g_ptr_array_unref(table->records);
-}
-
-static bool table_find(const struct table *table, const void *record,
-		       uint32_t *id)
-{
-	guint found = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, record));
-
-	*id = found - 1;
-	return found;
-}
-
-static void *store(struct profile *profile, const void *record, size_t size)
-{
-	profile->bytes += size + RECORD_OVERHEAD;
-	return g_memdup2(record, size);
-}
-
-static uint32_t table_add(struct table *table, void *record)
-{
-	g_ptr_array_add(table->records, record);
-	g_hash_table_insert(table->ids, record,
-			    GUINT_TO_POINTER(table->records->len));
-	return table->records->len - 1;
+	if (id == count)
+		profile->bytes += size + RECORD_OVERHEAD;
+	return id;
 }
 
 static const char *store_text(struct profile *profile, const char *text)
 {
-	char *copy = text ? g_hash_table_lookup(profile->strings, text) : NULL;
+	uint32_t id;
 
-	if (text && !copy) {
-		copy = store(profile, text, strlen(text) + 1);
-		g_hash_table_add(profile->strings, copy);
-	}
-	return copy;
+	if (!text)
+		return NULL;
+	id = store(profile, &profile->strings, text, strlen(text) + 1);
+	return profile->strings.all[id]->bytes;
+}
+
+/* The profile's copy; or else @text itself, which no stored symbol has. */
+static const char *find_text(struct profile *profile, const char *text)
+{
+	uint32_t id = text ? byte_set_find(&profile->strings, text,
+					   strlen(text) + 1) :
+			     BYTE_SET_NONE;
+
+	return id != BYTE_SET_NONE ? profile->strings.all[id]->bytes : text;
 }
 
 struct profile *profile_new(void)
 {
 	struct profile *profile = g_new0(struct profile, 1);
 
-	table_init(&profile->symbols, hash_symbol, same_symbol);
-	table_init(&profile->origins, hash_origin, same_origin);
-	table_init(&profile->stacks, hash_stack, same_stack);
-	profile->segments =
-		g_hash_table_new_full(hash_segment, same_segment, g_free, NULL);
-	profile->strings =
-		g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
+	byte_set_init(&profile->strings);
+	byte_set_init(&profile->symbols);
+	profile->origins = g_ptr_array_new_with_free_func(g_free);
+	profile->origin_ids = g_hash_table_new(hash_origin, same_origin);
+	pairs_init(&profile->calls);
+	pairs_add(&profile->calls, (struct pair){ PAIR_NONE, PAIR_NONE });
+	pairs_init(&profile->stacks);
+	profile->tallies = g_array_new(FALSE, FALSE, sizeof(struct tally));
 	profile->weights = g_array_new(FALSE, TRUE, sizeof(uint64_t));
 	profile->pauses = g_array_new(FALSE, FALSE, sizeof(struct pause));
 	profile->limit = SIZE_MAX;
@@ -225,11 +145,13 @@ void profile_free(struct profile *profile)
 	give_up_times(profile);
 	g_array_unref(profile->weights);
 	g_array_unref(profile->pauses);
-	table_clear(&profile->symbols);
-	table_clear(&profile->origins);
-	table_clear(&profile->stacks);
-	g_hash_table_unref(profile->segments);
-	g_hash_table_unref(profile->strings);
+	byte_set_clear(&profile->strings);
+	byte_set_clear(&profile->symbols);
+	g_hash_table_unref(profile->origin_ids);
+	g_ptr_array_unref(profile->origins);
+	pairs_clear(&profile->calls);
+	pairs_clear(&profile->stacks);
+	g_array_unref(profile->tallies);
 	g_free(profile->info.event);
 	g_free(profile->info.host);
 	g_free(profile->info.command);
@@ -293,41 +215,63 @@ static const struct symbol overflow_symbol = {
 	.kind = SYMBOL_MARKER,
 };
 
-uint32_t profile_symbol(struct profile *profile, const struct symbol *symbol)
-{
-	struct symbol *copy;
-	uint32_t id;
+/* A symbol without its padding, and so equal to another if its bytes are. */
+#define SYMBOL_BYTES (offsetof(struct symbol, kind) + sizeof(enum symbol_kind))
 
-	if (profile_is_full(profile) &&
-	    !table_find(&profile->symbols, symbol, &id))
-		symbol = &overflow_symbol;
-	if (table_find(&profile->symbols, symbol, &id))
-		return id;
-	copy = store(profile, symbol, sizeof(*symbol));
-	copy->name = store_text(profile, symbol->name);
-	copy->file = store_text(profile, symbol->file);
-	copy->descriptor = store_text(profile, symbol->descriptor);
-	return table_add(&profile->symbols, copy);
+static inline struct symbol
+with_strings(struct profile *profile, struct symbol symbol,
+	     const char *(*copy_of)(struct profile *profile, const char *text))
+{
+	symbol.name = copy_of(profile, symbol.name);
+	symbol.file = copy_of(profile, symbol.file);
+	symbol.descriptor = copy_of(profile, symbol.descriptor);
+	return symbol;
 }
 
-uint32_t profile_origin(struct profile *profile, const struct origin *origin)
+uint32_t profile_symbol(struct profile *profile, const struct symbol *symbol)
 {
-	static const struct origin nobody;
-	struct origin *copy;
-	uint32_t id;
+	struct symbol copy;
 
-	if (profile_is_full(profile) &&
-	    !table_find(&profile->origins, origin, &id))
-		origin = &nobody;
-	if (table_find(&profile->origins, origin, &id))
-		return id;
-	copy = store(profile, origin, sizeof(*origin));
+	if (profile_is_full(profile)) {
+		uint32_t id;
+
+		copy = with_strings(profile, *symbol, find_text);
+		id = byte_set_find(&profile->symbols, &copy, SYMBOL_BYTES);
+		if (id != BYTE_SET_NONE)
+			return id;
+		symbol = &overflow_symbol;
+	}
+	copy = with_strings(profile, *symbol, store_text);
+	return store(profile, &profile->symbols, &copy, SYMBOL_BYTES);
+}
+
+static uint32_t add_origin(struct profile *profile, const struct origin *origin)
+{
+	struct origin *copy = g_memdup2(origin, sizeof(*origin));
+
+	profile->bytes += sizeof(*origin) + RECORD_OVERHEAD;
 	copy->process = store_text(profile, origin->process);
 	copy->thread = store_text(profile, origin->thread);
 	copy->container = store_text(profile, origin->container);
 	copy->state = store_text(profile, origin->state);
 	copy->main = store_text(profile, origin->main);
-	return table_add(&profile->origins, copy);
+	g_ptr_array_add(profile->origins, copy);
+	g_hash_table_insert(profile->origin_ids, copy,
+			    GUINT_TO_POINTER(profile->origins->len));
+	return profile->origins->len - 1;
+}
+
+uint32_t profile_origin(struct profile *profile, const struct origin *origin)
+{
+	static const struct origin nobody;
+	void *number = g_hash_table_lookup(profile->origin_ids, origin);
+
+	if (!number && profile_is_full(profile)) {
+		origin = &nobody;
+		number = g_hash_table_lookup(profile->origin_ids, origin);
+	}
+	return number ? GPOINTER_TO_UINT(number) - 1 :
+			add_origin(profile, origin);
 }
 
 /* Such an origin can no longer be looked up, so an equal one may be added. */
@@ -346,60 +290,72 @@ void profile_shorten_thread(struct profile *first, uint32_t tid,
 		}
 }
 
-static const struct segment *
-find_segment(struct profile *profile, const struct segment *key, bool may_grow)
+static inline uint32_t find_call(struct profile *profile, struct pair call,
+				 bool may_grow)
 {
-	struct segment *segment = g_hash_table_lookup(profile->segments, key);
+	/* The newest call has no callee yet. */
+	uint32_t id = call.first + 1 == profile->calls.count ?
+			      PAIR_NONE :
+			      pairs_find(&profile->calls, call);
 
-	if (!segment && may_grow) {
-		segment = store(profile, key, sizeof(*key));
-		g_hash_table_add(profile->segments, segment);
-	}
-	return segment;
+	if (id != PAIR_NONE || !may_grow)
+		return id;
+	profile->bytes += CALL_BYTES;
+	return pairs_add(&profile->calls, call);
 }
 
-/* Fails if the stack is new and @may_grow is not set. */
-static bool find_stack(struct profile *profile, struct stack stack,
-		       const uint32_t *symbols, bool may_grow, uint32_t *id)
+uint32_t profile_call(struct profile *profile, uint32_t caller,
+		      const uint32_t *symbols, size_t depth)
 {
-	for (size_t left = stack.depth, level = 0; left; level++) {
-		const struct segment **recent =
-			&profile->recent[level % RECENT_SEGMENTS];
-		struct segment key = { .caller = stack.leaf };
+	bool may_grow = !profile_is_full(profile);
 
-		for (size_t i = 0; i < SEGMENT_FRAMES && left; i++)
-			key.frames[i] = symbols[--left] + 1;
-		if (!*recent || !same_segment(*recent, &key))
-			*recent = find_segment(profile, &key, may_grow);
-		if (!*recent)
-			return false;
-		stack.leaf = *recent;
-	}
-	if (table_find(&profile->stacks, &stack, id))
-		return true;
-	if (may_grow)
-		*id = table_add(&profile->stacks,
-				store(profile, &stack, sizeof(stack)));
-	return may_grow;
+	while (depth-- && caller != PROFILE_NO_CALL)
+		caller = find_call(profile,
+				   (struct pair){ caller, symbols[depth] },
+				   may_grow);
+	return caller;
+}
+
+static uint32_t add_stack(struct profile *profile, struct pair stack)
+{
+	profile->bytes += STACK_BYTES;
+	g_array_append_vals(profile->tallies, &(struct tally){ 0 }, 1);
+	return pairs_add(&profile->stacks, stack);
+}
+
+static uint32_t overflow_stack(struct profile *profile, uint32_t origin)
+{
+	struct pair call = { PROFILE_ROOT,
+			     profile_symbol(profile, &overflow_symbol) };
+	struct pair stack = { find_call(profile, call, true), origin };
+	uint32_t id = pairs_find(&profile->stacks, stack);
+
+	return id != PAIR_NONE ? id : add_stack(profile, stack);
+}
+
+uint32_t profile_stack_at(struct profile *profile, uint32_t origin,
+			  uint32_t call)
+{
+	struct pair stack = { call, origin };
+	uint32_t id = pairs_find(&profile->stacks, stack);
+
+	if (id != PAIR_NONE)
+		return id;
+	return profile_is_full(profile) ? overflow_stack(profile, origin) :
+					  add_stack(profile, stack);
 }
 
 uint32_t profile_stack(struct profile *profile, uint32_t origin,
 		       const uint32_t *symbols, size_t depth)
 {
-	struct stack stack = { .origin = origin, .depth = depth };
-	uint32_t id = 0, marker;
-
-	if (find_stack(profile, stack, symbols, !profile_is_full(profile), &id))
-		return id;
-	marker = profile_symbol(profile, &overflow_symbol);
-	stack.depth = 1;
-	find_stack(profile, stack, &marker, true, &id);
-	return id;
+	return profile_stack_at(profile, origin,
+				profile_call(profile, PROFILE_ROOT, symbols,
+					     depth));
 }
 
-static struct stack *stack_at(const struct profile *profile, uint32_t id)
+static struct tally *tally_of(const struct profile *profile, uint32_t stack)
 {
-	return profile->stacks.records->pdata[id];
+	return &g_array_index(profile->tallies, struct tally, stack);
 }
 
 void profile_keep_times(struct profile *profile)
@@ -434,10 +390,10 @@ static void add_time(struct profile *profile, const struct sample *sample)
 
 void profile_add(struct profile *profile, const struct sample *sample)
 {
-	struct stack *stack = stack_at(profile, sample->stack);
+	struct tally *tally = tally_of(profile, sample->stack);
 
-	stack->samples += sample->count;
-	stack->weight += (double)sample->weight;
+	tally->samples += sample->count;
+	tally->weight += (double)sample->weight;
 	if (profile->times && sample->time_ns > 0)
 		add_time(profile, sample);
 	else if (profile->times)
@@ -497,41 +453,46 @@ const struct pause *profile_pause_at(const struct profile *profile,
 
 uint32_t profile_n_symbols(const struct profile *profile)
 {
-	return profile->symbols.records->len;
+	return profile->symbols.count;
 }
 
 uint32_t profile_n_origins(const struct profile *profile)
 {
-	return profile->origins.records->len;
+	return profile->origins->len;
 }
 
 uint32_t profile_n_stacks(const struct profile *profile)
 {
-	return profile->stacks.records->len;
+	return profile->stacks.count;
+}
+
+uint32_t profile_n_calls(const struct profile *profile)
+{
+	return profile->calls.count;
 }
 
 const struct symbol *profile_symbol_at(const struct profile *profile,
 				       uint32_t id)
 {
-	return profile->symbols.records->pdata[id];
+	return (const struct symbol *)profile->symbols.all[id]->bytes;
 }
 
 const struct origin *profile_origin_at(const struct profile *profile,
 				       uint32_t id)
 {
-	return profile->origins.records->pdata[id];
+	return profile->origins->pdata[id];
 }
 
 double profile_samples_of(const struct profile *profile, uint32_t stack)
 {
-	return stack_at(profile, stack)->samples;
+	return tally_of(profile, stack)->samples;
 }
 
 double profile_total_of(const struct profile *profile, uint32_t stack)
 {
 	if (profile->info.weight_unit)
-		return stack_at(profile, stack)->weight;
-	return stack_at(profile, stack)->samples *
+		return tally_of(profile, stack)->weight;
+	return tally_of(profile, stack)->samples *
 	       (double)(profile->info.period ?: 1);
 }
 
@@ -539,74 +500,38 @@ struct sample profile_sum_of(const struct profile *profile, uint32_t stack)
 {
 	return (struct sample){
 		.stack = stack,
-		.count = stack_at(profile, stack)->samples,
+		.count = tally_of(profile, stack)->samples,
 		.weight =
-			(uint64_t)MIN(stack_at(profile, stack)->weight, 0x1p63),
+			(uint64_t)MIN(tally_of(profile, stack)->weight, 0x1p63),
 	};
 }
 
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack)
 {
-	return stack_at(profile, stack)->origin;
+	return profile->stacks.all[stack].second;
+}
+
+uint32_t profile_call_of(const struct profile *profile, uint32_t stack)
+{
+	return profile->stacks.all[stack].first;
+}
+
+const struct call *profile_calls(const struct profile *profile)
+{
+	G_STATIC_ASSERT(sizeof(struct call) == sizeof(struct pair));
+	return (const struct call *)profile->calls.all;
 }
 
 uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,
 			     GArray *symbols)
 {
-	const struct stack *stack = stack_at(profile, id);
-	uint32_t *ids =
-		(uint32_t *)g_array_set_size(symbols, stack->depth)->data;
-	const struct segment *segment = stack->leaf;
-	uint32_t *next = ids;
+	const struct call *calls = profile_calls(profile);
+	uint32_t leaf = profile_call_of(profile, id), depth = 0, *ids;
 
-	/* Only the leaf's segment can be less than full. */
-	for (size_t i = stack->depth % SEGMENT_FRAMES; i--;)
-		*next++ = segment->frames[i] - 1;
-	if (next != ids)
-		segment = segment->caller;
-	for (; segment; segment = segment->caller)
-#pragma GCC unroll 8
-		for (size_t i = 1; i <= SEGMENT_FRAMES; i++)
-			*next++ = segment->frames[SEGMENT_FRAMES - i] - 1;
+	for (uint32_t call = leaf; call; call = calls[call].caller)
+		depth++;
+	ids = (uint32_t *)g_array_set_size(symbols, depth)->data;
+	for (uint32_t call = leaf, i = 0; call; call = calls[call].caller)
+		ids[i++] = calls[call].symbol;
 	return ids;
-}
-
-bool profile_same_frames(const struct profile *profile, uint32_t a, uint32_t b)
-{
-	return stack_at(profile, a)->leaf == stack_at(profile, b)->leaf;
-}
-
-static int compare(uint32_t a, uint32_t b)
-{
-	return (a > b) - (a < b);
-}
-
-static uint32_t n_segments(const struct stack *stack)
-{
-	return (stack->depth + SEGMENT_FRAMES - 1) / SEGMENT_FRAMES;
-}
-
-int profile_compare_stacks(const struct profile *profile, uint32_t left,
-			   uint32_t right)
-{
-	const struct stack *a = stack_at(profile, left),
-			   *b = stack_at(profile, right);
-	const struct segment *x = a->leaf, *y = b->leaf;
-	size_t i = 0;
-
-	for (uint32_t n = n_segments(a); n > n_segments(b); n--)
-		x = x->caller;
-	for (uint32_t n = n_segments(b); n > n_segments(a); n--)
-		y = y->caller;
-	if (x == y)
-		return compare(a->depth, b->depth) ?:
-			       compare(a->origin, b->origin);
-
-	while (x->caller != y->caller) {
-		x = x->caller;
-		y = y->caller;
-	}
-	while (x->frames[i] == y->frames[i])
-		i++;
-	return compare(x->frames[i], y->frames[i]);
 }

@@ -32,6 +32,15 @@ struct shown_frames {
 	bool suffixes; /* _[j] and the like */
 };
 
+/* A frame in the tree of all stacks. Its id is above its caller's. */
+struct __attribute__((may_alias)) call {
+	uint32_t caller;
+	uint32_t symbol;
+};
+
+#define PROFILE_ROOT 0 /* the caller of outermost frames; it has no symbol */
+#define PROFILE_NO_CALL UINT32_MAX /* any new one, in a profile that is full */
+
 enum weight_unit {
 	WEIGHT_NONE, /* every sample stands for one period */
 	WEIGHT_BYTES,
@@ -111,6 +120,11 @@ void profile_shorten_thread(struct profile *first, uint32_t tid,
 /* @symbols are ids, innermost first; a [broken:...] marker comes last. */
 uint32_t profile_stack(struct profile *profile, uint32_t origin,
 		       const uint32_t *symbols, size_t depth);
+/* The same in steps: the call that @symbols lead to from @caller, and its stack. */
+uint32_t profile_call(struct profile *profile, uint32_t caller,
+		      const uint32_t *symbols, size_t depth);
+uint32_t profile_stack_at(struct profile *profile, uint32_t origin,
+			  uint32_t call);
 
 /*
  * A profile has the time of every sample or of none. It gives them up at the
@@ -137,6 +151,9 @@ const struct pause *profile_pause_at(const struct profile *profile,
 uint32_t profile_n_symbols(const struct profile *profile);
 uint32_t profile_n_origins(const struct profile *profile);
 uint32_t profile_n_stacks(const struct profile *profile);
+uint32_t profile_n_calls(const struct profile *profile);
+/* By id. The array moves when a call is added. */
+const struct call *profile_calls(const struct profile *profile);
 
 /* What these return lives as long as the profile. */
 const struct symbol *profile_symbol_at(const struct profile *profile,
@@ -150,14 +167,10 @@ double profile_total_of(const struct profile *profile, uint32_t stack);
 /* All of its samples as one, with no time. */
 struct sample profile_sum_of(const struct profile *profile, uint32_t stack);
 uint32_t profile_origin_of(const struct profile *profile, uint32_t stack);
+uint32_t profile_call_of(const struct profile *profile, uint32_t stack);
 /* Fills @symbols (uint32_t) as profile_stack() got them; returns its data. */
 uint32_t *profile_symbols_of(const struct profile *profile, uint32_t id,
 			     GArray *symbols);
-
-bool profile_same_frames(const struct profile *profile, uint32_t a, uint32_t b);
-/* Orders by symbol ids from the root on, callers first, and then by origin. */
-int profile_compare_stacks(const struct profile *profile, uint32_t left,
-			   uint32_t right);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
 

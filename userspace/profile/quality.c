@@ -36,23 +36,23 @@ void quality_add_stacks(struct quality *quality, const struct profile *profile,
 {
 	g_autofree uint32_t *of_symbol =
 		g_new0(uint32_t, profile_n_symbols(profile));
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autofree uint32_t *of_call =
+		g_new(uint32_t, profile_n_calls(profile));
+	const struct call *calls = profile_calls(profile);
 
 	for (uint32_t id = 0; id < profile_n_symbols(profile); id++)
 		of_symbol[id] = flaws_of_symbol(profile_symbol_at(profile, id));
-	for (uint32_t id = 0; id < profile_n_stacks(profile); id++) {
-		const uint32_t *symbols;
-		uint32_t set;
-
-		if (chosen && !chosen[id])
-			continue;
-		symbols = profile_symbols_of(profile, id, frames);
-		/* A stack with no frame is drawn as [unknown]. */
-		set = frames->len ? 0 : UNNAMED;
-		for (guint i = 0; i < frames->len; i++)
-			set |= of_symbol[symbols[i]];
-		add_stack(quality, set, profile_samples_of(profile, id));
-	}
+	of_call[PROFILE_ROOT] = 0;
+	for (uint32_t id = 1, n = profile_n_calls(profile); id < n; id++)
+		of_call[id] = of_call[calls[id].caller] |
+			      of_symbol[calls[id].symbol];
+	/* A stack with no frame is drawn as [unknown]. */
+	of_call[PROFILE_ROOT] = UNNAMED;
+	for (uint32_t id = 0, n = profile_n_stacks(profile); id < n; id++)
+		if (!chosen || chosen[id])
+			add_stack(quality,
+				  of_call[profile_call_of(profile, id)],
+				  profile_samples_of(profile, id));
 }
 
 struct quality quality_of(struct profile *profile)
