@@ -16,6 +16,7 @@
 /* cmocka has a macro by the name of the reader's fail(). */
 #undef fail
 
+#include "formats/direct.h"
 #include "formats/input.h"
 #include "formats/output.h"
 #include "tests/unit/support/scratch_dir.h"
@@ -196,6 +197,54 @@ static void a_failed_write_keeps_the_old_file_and_is_survived(void **state)
 	assert_content(options.file, "work 2\n");
 }
 
+/* Its text, which fills the buffer for direct writes a few times, is @expected. */
+static struct profile *large_profile(GString *expected)
+{
+	struct profile *profile = profile_new();
+	uint32_t origin = profile_origin(profile, &(struct origin){ 0 });
+
+	for (uint32_t i = 1; expected->len < 7 * DIRECT_BUFFER_BYTES / 2; i++) {
+		g_autofree char *name = g_strdup_printf("f%0700u", i);
+		uint32_t id = profile_symbol(profile,
+					     &(struct symbol){ .name = name });
+		uint64_t count = (uint64_t)i * i * i;
+
+		profile_count(profile, profile_stack(profile, origin, &id, 1),
+			      (double)count);
+		g_string_append_printf(expected, "%s %" G_GUINT64_FORMAT "\n",
+				       name, count);
+	}
+	return profile;
+}
+
+static void a_large_file_is_whole_or_absent(void **state)
+{
+	struct output_options options = { .file = "p.collapsed" };
+	g_autoptr(output_t) output = output_open(&options, NULL);
+	g_autoptr(GString) expected = g_string_new(NULL);
+	g_autoptr(profile_t) profile = large_profile(expected);
+	struct rlimit usual;
+
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &usual);
+	/* A direct write that is cut to an odd length is refused. */
+	for (int odd = 0; odd < 2; odd++) {
+		rlim_t limit = 3 * DIRECT_BUFFER_BYTES / 2 + odd;
+		g_autoptr(GError) error = NULL;
+		bool written;
+
+		setrlimit(RLIMIT_FSIZE,
+			  &(struct rlimit){ limit, usual.rlim_max });
+		written = output_write(output, profile, &error);
+		setrlimit(RLIMIT_FSIZE, &usual);
+		assert_false(written);
+		assert_non_null(strstr(error->message, "File too large"));
+		assert_files("");
+	}
+	assert_true(output_write(output, profile, NULL));
+	assert_content(options.file, expected->str);
+}
+
 /* The hook cannot end before "go" exists, so a write that waited would hang. */
 static void the_hook_runs_in_the_background(void **state)
 {
@@ -260,6 +309,7 @@ int main(void)
 		scratch_dir_test(sequence_numbers_wrap),
 		scratch_dir_test(
 			a_failed_write_keeps_the_old_file_and_is_survived),
+		scratch_dir_test(a_large_file_is_whole_or_absent),
 		scratch_dir_test(the_hook_runs_in_the_background),
 		scratch_dir_test(bad_options_are_refused_before_recording),
 	};

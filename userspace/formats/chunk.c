@@ -22,7 +22,7 @@ static bool write_in_place(struct chunk *chunk, struct file *file,
 {
 	off_t body =
 		chunk->offset + (off_t)(chunk->written ?: chunk->header->len);
-	int fd = fileno(file->stream), cause;
+	int fd = file->fd, cause;
 
 	if (write_at(fd, chunk->body, body) &&
 	    write_at(fd, chunk->header, chunk->offset) && file_publish(file))

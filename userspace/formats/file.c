@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/direct.h"
+
 /* Profiles run to many megabytes, and stdio would write a page at a time. */
 #define BUFFER_BYTES (64 << 10)
 
@@ -99,23 +101,32 @@ void file_release(struct file *file)
 	g_clear_pointer(&file->draft, g_free);
 }
 
+static FILE *open_stream(struct file *file)
+{
+	FILE *stream;
+
+	if (file->is_ours)
+		return direct_fdopen(file->fd);
+	stream = fdopen(file->fd, "w");
+	if (stream) {
+		file->buffer = g_malloc(BUFFER_BYTES);
+		setvbuf(stream, file->buffer, _IOFBF, BUFFER_BYTES);
+	}
+	return stream;
+}
+
 bool file_begin(struct file *file, const char *path, GError **error)
 {
-	int fd;
-
 	*file = (struct file){ .path = g_strdup(path) };
-	fd = open_destination(file);
-	if (fd >= 0)
-		file->stream = fdopen(fd, "w");
-	if (file->stream) {
-		file->buffer = g_malloc(BUFFER_BYTES);
-		setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_BYTES);
+	file->fd = open_destination(file);
+	if (file->fd >= 0)
+		file->stream = open_stream(file);
+	if (file->stream)
 		return true;
-	}
 
 	file_fail(path, error);
-	if (fd >= 0)
-		close(fd);
+	if (file->fd >= 0)
+		close(file->fd);
 	file_release(file);
 	return false;
 }
@@ -148,7 +159,7 @@ bool file_commit(struct file *file, GError **error)
 	bool ok = !fflush(file->stream) && !ferror(file->stream);
 
 	if (ok && file->is_ours)
-		ok = !fsync(fileno(file->stream)) && file_publish(file);
+		ok = !fsync(file->fd) && file_publish(file);
 	if (!ok)
 		file_fail(file->path, error);
 	file_release(file);

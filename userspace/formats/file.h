@@ -9,7 +9,8 @@
 
 struct file {
 	FILE *stream;
-	char *buffer; /* the stream's */
+	int fd;
+	char *buffer; /* the stream's, or NULL */
 	char *path;
 	char *draft; /* where the bytes go until the commit; NULL: straight to @path */
 	bool is_ours; /* it began as a draft, so it can be written anywhere */
