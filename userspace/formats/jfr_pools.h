@@ -12,8 +12,6 @@ struct jfr_keys {
 	uint32_t thread;
 	uint32_t state;
 	uint32_t class; /* of a SYMBOL_CLASS frame, which @trace leaves out; or 0 */
-	const char *
-		thread_name; /* when @thread was made: a profile may rename it */
 };
 
 struct jfr_pools;
@@ -22,9 +20,12 @@ struct jfr_pools;
 struct jfr_pools *jfr_pools_new(unsigned int chunk_nr);
 void jfr_pools_free(struct jfr_pools *pools);
 
-/* Remembers its answers by @profile's address, so that must outlive the chunk. */
-struct jfr_keys jfr_pools_stack(struct jfr_pools *pools,
-				const struct profile *profile, uint32_t stack);
+/*
+ * Chooses the profile whose stacks, as they are now, will be asked about. Answers
+ * are remembered by its address, so it must outlive the chunk.
+ */
+void jfr_pools_use(struct jfr_pools *pools, const struct profile *profile);
+struct jfr_keys jfr_pools_stack(struct jfr_pools *pools, uint32_t stack);
 /* For a @type whose one field is a string. A NULL @text is null. */
 uint32_t jfr_pools_text(struct jfr_pools *pools, enum jfr_type_id type,
 			const char *text);

@@ -8,11 +8,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "util/byte_set.h"
 #include "util/text.h"
 
 #define MAX_FIELDS 11
-#define STRING_IS_NULL 0
-#define STRING_IS_UTF8 3
 
 struct field {
 	const char *name;
@@ -177,34 +176,37 @@ static const struct type types[JFR_TYPES] = {
 };
 /* clang-format on */
 
-/* Seven bits to a byte, lowest first; but the ninth byte has eight. */
-static size_t encode(uint8_t *bytes, uint64_t number)
+uint8_t *jfr_encode_all(uint8_t *to, const uint64_t *numbers, size_t count)
 {
-	size_t size = 0;
-
-	for (; number >= 0x80 && size < 8; number >>= 7)
-		bytes[size++] = number | 0x80;
-	bytes[size++] = number;
-	return size;
+	g_assert(count <= JFR_MAX_NUMBERS);
+	for (size_t i = 0; i < count; i++)
+		to = jfr_encode(to, numbers[i]);
+	return to;
 }
 
 void jfr_put_numbers(GByteArray *to, const uint64_t *numbers, size_t count)
 {
-	size_t size = to->len;
+	uint8_t bytes[JFR_MAX_NUMBERS * JFR_NUMBER_BYTES];
 
-	g_byte_array_set_size(to, size + 9 * count);
-	for (size_t i = 0; i < count; i++)
-		size += encode(to->data + size, numbers[i]);
-	g_byte_array_set_size(to, size);
+	g_byte_array_append(to, bytes,
+			    jfr_encode_all(bytes, numbers, count) - bytes);
+}
+
+void jfr_put_plain_event(GByteArray *to, const uint64_t *numbers, size_t count)
+{
+	uint8_t bytes[1 + JFR_MAX_NUMBERS * JFR_NUMBER_BYTES];
+
+	bytes[0] = jfr_encode_all(bytes + 1, numbers, count) - bytes;
+	g_byte_array_append(to, bytes, bytes[0]);
 }
 
 void jfr_put_string(GByteArray *to, const char *text)
 {
 	if (!text) {
-		JFR_PUT(to, STRING_IS_NULL);
+		JFR_PUT(to, JFR_STRING_IS_NULL);
 		return;
 	}
-	JFR_PUT(to, STRING_IS_UTF8, strlen(text));
+	JFR_PUT(to, JFR_STRING_IS_UTF8, strlen(text));
 	g_byte_array_append(to, (const uint8_t *)text, strlen(text));
 }
 
@@ -217,11 +219,11 @@ void jfr_put_text(GByteArray *to, const char *raw)
 
 void jfr_put_event(GByteArray *to, GByteArray *event)
 {
-	uint8_t bytes[9];
+	uint8_t bytes[JFR_NUMBER_BYTES];
 	size_t own = 1;
 
 	/* The size counts its own bytes. */
-	while (encode(bytes, event->len + own) > own)
+	while (jfr_encode(bytes, event->len + own) > bytes + own)
 		own++;
 	g_byte_array_append(to, bytes, own);
 	g_byte_array_append(to, event->data, event->len);
@@ -231,16 +233,13 @@ void jfr_put_event(GByteArray *to, GByteArray *event)
 /* Metadata is a tree of elements with attributes, whose strings are numbered. */
 struct tree {
 	GByteArray *elements;
-	GPtrArray *strings;
+	struct byte_set strings;
 };
 
 static void put_word(struct tree *tree, const char *word)
 {
-	guint index = tree->strings->len;
+	uint32_t index = byte_set_add(&tree->strings, word, strlen(word) + 1);
 
-	if (!g_ptr_array_find_with_equal_func(tree->strings, word, g_str_equal,
-					      &index))
-		g_ptr_array_add(tree->strings, g_strdup(word));
 	JFR_PUT(tree->elements, index);
 }
 
@@ -330,12 +329,12 @@ void jfr_put_metadata(GByteArray *to)
 {
 	g_autoptr(GByteArray) elements = g_byte_array_new(),
 			      event = g_byte_array_new();
-	g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *offset_ms = g_strdup_printf(
 		"%" G_GINT64_FORMAT, g_date_time_get_utc_offset(now) / 1000);
-	struct tree tree = { elements, strings };
+	struct tree tree = { elements };
 
+	byte_set_init(&tree.strings);
 	ELEMENT(&tree, "root", 2, {});
 	ELEMENT(&tree, "metadata", JFR_TYPES - JFR_FRAME_TYPE, {});
 	for (enum jfr_type_id type = JFR_FRAME_TYPE; type < JFR_TYPES; type++)
@@ -344,9 +343,10 @@ void jfr_put_metadata(GByteArray *to)
 		{ "gmtOffset", offset_ms });
 
 	/* Its start, its duration and its version. */
-	JFR_PUT(event, JFR_METADATA, 0, 0, 1, strings->len);
-	for (guint i = 0; i < strings->len; i++)
-		jfr_put_string(event, strings->pdata[i]);
+	JFR_PUT(event, JFR_METADATA, 0, 0, 1, tree.strings.count);
+	for (uint32_t i = 0; i < tree.strings.count; i++)
+		jfr_put_string(event, tree.strings.all[i]->bytes);
+	byte_set_clear(&tree.strings);
 	g_byte_array_append(event, elements->data, elements->len);
 	jfr_put_event(to, event);
 }

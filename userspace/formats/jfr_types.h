@@ -61,17 +61,40 @@ enum jfr_type_id {
 #define JFR_NO_INT 0x80000000U
 #define JFR_NO_LONG 0x8000000000000000ULL
 
+/* The first number of a string. */
+#define JFR_STRING_IS_NULL 0
+#define JFR_STRING_IS_UTF8 3
+
+#define JFR_NUMBER_BYTES 9 /* at most */
+
+/* Seven bits to a byte, lowest first; but the ninth has eight. Returns the end. */
+static inline uint8_t *jfr_encode(uint8_t *to, uint64_t number)
+{
+	for (int i = 1; number >= 0x80 && i < JFR_NUMBER_BYTES; i++) {
+		*to++ = number | 0x80;
+		number >>= 7;
+	}
+	*to++ = number;
+	return to;
+}
+
+#define JFR_NUMBERS(...)                   \
+	(const uint64_t[]){ __VA_ARGS__ }, \
+		sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t)
+#define JFR_MAX_NUMBERS 14 /* at a time; the size of so many fits in a byte */
+
+uint8_t *jfr_encode_all(uint8_t *to, const uint64_t *numbers, size_t count);
+
 /* Integers, booleans and keys are all numbers. The key 0 is null. */
 void jfr_put_numbers(GByteArray *to, const uint64_t *numbers, size_t count);
-#define JFR_PUT(to, ...)                                            \
-	jfr_put_numbers(to, (const uint64_t[]){ __VA_ARGS__ },      \
-			sizeof((const uint64_t[]){ __VA_ARGS__ }) / \
-				sizeof(uint64_t))
+#define JFR_PUT(to, ...) jfr_put_numbers(to, JFR_NUMBERS(__VA_ARGS__))
 void jfr_put_string(GByteArray *to, const char *text);
 /* The same, escaped: the JDK's tools print strings to terminals as they are. */
 void jfr_put_text(GByteArray *to, const char *raw);
 /* Moves @event, which begins with its type, to @to, after its size. */
 void jfr_put_event(GByteArray *to, GByteArray *event);
+/* The same for an event that has only numbers. */
+void jfr_put_plain_event(GByteArray *to, const uint64_t *numbers, size_t count);
 /* The event that describes all these types. */
 void jfr_put_metadata(GByteArray *to);
 

@@ -46,11 +46,17 @@ static void end_event(struct encoder *encoder)
 	chunk->size += chunk->body->len - before;
 }
 
-#define EVENT(encoder, ...)                             \
-	do {                                            \
-		JFR_PUT((encoder)->event, __VA_ARGS__); \
-		end_event(encoder);                     \
-	} while (0)
+static void put_event(struct encoder *encoder, const uint64_t *numbers,
+		      size_t count)
+{
+	struct chunk *chunk = encoder->chunk;
+	size_t before = chunk->body->len;
+
+	jfr_put_plain_event(chunk->body, numbers, count);
+	chunk->size += chunk->body->len - before;
+}
+
+#define EVENT(encoder, ...) put_event(encoder, JFR_NUMBERS(__VA_ARGS__))
 
 static enum jfr_type_id type_of(struct profile *profile)
 {
@@ -85,18 +91,20 @@ static struct profile *owner_of_type(struct profile *first,
 	return owner;
 }
 
-static void put_sample(struct encoder *encoder, struct profile *profile,
-		       const struct sample *sample, uint64_t count)
+static bool is_blocked(const struct profile *profile, uint32_t stack)
 {
-	const char *state =
-		profile_origin_at(profile,
-				  profile_origin_of(profile, sample->stack))
-			->state;
-	struct jfr_keys keys =
-		jfr_pools_stack(encoder->pools, profile, sample->stack);
+	uint32_t origin = profile_origin_of(profile, stack);
+
+	return !g_strcmp0(profile_origin_at(profile, origin)->state, "BLOCKED");
+}
+
+static void put_sample(struct encoder *encoder, struct profile *profile,
+		       enum jfr_type_id type, const struct sample *sample,
+		       uint64_t count)
+{
+	struct jfr_keys keys = jfr_pools_stack(encoder->pools, sample->stack);
 	uint64_t time = ticks(encoder, sample->time_ns),
 		 weight = sample->weight;
-	enum jfr_type_id type = type_of(profile);
 
 	encoder->end_ns = MAX(encoder->end_ns, sample->time_ns);
 	if (type == JFR_WALL_CLOCK_SAMPLE) {
@@ -113,7 +121,7 @@ static void put_sample(struct encoder *encoder, struct profile *profile,
 	} else if (type == JFR_LOCK_HOLDER) {
 		EVENT(encoder, type, time, weight, keys.thread, keys.trace,
 		      keys.class);
-	} else if (!g_strcmp0(state, "BLOCKED")) {
+	} else if (is_blocked(profile, sample->stack)) {
 		EVENT(encoder, type, time, weight, keys.thread, keys.trace,
 		      keys.class, 0, 0);
 	} else {
@@ -126,12 +134,14 @@ static void put_sample(struct encoder *encoder, struct profile *profile,
 static void put_samples(struct encoder *encoder, struct profile *profile,
 			const bool *rejected)
 {
+	enum jfr_type_id type = type_of(profile);
 	bool timed = profile_has_times(profile);
 	size_t n = timed ? profile_n_samples(profile) :
 			   profile_n_stacks(profile);
 	double owed =
 		0; /* counts that were scaled are rounded so as to keep their sum */
 
+	jfr_pools_use(encoder->pools, profile);
 	for (size_t i = 0; i < n; i++) {
 		struct sample sample = timed ? profile_sample_at(profile, i) :
 					       profile_sum_of(profile, i);
@@ -142,7 +152,8 @@ static void put_samples(struct encoder *encoder, struct profile *profile,
 		owed += sample.count - count;
 		sample.time_ns = sample.time_ns ?: encoder->start_ns;
 		if (count > 0)
-			put_sample(encoder, profile, &sample, (uint64_t)count);
+			put_sample(encoder, profile, type, &sample,
+				   (uint64_t)count);
 	}
 }
 

@@ -2,7 +2,6 @@
 #include "util/text.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Unicode's Bidi_Control characters, and its line and paragraph separators. */
 static bool moves_text(gunichar c)
@@ -31,11 +30,14 @@ static char *escape(const char *raw)
 	return g_string_free(text, FALSE);
 }
 
+bool text_is_plain(const char *raw)
+{
+	while (g_ascii_isprint(*raw))
+		raw++;
+	return !*raw;
+}
+
 char *text_for_terminal(const char *raw)
 {
-	const char *at = raw;
-
-	while (g_ascii_isprint(*at))
-		at++;
-	return *at ? escape(raw) : g_strdup(raw);
+	return text_is_plain(raw) ? g_strdup(raw) : escape(raw);
 }
