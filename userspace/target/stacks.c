@@ -5,136 +5,73 @@
 #include <string.h>
 
 #include "profile/ends.h"
+#include "target/frame_table.h"
 
 /*
- * Both caches are direct-mapped: what is pushed out is only worked out again.
- * They start small, and grow when there has been a miss for every few slots.
+ * The cache of stacks is direct-mapped: what is pushed out is only worked out
+ * again. It starts small, and doubles whenever a third of it is in use.
  */
 #define FIRST_BITS 8
 #define MAX_BITS 16
-#define GROWTH_BITS 2
-#define SLOTS_PER_MISS 4
-#define MAX_POOL (1 << 19)
+#define SLOTS_PER_STACK 3
 
 /*
  * A stack is known by a keyed 64-bit hash alone. Keeping and comparing its
  * frames would double the cost of a sample, to avert a mix-up in 2^64 look-ups.
+ * So are its callers, so that of a new stack only the inner frames are looked at.
  */
 struct known_stack {
 	uint64_t hash;
-	uint32_t id;
-};
-
-struct frame_words {
-	uint64_t addr;
-	uint64_t rest;
-};
-
-struct known_frame {
-	struct frame_words frame;
-	uint32_t first; /* in the pool */
-	uint32_t count; /* 0: it is about to be named */
+	uint32_t id; /* of the profile's stack; for callers, of its call */
 };
 
 struct stacks {
 	struct namer *namer;
 	bool positions;
-	uint64_t ignored; /* bits of a frame's second word */
-	uint64_t keys[2];
+	struct stack_hash hash; /* of the last stack to be looked for */
 	struct known_stack *stacks;
-	struct known_frame *frames;
-	unsigned int bits; /* of an index into either */
-	size_t misses;
-	GArray *pool; /* symbol ids, a run for each known frame */
+	unsigned int bits; /* of an index into those */
+	size_t used;
+	struct frame_table frames;
 	GArray *new_frames;
 	GArray *symbols; /* of the frame being named */
-	uint32_t *ids;	 /* of the stack being named */
-	size_t ids_room;
 };
-
-static struct frame_words words_of(const struct jstack_frame *frame)
-{
-	struct frame_words words;
-
-	memcpy(&words, frame, sizeof(words));
-	return words;
-}
-
-static uint64_t random_key(void)
-{
-	return (uint64_t)g_random_int() << 32 | g_random_int();
-}
 
 struct stacks *stacks_new(struct namer *namer, bool positions)
 {
-	const struct jstack_frame any_bci = { .bci = JSTACK_NO_BCI };
 	struct stacks *stacks = g_new(struct stacks, 1);
 
 	*stacks = (struct stacks){
 		.namer = namer,
 		.positions = positions,
-		.ignored = positions ? 0 : words_of(&any_bci).rest,
-		.keys = { random_key(), random_key() },
 		.stacks = g_new0(struct known_stack, 1 << FIRST_BITS),
-		.frames = g_new0(struct known_frame, 1 << FIRST_BITS),
 		.bits = FIRST_BITS,
-		.pool = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-		.new_frames = g_array_new(FALSE, FALSE, sizeof(any_bci)),
+		.new_frames =
+			g_array_new(FALSE, FALSE, sizeof(struct jstack_frame)),
 		.symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol)),
 	};
+	stack_hash_init(&stacks->hash, positions);
+	frame_table_init(&stacks->frames);
 	return stacks;
 }
 
 void stacks_forget(struct stacks *stacks)
 {
-	memset(stacks->stacks, 0, sizeof(*stacks->stacks) << stacks->bits);
-	memset(stacks->frames, 0, sizeof(*stacks->frames) << stacks->bits);
-	g_array_set_size(stacks->pool, 0);
+	if (stacks->used)
+		memset(stacks->stacks, 0,
+		       sizeof(*stacks->stacks) << stacks->bits);
+	stacks->used = 0;
+	frame_table_forget(&stacks->frames);
 }
 
 void stacks_free(struct stacks *stacks)
 {
+	stack_hash_clear(&stacks->hash);
 	g_free(stacks->stacks);
-	g_free(stacks->frames);
-	g_array_unref(stacks->pool);
+	frame_table_clear(&stacks->frames);
 	g_array_unref(stacks->new_frames);
 	g_array_unref(stacks->symbols);
-	g_free(stacks->ids);
 	g_free(stacks);
-}
-
-/* What tells a frame from others. */
-static struct frame_words key_of(const struct stacks *stacks,
-				 const struct jstack_frame *frame)
-{
-	struct frame_words words = words_of(frame);
-
-	words.rest |= stacks->ignored;
-	return words;
-}
-
-static uint64_t mix(uint64_t a, uint64_t b)
-{
-	unsigned __int128 product = (unsigned __int128)a * b;
-
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static uint64_t hash_stack(const struct stacks *stacks,
-			   const struct raw_stack *raw)
-{
-	uint64_t key = stacks->keys[0];
-	uint64_t hash =
-		mix(key ^ raw->origin,
-		    stacks->keys[1] ^ raw->end ^ (uint64_t)raw->class << 32);
-
-#pragma GCC unroll 4
-	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		struct frame_words words = key_of(stacks, &raw->frames[i]);
-
-		hash = mix(words.addr ^ hash, words.rest ^ key);
-	}
-	return hash;
 }
 
 static struct known_stack *stack_slot(const struct stacks *stacks,
@@ -143,89 +80,101 @@ static struct known_stack *stack_slot(const struct stacks *stacks,
 	return &stacks->stacks[hash >> (64 - stacks->bits)];
 }
 
-static struct known_frame *frame_slot(const struct stacks *stacks,
-				      struct frame_words words)
+/* A slot's hash is odd, unless it is empty. */
+static bool recall(const struct stacks *stacks, uint64_t hash, uint32_t *id)
 {
-	uint64_t hash = (words.addr + words.rest) * 0x9e3779b97f4a7c15ULL;
+	const struct known_stack *known = stack_slot(stacks, hash);
 
-	return &stacks->frames[hash >> (64 - stacks->bits)];
+	*id = known->id;
+	return known->hash == (hash | 1);
 }
 
-/* The slot of @frame, which it takes over if another frame is there. */
-static struct known_frame *
-take_slot(struct stacks *stacks, const struct jstack_frame *frame, bool *is_new)
+static void remember(struct stacks *stacks, uint64_t hash, uint32_t id)
 {
-	struct frame_words words = key_of(stacks, frame);
-	struct known_frame *known = frame_slot(stacks, words);
+	struct known_stack *known = stack_slot(stacks, hash);
 
-	*is_new = known->frame.addr != words.addr ||
-		  known->frame.rest != words.rest;
-	if (*is_new)
-		*known = (struct known_frame){ words };
-	return known;
+	stacks->used += !known->hash;
+	*known = (struct known_stack){ hash | 1, id };
 }
 
-bool stacks_find(const struct stacks *stacks, struct raw_stack *raw,
-		 uint32_t *id)
+static inline struct known_frame *find_frame(struct stacks *stacks,
+					     const struct jstack_frame *frame)
 {
-	raw->hash = hash_stack(stacks, raw) | 1;
-	*id = stack_slot(stacks, raw->hash)->id;
-	return stack_slot(stacks, raw->hash)->hash == raw->hash;
+	return frame_table_get(&stacks->frames,
+			       stack_hash_words(&stacks->hash, frame));
+}
+
+bool stacks_find(struct stacks *stacks, struct raw_stack *raw, uint32_t *id)
+{
+	raw->hash = stack_hash_of(&stacks->hash, raw->frames, raw->nr_frames,
+				  raw->end,
+				  (uint64_t)raw->class << 32 | raw->origin);
+	return recall(stacks, raw->hash, id);
+}
+
+/* How many of @raw's outer frames are known to lead to a *@call. */
+static uint32_t known_callers(const struct stacks *stacks,
+			      const struct raw_stack *raw, uint32_t *call)
+{
+	uint32_t steps = raw->nr_frames / HASH_STEP;
+
+	while (steps && !recall(stacks, stacks->hash.outer[steps], call))
+		steps--;
+	return steps * HASH_STEP;
 }
 
 const GArray *stacks_new_frames(struct stacks *stacks,
 				const struct raw_stack *raw)
 {
-	bool is_new;
+	uint32_t call,
+		inner = raw->nr_frames - known_callers(stacks, raw, &call);
 
-	g_array_set_size(stacks->new_frames, 0);
-	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		take_slot(stacks, &raw->frames[i], &is_new);
-		if (is_new)
-			g_array_append_val(stacks->new_frames, raw->frames[i]);
+	if (stacks->new_frames->len)
+		g_array_set_size(stacks->new_frames, 0);
+	frame_table_reserve(&stacks->frames, inner);
+	for (uint32_t i = 0; i < inner; i++) {
+		struct known_frame *known = find_frame(stacks, &raw->frames[i]);
+
+		if (known->count || known->is_listed)
+			continue;
+		known->is_listed = true;
+		g_array_append_val(stacks->new_frames, raw->frames[i]);
 	}
 	return stacks->new_frames;
 }
 
 static void grow(struct stacks *stacks)
 {
-	g_autofree struct known_stack *old_stacks = stacks->stacks;
-	g_autofree struct known_frame *old_frames = stacks->frames;
-	size_t old_slots = (size_t)1 << stacks->bits;
+	g_autofree struct known_stack *old = stacks->stacks;
+	size_t old_slots = (size_t)1 << stacks->bits++;
 
-	stacks->stacks = g_new0(struct known_stack, old_slots << GROWTH_BITS);
-	stacks->frames = g_new0(struct known_frame, old_slots << GROWTH_BITS);
-	stacks->bits += GROWTH_BITS;
-	stacks->misses = 0;
-	for (size_t i = 0; i < old_slots; i++) {
-		if (old_stacks[i].hash)
-			*stack_slot(stacks, old_stacks[i].hash) = old_stacks[i];
-		if (old_frames[i].frame.rest)
-			*frame_slot(stacks, old_frames[i].frame) =
-				old_frames[i];
-	}
+	stacks->stacks = g_new0(struct known_stack, 2 * old_slots);
+	for (size_t i = 0; i < old_slots; i++)
+		if (old[i].hash)
+			*stack_slot(stacks, old[i].hash) = old[i];
 }
 
 /* Moves the symbols of the frame just named into the pool. */
 static void pool_symbols(struct stacks *stacks, struct profile *profile,
 			 struct known_frame *known)
 {
-	known->first = stacks->pool->len;
-	known->count = stacks->symbols->len;
+	GArray *pool = stacks->frames.pool;
+
+	*known = (struct known_frame){ known->words, pool->len,
+				       stacks->symbols->len };
+	g_array_set_size(pool, known->first + known->count);
 	for (uint32_t i = 0; i < known->count; i++) {
 		struct symbol *symbol =
 			&g_array_index(stacks->symbols, struct symbol, i);
-		uint32_t id;
 
 		if (!stacks->positions) {
 			symbol->line = 0;
 			symbol->bci = SYMBOL_NO_BCI;
 		}
-		id = profile_symbol(profile, symbol);
-		g_array_append_val(stacks->pool, id);
+		g_array_index(pool, uint32_t, known->first + i) =
+			profile_symbol(profile, symbol);
 	}
 	g_array_set_size(stacks->symbols, 0);
-	stacks->misses++;
 }
 
 uint32_t stacks_end_marker(struct profile *profile, uint32_t end)
@@ -240,62 +189,64 @@ uint32_t stacks_end_marker(struct profile *profile, uint32_t end)
 	return profile_symbol(profile, &marker);
 }
 
-static void reserve_ids(struct stacks *stacks, size_t count)
+/* The caller of the outermost frame of a walk that ended in @end. */
+static uint32_t first_call(struct profile *profile, uint32_t end)
 {
-	if (G_LIKELY(count <= stacks->ids_room))
-		return;
-	stacks->ids_room = 2 * count;
-	stacks->ids = g_renew(uint32_t, stacks->ids, stacks->ids_room);
+	uint32_t marker;
+
+	if (end == JSTACK_END_ROOT)
+		return PROFILE_ROOT;
+	marker = stacks_end_marker(profile, end);
+	return profile_call(profile, PROFILE_ROOT, &marker, 1);
 }
 
-/* Returns whether every frame has its final name, and so may be remembered. */
-static bool name_stack(struct stacks *stacks, struct profile *profile,
-		       const struct raw_stack *raw, uint32_t *id)
+/* Moves *@call in by one frame. Returns whether that has its final name. */
+static bool add_frame(struct stacks *stacks, struct profile *profile,
+		      const struct jstack_frame *frame, uint32_t generation,
+		      uint32_t *call)
 {
-	bool is_final = true, is_new;
-	size_t depth = 0;
+	struct known_frame *known = find_frame(stacks, frame);
+	bool is_final = true;
 
-	reserve_ids(stacks, 1);
-	if (raw->class)
-		stacks->ids[depth++] = raw->class - 1;
-	for (uint32_t i = 0; i < raw->nr_frames; i++) {
-		const struct jstack_frame *frame = &raw->frames[i];
-		struct known_frame *known = take_slot(stacks, frame, &is_new);
-
-		if (!known->count) {
-			if (!namer_name_as_of(stacks->namer, frame,
-					      raw->generation,
-					      stacks->symbols)) {
-				known->frame = (struct frame_words){ 0 };
-				is_final = false;
-			}
-			pool_symbols(stacks, profile, known);
-		}
-		reserve_ids(stacks, depth + known->count);
-		for (uint32_t k = 0; k < known->count; k++)
-			stacks->ids[depth++] = g_array_index(
-				stacks->pool, uint32_t, known->first + k);
+	if (!known->count) {
+		is_final = namer_name_as_of(stacks->namer, frame, generation,
+					    stacks->symbols);
+		pool_symbols(stacks, profile, known);
 	}
-	if (raw->end != JSTACK_END_ROOT) {
-		reserve_ids(stacks, depth + 1);
-		stacks->ids[depth++] = stacks_end_marker(profile, raw->end);
-	}
-	*id = profile_stack(profile, raw->origin, stacks->ids, depth);
+	*call = profile_call(profile, *call,
+			     &g_array_index(stacks->frames.pool, uint32_t,
+					    known->first),
+			     known->count);
+	if (!is_final)
+		known->count = 0;
 	return is_final;
 }
 
 uint32_t stacks_add(struct stacks *stacks, struct profile *profile,
 		    const struct raw_stack *raw)
 {
-	uint32_t id;
+	uint32_t call, done, id, class = raw->class - 1;
+	bool is_final = true; /* else what follows must not be remembered */
 
-	if (stacks->pool->len > MAX_POOL)
-		stacks_forget(stacks);
 	if (stacks->bits < MAX_BITS &&
-	    ++stacks->misses * SLOTS_PER_MISS > (size_t)1 << stacks->bits)
+	    stacks->used * SLOTS_PER_STACK > (size_t)1 << stacks->bits)
 		grow(stacks);
-	if (name_stack(stacks, profile, raw, &id))
-		*stack_slot(stacks, raw->hash) =
-			(struct known_stack){ raw->hash, id };
+	done = known_callers(stacks, raw, &call);
+	frame_table_reserve(&stacks->frames, raw->nr_frames - done);
+	if (!done)
+		call = first_call(profile, raw->end);
+	while (done++ < raw->nr_frames) {
+		is_final &= add_frame(stacks, profile,
+				      &raw->frames[raw->nr_frames - done],
+				      raw->generation, &call);
+		if (is_final && done % HASH_STEP == 0)
+			remember(stacks, stacks->hash.outer[done / HASH_STEP],
+				 call);
+	}
+	if (raw->class)
+		call = profile_call(profile, call, &class, 1);
+	id = profile_stack_at(profile, raw->origin, call);
+	if (is_final)
+		remember(stacks, raw->hash, id);
 	return id;
 }

@@ -41,12 +41,14 @@ void stacks_free(struct stacks *stacks);
 void stacks_forget(struct stacks *stacks);
 
 /* Gives the id, from profile_stack(), of a stack that has been added. */
-bool stacks_find(const struct stacks *stacks, struct raw_stack *raw,
-		 uint32_t *id);
+bool stacks_find(struct stacks *stacks, struct raw_stack *raw, uint32_t *id);
+
+/* The next two are for the stack that was last looked for, and not found. */
+
 /* The struct jstack_frame that adding @raw will name, until the next call. */
 const GArray *stacks_new_frames(struct stacks *stacks,
 				const struct raw_stack *raw);
-/* Names a stack that was not found, and gives its id. */
+/* Names it, and gives its id. */
 uint32_t stacks_add(struct stacks *stacks, struct profile *profile,
 		    const struct raw_stack *raw);
 
