@@ -213,6 +213,7 @@ static void assert_thread(struct jvm *jvm, const char *wanted,
 			  const char *state)
 {
 	g_autoptr(GArray) threads = jvm_threads(jvm);
+	uint64_t mark = 0;
 	int found = 0;
 
 	for (size_t i = 0; i < threads->len; i++) {
@@ -222,6 +223,9 @@ static void assert_thread(struct jvm *jvm, const char *wanted,
 			jvm_thread_name(jvm, thread->java_thread);
 
 		assert_true(i == 0 || thread[-1].own_tid < thread->own_tid);
+		assert_int_equal(jvm_thread_is_named(jvm, thread->java_thread,
+						     wanted, &mark),
+				 !g_strcmp0(name, wanted));
 		if (g_strcmp0(name, wanted))
 			continue;
 		assert_string_equal(jvm_thread_state(jvm, thread->java_thread),

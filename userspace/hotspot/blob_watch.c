@@ -94,7 +94,8 @@ bool blob_watch_poll(struct blob_watch *watch)
 	const struct jstack_code_heap *heap = stub_heap(jvm_layout(watch->jvm));
 	size_t last = MAX(watch->map->len, PIECE) - PIECE;
 
-	g_array_remove_range(watch->blocks, 0, watch->taken);
+	if (watch->taken)
+		g_array_remove_range(watch->blocks, 0, watch->taken);
 	watch->taken = 0;
 	watch->ripe = watch->blocks->len;
 	if (!heap)

@@ -187,22 +187,33 @@ bool java_nmethod_is_live(struct jvm *jvm, const struct java_nmethod *nmethod)
 		       nmethod->physical.addr;
 }
 
+/* NULL if the code cannot be read. */
+static GArray *find_exits(struct jvm *jvm, const struct java_nmethod *nmethod)
+{
+	size_t size = MIN(nmethod->body_end, MAX_PART_BYTES);
+	g_autofree uint8_t *code =
+		memory_copy(jvm->memory, nmethod->code_start, size);
+	GArray *exits;
+
+	if (!code)
+		return NULL;
+	exits = g_array_new(false, false, sizeof(int32_t));
+	for (const uint8_t *at = code;
+	     (at = memchr(at, host_isa->exit_byte, code + size - at)); at++) {
+		int32_t offset = (int32_t)(at - code);
+
+		if (host_isa->is_exit(code, size, offset))
+			g_array_append_val(exits, offset);
+	}
+	return exits;
+}
+
 static bool returns_between(struct jvm *jvm, struct java_nmethod *nmethod,
 			    int32_t from, int32_t to)
 {
-	if (!nmethod->exits) {
-		size_t size = MIN(nmethod->body_end, MAX_PART_BYTES);
-		g_autofree uint8_t *code = NULL;
-
-		memory_forget(jvm->memory);
-		code = memory_copy(jvm->memory, nmethod->code_start, size);
-		if (!code)
-			return true;
-		nmethod->exits = g_array_new(false, false, sizeof(int32_t));
-		for (int32_t at = 0; (size_t)at < size; at++)
-			if (host_isa->is_exit(code, size, at))
-				g_array_append_val(nmethod->exits, at);
-	}
+	nmethod->exits = nmethod->exits ?: find_exits(jvm, nmethod);
+	if (!nmethod->exits)
+		return true;
 	for (size_t i = 0; i < nmethod->exits->len; i++) {
 		int32_t exit = g_array_index(nmethod->exits, int32_t, i);
 

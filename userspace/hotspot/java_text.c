@@ -32,10 +32,22 @@ char *java_text_from_utf16(const uint16_t *units, size_t count)
 	return g_string_free(text, false);
 }
 
+/* Without NUL. */
+static bool is_ascii(const uint8_t *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((int8_t)bytes[i] <= 0)
+			return false;
+	return true;
+}
+
 char *java_text_from_latin1(const uint8_t *bytes, size_t count)
 {
-	g_autofree uint16_t *units = g_new(uint16_t, count);
+	g_autofree uint16_t *units = NULL;
 
+	if (is_ascii(bytes, count))
+		return g_strndup((const char *)bytes, count);
+	units = g_new(uint16_t, count);
 	for (size_t i = 0; i < count; i++)
 		units[i] = bytes[i];
 	return java_text_from_utf16(units, count);
@@ -64,11 +76,9 @@ static size_t decode_unit(const uint8_t *at, size_t left, uint16_t *unit)
 char *java_text_from_modified_utf8(const uint8_t *bytes, size_t count)
 {
 	g_autofree uint16_t *units = NULL;
-	size_t ascii = 0, nr_units = 0;
+	size_t nr_units = 0;
 
-	while (ascii < count && bytes[ascii] && bytes[ascii] < 0x80)
-		ascii++;
-	if (ascii == count)
+	if (is_ascii(bytes, count))
 		return g_strndup((const char *)bytes, count);
 
 	units = g_new(uint16_t, count);

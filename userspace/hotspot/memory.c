@@ -9,15 +9,14 @@
 
 struct line {
 	uint64_t addr;
-	uint64_t epoch;
-	uint64_t serial; /* of the read that fetched it */
+	uint64_t serial; /* of the read that fetched it; 0: it is empty */
 };
 
 struct memory {
 	struct process *process;
 	size_t line_size;
-	uint64_t epoch;
 	uint64_t reads;
+	uint64_t oldest; /* the least serial of a line that may be used */
 	bool failed;
 	struct line lines[NR_LINES];
 	uint8_t *bytes;
@@ -29,7 +28,7 @@ struct memory *memory_new(struct process *process, size_t line_size)
 
 	memory->process = process;
 	memory->line_size = line_size;
-	memory->epoch = 1;
+	memory->oldest = 1;
 	memory->bytes = g_malloc_n(NR_LINES, line_size);
 	return memory;
 }
@@ -40,10 +39,21 @@ void memory_free(struct memory *memory)
 	g_free(memory);
 }
 
+void memory_reuse_since(struct memory *memory, uint64_t mark)
+{
+	memory->oldest = mark;
+	memory->failed = false;
+}
+
 void memory_forget(struct memory *memory)
 {
-	memory->epoch++;
-	memory->failed = false;
+	memory_reuse_since(memory, memory->reads + 1);
+}
+
+uint64_t memory_mark(struct memory *memory)
+{
+	memory_forget(memory);
+	return memory->oldest;
 }
 
 bool memory_failed(const struct memory *memory)
@@ -77,12 +87,13 @@ void memory_forget_before(struct memory *memory, uint64_t pointer,
 		struct line *line = &memory->lines[index_of(at)];
 
 		if (line->addr == at && line->serial < serial)
-			line->epoch = 0;
+			line->serial = 0;
 	}
 }
 
 /* The byte at @addr, followed by *@left - 1 more; or NULL. */
-static const uint8_t *view(struct memory *memory, uint64_t addr, size_t *left)
+static inline const uint8_t *view(struct memory *memory, uint64_t addr,
+				  size_t *left)
 {
 	size_t skip = addr & (memory->line_size - 1);
 	uint64_t start = addr - skip;
@@ -90,11 +101,11 @@ static const uint8_t *view(struct memory *memory, uint64_t addr, size_t *left)
 	struct line *line = &memory->lines[index];
 	uint8_t *bytes = memory->bytes + index * memory->line_size;
 
-	if (line->addr != start || line->epoch != memory->epoch) {
-		line->epoch = 0;
+	if (line->addr != start || line->serial < memory->oldest) {
+		line->serial = 0;
 		if (!fetch(memory, start, bytes, memory->line_size))
 			return NULL;
-		*line = (struct line){ start, memory->epoch, ++memory->reads };
+		*line = (struct line){ start, ++memory->reads };
 	}
 	*left = memory->line_size - skip;
 	return bytes + skip;
@@ -144,11 +155,26 @@ bool memory_text(struct memory *memory, uint64_t addr, char *to, size_t size)
 	return from;
 }
 
+/* @width is from 1 to 8. Both architectures are little-endian. */
+static inline bool read_number(struct memory *memory, uint64_t addr,
+			       size_t width, uint64_t *value)
+{
+	size_t left;
+	const uint8_t *from = view(memory, addr, &left);
+
+	*value = 0;
+	if (!from || left < sizeof(*value))
+		return from && memory_read(memory, addr, value, width);
+	memcpy(value, from, sizeof(*value));
+	*value &= UINT64_MAX >> (64 - 8 * width);
+	return true;
+}
+
 uint64_t memory_number(struct memory *memory, uint64_t addr, size_t width)
 {
-	uint64_t value = 0; /* both architectures are little-endian */
+	uint64_t value;
 
-	return memory_read(memory, addr, &value, width) ? value : 0;
+	return width && read_number(memory, addr, width, &value) ? value : 0;
 }
 
 uint64_t memory_word(struct memory *memory, uint64_t addr)
@@ -159,10 +185,10 @@ uint64_t memory_word(struct memory *memory, uint64_t addr)
 uint64_t memory_field(struct memory *memory, uint64_t object,
 		      struct jstack_field field)
 {
-	uint64_t value = 0;
+	uint64_t value;
 
 	if (!field.width ||
-	    !memory_read(memory, object + field.offset, &value, field.width))
+	    !read_number(memory, object + field.offset, field.width, &value))
 		return 0;
 	if (field.flags & JSTACK_FIELD_SIGNED) {
 		uint64_t sign = 1ULL << (8 * field.width - 1);

@@ -164,6 +164,20 @@ char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread)
 	return NULL;
 }
 
+/* @name was believed before, so this is its second reading. */
+bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread,
+			 const char *name, uint64_t *mark)
+{
+	g_autofree char *now = NULL;
+
+	*mark = *mark ?: memory_mark(jvm->memory);
+	memory_reuse_since(jvm->memory, *mark);
+	now = jvm_thread_object_name(
+		jvm, jvm_thread_object_in_look(jvm, java_thread));
+	memory_forget(jvm->memory);
+	return now && g_str_equal(now, name);
+}
+
 uint64_t jvm_thread_id(struct jvm *jvm, uint64_t object)
 {
 	return jvm_word(jvm, heap_field(jvm, object, thread_class, "tid"));

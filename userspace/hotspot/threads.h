@@ -19,6 +19,13 @@ uint32_t jvm_thread_tid(struct jvm *jvm, uint64_t java_thread);
 /* The whole java.lang.Thread name as valid UTF-8, to be freed; or NULL. */
 char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread);
 
+/*
+ * Is that still @name? This is much cheaper. Calls that share a *@mark, which is
+ * 0 at first, share what they read, and so answer as of the first of them.
+ */
+bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread,
+			 const char *name, uint64_t *mark);
+
 /* "RUNNABLE", "BLOCKED", "WAITING" or "TIMED_WAITING", as Java has it; or NULL. */
 const char *jvm_thread_state(struct jvm *jvm, uint64_t java_thread);
 

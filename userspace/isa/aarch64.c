@@ -289,6 +289,7 @@ static bool is_exit(const uint8_t *code, size_t size, size_t at)
 const struct isa isa_aarch64 = {
 	.decode = decode,
 	.is_exit = is_exit,
+	.exit_byte = 0xc0,
 	.callee_saved = 0x3ff80000 | 1U << ARM_SP, /* x19 to x29 */
 	.machine = EM_AARCH64,
 	.entry_alignment = 4,

@@ -73,6 +73,7 @@ struct isa {
 	void (*decode)(const uint8_t *code, size_t size, struct insn *insn);
 	/* Does a compiled method return at @at? Much quicker than decoding all. */
 	bool (*is_exit)(const uint8_t *code, size_t size, size_t at);
+	uint8_t exit_byte;	 /* the first of any such instruction */
 	uint32_t callee_saved;	 /* by the C ABI; with sp */
 	uint16_t machine;	 /* as in ELF */
 	uint8_t entry_alignment; /* of code that follows a table */

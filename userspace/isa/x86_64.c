@@ -270,6 +270,7 @@ static bool is_exit(const uint8_t *code, size_t size, size_t at)
 const struct isa isa_x86_64 = {
 	.decode = decode,
 	.is_exit = is_exit,
+	.exit_byte = 0xc3,
 	.callee_saved = 1 << RBX | 1 << RBP | 1 << RSP | 1 << R12 | 1 << R13 |
 			1 << R14 | 1 << R15,
 	.machine = EM_X86_64,

@@ -26,6 +26,9 @@ struct thread_table {
 	GArray *listed;	      /* a copy, until it is uploaded */
 	int64_t next_read_us;
 	int64_t due_us;
+	/* Names that are checked together share their reads, which began then. */
+	uint64_t mark;
+	uint64_t marked_ns;
 };
 
 static void free_thread(void *data)
@@ -232,34 +235,68 @@ static bool was_renamed_since(const struct thread_table *table,
 	       strncmp(now.comm, known->comm, COMM_BYTES) != 0;
 }
 
-/* NULL if it has ended, or has been renamed since it had its comm. */
-static char *read_java_name(struct thread_table *table,
-			    const struct known_thread *known, uint64_t now_ns)
+/* Checks it against memory that was read after @time_ns. */
+static bool has_last_name(struct thread_table *table,
+			  const struct known_thread *known, uint64_t time_ns,
+			  uint64_t now_ns)
 {
-	struct jvm *jvm = table->target->description->jvm;
-	uint64_t java_thread = known->thread.java_thread;
-	char *name = jvm_thread_name(jvm, java_thread);
+	if (!known->name.last)
+		return false;
+	if (time_ns > table->marked_ns) {
+		table->mark = 0;
+		table->marked_ns = now_ns;
+	}
+	return jvm_thread_is_named(table->target->description->jvm,
+				   known->thread.java_thread, known->name.last,
+				   &table->mark);
+}
 
-	if (name &&
-	    (jvm_thread_tid(jvm, java_thread) != known->thread.own_tid ||
-	     was_renamed_since(table, known, name, now_ns)))
+/* NULL if it has ended. */
+static char *read_new_name(struct jvm *jvm, const struct jstack_thread *thread)
+{
+	char *name = jvm_thread_name(jvm, thread->java_thread);
+
+	if (name && jvm_thread_tid(jvm, thread->java_thread) != thread->own_tid)
+		g_clear_pointer(&name, g_free);
+	return name;
+}
+
+/*
+ * NULL if it has ended, or has been renamed since it had its comm. *@read_ns is
+ * the present, and is moved back to when the name was read.
+ */
+static char *read_java_name(struct thread_table *table,
+			    const struct known_thread *known, uint64_t time_ns,
+			    uint64_t *read_ns)
+{
+	uint64_t now_ns = *read_ns;
+	char *name;
+
+	if (has_last_name(table, known, time_ns, now_ns)) {
+		name = g_strdup(known->name.last);
+		*read_ns = table->marked_ns;
+	} else {
+		name = read_new_name(table->target->description->jvm,
+				     &known->thread);
+	}
+	if (name && was_renamed_since(table, known, name, now_ns))
 		g_clear_pointer(&name, g_free);
 	return name;
 }
 
 static enum name_change read_name(struct thread_table *table,
-				  struct known_thread *known)
+				  struct known_thread *known, uint64_t time_ns)
 {
 	int64_t now_us = g_get_monotonic_time();
-	uint64_t now_ns = now_us * 1000, gap_ns;
+	uint64_t now_ns = now_us * 1000, read_ns = now_ns, gap_ns;
 	g_autofree char *comm = comm_to_utf8(known->comm);
 	char *read = known->thread.java_thread ?
-			     read_java_name(table, known, now_ns) :
+			     read_java_name(table, known, time_ns, &read_ns) :
 			     NULL;
 	bool is_comm = !read || (strlen(read) < COMM_BYTES - 1 &&
 				 g_str_equal(read, comm));
 
-	known->named_ns = now_ns + (is_comm ? COMM_NAME_LIFE_NS : 0);
+	known->named_ns = read_ns + (is_comm ? COMM_NAME_LIFE_NS : 0);
 	/* Once a thread has ended, the name that it had is still the best. */
 	if (!read && known->name.shown)
 		return NAME_NEW;
@@ -275,7 +312,8 @@ static enum name_change read_name(struct thread_table *table,
 enum name_change thread_table_name(struct thread_table *table,
 				   struct known_thread *known, uint64_t time_ns)
 {
-	return time_ns <= known->named_ns ? NAME_SAME : read_name(table, known);
+	return time_ns <= known->named_ns ? NAME_SAME :
+					    read_name(table, known, time_ns);
 }
 
 int64_t thread_table_due_us(const struct thread_table *table)
