@@ -10,7 +10,7 @@
 #include <linux/swapops.h>
 
 /* Each takes an entry that is not present, and gives the old copy's pfn or 0. */
-#ifdef JS_HAS_LEAFOPS /* from Linux 6.19; see Kbuild */
+#ifdef JS_HAVE_LEAFOPS /* from Linux 6.19; see Kbuild */
 #include <linux/leafops.h>
 
 static inline unsigned long js_migrating_pfn(softleaf_t entry)
