@@ -10,8 +10,11 @@
  * js_mm_is_loaded()         whether user addresses are then current->mm's
  * js_dwarf_regs()           orders them by DWARF number; returns a mask
  * js_kernel_callers()       the return addresses above that kernel code
- * struct js_guard           what one sample has found to be safe to read
- * js_guard_reset()          forgets it
+ * struct js_guard           what is known to be safe to load from
+ * js_guard_begin()          starts a sample
+ * js_guard_end()            ends it
+ * js_guard_distrust()       makes it know of no address
+ * js_guard_note()           tells it whether the page tables admit a load
  * js_guard_open()           starts a run of loads, in which nothing is called
  * js_guard_close()          ends it
  * js_guard_knows()          whether it has found an address safe to load from

@@ -76,17 +76,34 @@ static inline u32 js_kernel_callers(struct pt_regs *regs, unsigned long *to,
 
 #define JS_GUARD_PAGES 16
 
-/* Each slot has the last address of a page of ordinary memory, or 0. */
 struct js_guard {
+	/* Each is the last address of a page of ordinary memory, or 0. */
 	u64 pages[JS_GUARD_PAGES];
+	u64 interrupted_par;
 };
 
-static inline void js_guard_reset(struct js_guard *guard)
+static inline void js_guard_distrust(struct js_guard *guard)
 {
 	/* Else the compiler calls memset(), which takes three times as long. */
 #pragma GCC unroll 16
 	for (u32 i = 0; i < JS_GUARD_PAGES; i++)
 		WRITE_ONCE(guard->pages[i], 0);
+}
+
+static inline void js_guard_begin(struct js_guard *guard)
+{
+	js_guard_distrust(guard);
+	guard->interrupted_par = read_sysreg_par();
+}
+
+static inline void js_guard_end(const struct js_guard *guard)
+{
+	write_sysreg(guard->interrupted_par, par_el1);
+}
+
+/* The MMU is asked about each page anyway. */
+static inline void js_guard_note(struct js_guard *guard, u64 addr, bool mapped)
+{
 }
 
 /* Each load opens user memory for itself. */
@@ -99,7 +116,8 @@ static inline void js_guard_close(void)
 }
 
 /* In PAR_EL1.ATTR: normal memory, write-back both inner and outer. */
-#define JS_PAR_WRITE_BACK (0xccULL << 56)
+#define JS_WRITE_BACK 0xcc
+#define JS_PAR_ATTR_SHIFT 56
 
 /*
  * A load from a device can raise an external abort, which has no fixup, so
@@ -108,7 +126,6 @@ static inline void js_guard_close(void)
  */
 static __always_inline bool js_is_ordinary_memory(u64 addr)
 {
-	u64 interrupted_par = read_sysreg_par();
 	u64 par;
 
 	uaccess_ttbr0_enable();
@@ -116,9 +133,9 @@ static __always_inline bool js_is_ordinary_memory(u64 addr)
 	isb();
 	par = read_sysreg_par();
 	uaccess_ttbr0_disable();
-	write_sysreg(interrupted_par, par_el1);
 
-	return (par & (SYS_PAR_EL1_F | JS_PAR_WRITE_BACK)) == JS_PAR_WRITE_BACK;
+	return !(par & SYS_PAR_EL1_F) &&
+	       !(~par >> JS_PAR_ATTR_SHIFT & JS_WRITE_BACK);
 }
 
 static __always_inline u32 js_guard_slot(u64 addr)

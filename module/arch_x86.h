@@ -3,6 +3,7 @@
 #ifndef JSTACK_ARCH_X86_H
 #define JSTACK_ARCH_X86_H
 
+#include <linux/hash.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
@@ -92,11 +93,60 @@ static inline bool js_mm_is_loaded(struct pt_regs *regs)
 				   (void __user *)task_pt_regs(current)->ip, 1);
 }
 
+#define JS_COLD_PAGE_BITS 8
+#define JS_WARY_SAMPLES 256
+
+/*
+ * A load from any user page is safe here, but one that faults is slow, and
+ * nothing asks the MMU beforehand. So remember the pages that have refused one,
+ * and check against them for as long as samples keep meeting any. A wrong entry
+ * costs only time.
+ */
 struct js_guard {
+	u64 limit; /* 0 while it is wary */
+	u32 wary_samples;
+	u32 cold_pages[1 << JS_COLD_PAGE_BITS];
 };
 
-static inline void js_guard_reset(struct js_guard *guard)
+static inline void js_guard_distrust(struct js_guard *guard)
 {
+	guard->limit = 0;
+}
+
+static inline void js_guard_begin(struct js_guard *guard)
+{
+	if (unlikely(guard->wary_samples))
+		guard->wary_samples--;
+	else
+		guard->limit = JS_USER_LIMIT;
+}
+
+static inline void js_guard_end(const struct js_guard *guard)
+{
+}
+
+static __always_inline u32 js_guard_tag(u64 addr)
+{
+	return addr | ~PAGE_MASK;
+}
+
+static __always_inline u32 *js_guard_slot(struct js_guard *guard, u64 addr)
+{
+	return guard->cold_pages + (js_guard_tag(addr) * GOLDEN_RATIO_32 >>
+				    (32 - JS_COLD_PAGE_BITS));
+}
+
+static inline void js_guard_note(struct js_guard *guard, u64 addr, bool mapped)
+{
+	u32 *slot = js_guard_slot(guard, addr);
+
+	if (!mapped) {
+		*slot = js_guard_tag(addr);
+		guard->wary_samples = JS_WARY_SAMPLES;
+		js_guard_distrust(guard);
+	} else if (*slot == js_guard_tag(addr)) {
+		*slot = 0;
+	}
 }
 
 static __always_inline void js_guard_open(void)
@@ -109,16 +159,15 @@ static __always_inline void js_guard_close(void)
 	__uaccess_end();
 }
 
-/* A load from any user page is safe here, so there is nothing to remember. */
 static __always_inline bool js_guard_knows(const struct js_guard *guard,
 					   u64 addr)
 {
-	return false;
+	return likely(addr < guard->limit);
 }
 
 static __always_inline bool js_guard_learn(struct js_guard *guard, u64 addr)
 {
-	return true;
+	return *js_guard_slot(guard, addr) != js_guard_tag(addr);
 }
 
 static __always_inline bool js_load_word(u64 *to, u64 addr)

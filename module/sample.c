@@ -75,20 +75,20 @@ static struct walk_result walk_user_stack(struct js_sampler *sampler,
 	request->max_frames = sampler->sampling->config.max_depth;
 	request->cursors = NULL;
 	request->code_mask = JS_CODE_MASK;
-	request->host = &sampler->memory;
+	request->host = sampler->memory;
 
-	js_user_memory_begin(&sampler->memory, tick->regs, now);
+	js_user_memory_begin(sampler->memory, tick->regs, now);
 	result = walk_stack(sampler->walk);
 
 	if (unlikely(result.end > JSTACK_END_STARTING) &&
-	    sampler->memory.lacked_page) {
+	    sampler->memory->lacked_page) {
 		result.end = JSTACK_END_MEMORY;
-		result.novel |= sampler->memory.nr_absent;
+		result.novel |= sampler->memory->nr_absent;
 	}
 	if (tick->weight)
 		request->frames[-1].id =
 			walk_class_id(sampler->walk, tick->klass);
-	js_user_memory_end(&sampler->memory);
+	js_user_memory_end(sampler->memory);
 
 	/* A Java process has a thread that the reader has not told us of. */
 	if (request->map && request->map->hotspot && !request->thread)
@@ -128,7 +128,7 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 	u32 flags = sampler->sampling->config.flags;
 
 	fill_header(sample, sampler, now);
-	sampler->memory.nr_absent = 0;
+	sampler->memory->nr_absent = 0;
 
 	if (tick->weight)
 		frames[sample->nr_frames++] =
@@ -155,9 +155,9 @@ bool js_sample_fill(struct jstack_sample *sample, struct js_sampler *sampler,
 		sizeof(*sample) + sample->nr_frames * sizeof(*frames);
 	if (tick->weight)
 		append_weight(sample, tick->weight);
-	if (unlikely(sampler->memory.nr_absent) &&
+	if (unlikely(sampler->memory->nr_absent) &&
 	    (flags & JSTACK_START_ABSENT_PAGES))
-		append_absent_pages(sample, &sampler->memory);
+		append_absent_pages(sample, sampler->memory);
 
 	return result.novel || !sample->cookie ||
 	       result.end == JSTACK_END_STARTING;

@@ -4,8 +4,8 @@
 #include "config.h"
 #include "sampler.h"
 
-/* Small enough to come from kmalloc(), as struct js_user_memory must. */
-static_assert(sizeof(struct js_sampler) < PAGE_SIZE * 7 / 8);
+/* Small enough to come from kmalloc(), as it must. */
+static_assert(sizeof(struct js_user_memory) < PAGE_SIZE * 7 / 8);
 
 /* On PREEMPT_RT this runs in a thread, where a wait queue's lock may sleep. */
 static void wake_readers(struct irq_work *work)
@@ -29,10 +29,16 @@ struct js_sampler *js_sampler_create(struct js_sampling *sampling, u32 cpu)
 	if (IS_ERR(sampler))
 		return sampler;
 
+	sampler->memory = js_zalloc_node(&sampling->quota,
+					 sizeof(*sampler->memory), node);
+	err = PTR_ERR_OR_ZERO(sampler->memory);
+	if (err)
+		goto err_free_sampler;
+
 	sampler->walk = js_zalloc_node(&sampling->quota, walk_size(), node);
 	err = PTR_ERR_OR_ZERO(sampler->walk);
 	if (err)
-		goto err_free_sampler;
+		goto err_free_memory;
 
 	err = js_ring_init(&sampler->ring, &sampling->quota,
 			   sampling->config.ring_bytes,
@@ -43,12 +49,14 @@ struct js_sampler *js_sampler_create(struct js_sampling *sampling, u32 cpu)
 	sampler->sampling = sampling;
 	sampler->cpu = cpu;
 	walk_init(sampler->walk, JS_ARCH);
-	js_vmas_init(&sampler->memory.vmas);
+	js_vmas_init(&sampler->memory->vmas);
 	init_irq_work(&sampler->wakeup, wake_readers);
 	return sampler;
 
 err_free_walk:
 	js_free(sampler->walk);
+err_free_memory:
+	js_free(sampler->memory);
 err_free_sampler:
 	js_free(sampler);
 	return ERR_PTR(err);
@@ -56,10 +64,11 @@ err_free_sampler:
 
 void js_sampler_destroy(struct js_sampler *sampler)
 {
-	js_vmas_destroy(&sampler->memory.vmas);
+	js_vmas_destroy(&sampler->memory->vmas);
 	irq_work_sync(&sampler->wakeup);
 	js_ring_destroy(&sampler->ring);
 	js_free(sampler->walk);
+	js_free(sampler->memory);
 	js_free(sampler);
 }
 

@@ -45,7 +45,7 @@ struct js_sampler {
 	u32 cpu;
 	struct js_ring ring;
 	struct irq_work wakeup;
-	struct js_user_memory memory;
+	struct js_user_memory *memory;
 	struct jstack_stats stats[JS_NR_SOURCES]; /* only handlers write them */
 	struct js_kernel_stack kernel_stack;
 

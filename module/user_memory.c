@@ -11,14 +11,16 @@
 #include "unwind/walk.h"
 #include "user_memory.h"
 
-/* A failed read may take a page fault, which costs as much as a whole walk. */
+/* Each may take a page fault, which costs as much as a short walk. */
 #define MAX_FAILED_READS 16
+#define MAX_FAST_PATH_FAULTS 8
 
-void js_enter_slow_path(struct js_user_memory *memory)
+static void open_slow_path(struct js_user_memory *memory)
 {
-	memory->limit = 0;
+	memory->is_slow_path_open = true;
+	memory->faults = 0;
 	memory->failures = 0;
-	memory->used_direct_map = false;
+#pragma GCC unroll 16
 	for (u32 i = 0; i < JS_RECENT_PAGES; i++) {
 		memory->recent[i].last_addr = 0;
 		memory->recent[i].direct = NULL; /* not even speculatively */
@@ -26,9 +28,16 @@ void js_enter_slow_path(struct js_user_memory *memory)
 	js_vmas_begin(&memory->vmas, js_irqs_were_on(memory->regs));
 }
 
-void js_forbid_reads(struct js_user_memory *memory)
+static void close_fast_path(struct js_user_memory *memory)
 {
 	memory->limit = 0;
+	js_guard_distrust(&memory->guard);
+}
+
+void js_forbid_reads(struct js_user_memory *memory)
+{
+	close_fast_path(memory);
+	open_slow_path(memory);
 	memory->failures = MAX_FAILED_READS;
 }
 
@@ -73,8 +82,6 @@ static bool find_directly(struct js_user_memory *memory,
 		return false;
 	if (recent->page.state == JS_PAGE_ABSENT)
 		note_absent(memory, addr & PAGE_MASK);
-	else
-		memory->used_direct_map = true;
 
 	if (access == JS_ACCESS_GRANTED ||
 	    js_page_is_plainly_readable(&recent->page))
@@ -89,6 +96,8 @@ static noinline bool read_new_page(struct js_user_memory *memory,
 {
 	recent->direct = NULL;
 	js_find_page(&recent->page, addr);
+	js_guard_note(&memory->guard, addr,
+		      recent->page.state == JS_PAGE_MAPPED);
 	/* Some Arm cores refuse a mapped page too, if reclaim has aged it. */
 	if (recent->page.state == JS_PAGE_MAPPED &&
 	    js_guard_learn(&memory->guard, addr) &&
@@ -144,8 +153,12 @@ bool js_read_slowly(struct js_user_memory *memory, u64 *to, u64 addr, u32 words)
 	u32 room =
 		(PAGE_SIZE - offset_in_page(addr & -sizeof(*to))) / sizeof(*to);
 
-	if (memory->limit)
-		js_enter_slow_path(memory);
+	if (!memory->is_slow_path_open)
+		open_slow_path(memory);
+	/* If the fast path admits it, it has tried, and faulted. */
+	if (js_may_load(memory, addr) &&
+	    ++memory->faults >= MAX_FAST_PATH_FAULTS)
+		close_fast_path(memory);
 	if (likely(words <= room))
 		return read_within_page(memory, to, addr, words);
 	return read_within_page(memory, to, addr, room) &&

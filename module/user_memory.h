@@ -3,10 +3,9 @@
  * The handler's one way to the memory of the task that it interrupted.
  *
  * The fast path, here, is a load with page faults disabled. It fails on pages
- * that NUMA balancing has made inaccessible until their next touch, as most that
- * a walk needs are, on a machine with two nodes. So after one failure the rest
- * of the sample takes the slow path, in user_memory.c, which first looks at the
- * page tables.
+ * that NUMA balancing has made inaccessible until their next touch, as a few of
+ * each walk's are on a machine with two nodes. Those take the slow path, in
+ * user_memory.c, which first looks at the page tables.
  */
 #ifndef JSTACK_USER_MEMORY_H
 #define JSTACK_USER_MEMORY_H
@@ -30,7 +29,7 @@ struct js_user_memory {
 	/*
 	 * Stricter than access_ok(), which lets through tagged addresses and,
 	 * on some kernels, non-canonical ones that fault with a warning. It is
-	 * 0 on the slow path.
+	 * 0 once the fast path is closed.
 	 */
 	u64 limit;
 	/* Aligns an address, and keeps it in user space under speculation. */
@@ -40,20 +39,21 @@ struct js_user_memory {
 
 	/* The slow path's. */
 	struct pt_regs *regs;
+	bool is_slow_path_open;
+	bool lacked_page; /* one that the process may well read */
+	u32 faults;	  /* of the fast path */
 	u32 failures;
-	bool used_direct_map; /* then the next sample will most likely have to */
-	bool lacked_page;     /* one that the process may well read */
-	u32 nr_absent;	      /* the caller clears it */
+	u32 nr_absent; /* the caller clears it */
 	u64 absent[JSTACK_MAX_ABSENT_PAGES];
 	u64 peeked[JS_MAX_PEEK_WORDS];
 	struct js_vmas vmas;
 	struct js_recent_page recent[JS_RECENT_PAGES];
 };
 
-void js_enter_slow_path(struct js_user_memory *memory);
 void js_forbid_reads(struct js_user_memory *memory);
-bool js_read_slowly(struct js_user_memory *memory, u64 *to, u64 addr,
-		    u32 words);
+/* Being cold, it does not take registers from the loops that may call it. */
+__cold bool js_read_slowly(struct js_user_memory *memory, u64 *to, u64 addr,
+			   u32 words);
 
 /* The unwinder may run between these two. */
 static inline void js_user_memory_begin(struct js_user_memory *memory,
@@ -63,20 +63,20 @@ static inline void js_user_memory_begin(struct js_user_memory *memory,
 	memory->limit = JS_USER_LIMIT;
 	memory->mask = JS_USER_MASK & -sizeof(u64);
 	memory->regs = regs;
+	memory->is_slow_path_open = false;
 	memory->lacked_page = false;
-	js_guard_reset(&memory->guard);
+	js_guard_begin(&memory->guard);
 	pagefault_disable();
 	if (unlikely(!js_mm_is_loaded(regs)))
 		js_forbid_reads(memory);
-	else if (memory->used_direct_map)
-		js_enter_slow_path(memory);
 }
 
 static inline void js_user_memory_end(struct js_user_memory *memory)
 {
-	if (!memory->limit)
+	if (memory->is_slow_path_open)
 		js_vmas_end(&memory->vmas);
 	pagefault_enable();
+	js_guard_end(&memory->guard);
 }
 
 static __always_inline bool js_may_load(struct js_user_memory *memory, u64 addr)
@@ -98,17 +98,20 @@ static __always_inline void walk_end_peeks(void)
 	js_guard_close();
 }
 
-static __always_inline bool walk_reach(void *host, u64 *addr, u64 words)
+static __always_inline bool walk_reach(void *host, u64 addr, u64 words)
 {
-	struct js_user_memory *memory = host;
-	u64 last = *addr + (words - 1) * sizeof(u64);
+	u64 last = addr + (words - 1) * sizeof(u64);
 
-	if (!js_may_load(memory, *addr) ||
-	    (unlikely((*addr ^ last) & PAGE_MASK) &&
-	     !js_may_load(memory, last)))
-		return false;
-	*addr &= memory->mask;
-	return true;
+	return js_may_load(host, addr) &&
+	       (likely(!((addr ^ last) & PAGE_MASK)) ||
+		js_may_load(host, last));
+}
+
+static __always_inline u64 walk_load_mask(const void *host)
+{
+	const struct js_user_memory *memory = host;
+
+	return memory->mask;
 }
 
 static __always_inline bool walk_load(void *host, u64 *to, u64 addr)
@@ -119,8 +122,9 @@ static __always_inline bool walk_load(void *host, u64 *to, u64 addr)
 static __always_inline bool js_peek_quickly(void *host, u64 *to, u64 addr,
 					    u32 words)
 {
-	if (!walk_reach(host, &addr, words))
+	if (!walk_reach(host, addr, words))
 		return false;
+	addr &= walk_load_mask(host);
 #pragma GCC unroll 8
 	for (u32 i = 0; i < words; i++)
 		if (!walk_load(host, &to[i], addr + i * sizeof(*to)))

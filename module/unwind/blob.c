@@ -2,6 +2,7 @@
 #include "blob.h"
 
 #include "memory.h"
+#include "peek.h"
 
 #define FREE_SEGMENT 0xff
 /* A hop covers up to 254 segments, but blocks that were merged take more. */
@@ -36,46 +37,42 @@ static u64 find_block(struct walk *w, const struct jstack_code_heap *heap,
 	return 0;
 }
 
-/* How far into a blob the layout's fields reach, from blob_name to @last. */
-static u32 header_end(const struct jstack_hotspot *vm,
-		      const struct jstack_field *last)
+/* In the layout's order, from blob_name and from nmethod_compile_id. */
+enum {
+	BLOB_NAME,
+	BLOB_CODE_START,
+	BLOB_CODE_END,
+	BLOB_FRAME_SIZE,
+	BLOB_FRAME_COMPLETE,
+	BLOB_FIELDS
+};
+enum {
+	NMETHOD_COMPILE_ID,
+	NMETHOD_STUBS,
+	NMETHOD_DEOPT,
+	NMETHOD_DEOPT_MH,
+	NMETHOD_ORIG_PC_OFFSET,
+	NMETHOD_FIELDS
+};
+
+#define FIELD_AT(name) offsetof(struct jstack_hotspot, name)
+
+/* Reads @count fields of the blob in @block, from the one at @first in the layout. */
+static bool read_fields(struct walk *w, u64 block, size_t first, u64 *values,
+			u32 count)
 {
-	const struct jstack_field *field =
-		(const void *)vm + offsetof(struct jstack_hotspot, blob_name);
-	u32 end = 0;
+	const struct jstack_field *field = (const void *)w->vm + first;
+	const u64 *end = values + count;
+	u64 word, blob = block + w->vm->block_header_size;
+	void *host = w->request.host;
 
-	for (; field <= last; field++)
-		if (field->offset + field->width > (s32)end)
-			end = field->offset + field->width;
-	return end;
-}
-
-/* Extends the copy of a block's header from @from to @to bytes of its blob. */
-static bool read_header(struct walk *w, u64 block, s32 from, u32 to)
-{
-	u32 first = (w->vm->block_header_size + from) / WORD;
-	u32 last = (w->vm->block_header_size + to + WORD - 1) / WORD;
-
-	if (last > ARRAY_SIZE(w->header))
+	if (!walk_charge(w, 1))
 		return false;
-	return first >= last ||
-	       walk_read(w, &w->header[first], block + (u64)first * WORD,
-			 last - first);
-}
-
-static u64 header_field(const struct walk *w, u64 block, u32 object,
-			struct jstack_field field)
-{
-	u64 word = w->header[(object + field.offset) / WORD %
-			     ARRAY_SIZE(w->header)];
-
-	return walk_field_value(word, block + object, field);
-}
-
-static u64 blob_field(const struct walk *w, u64 block,
-		      struct jstack_field field)
-{
-	return header_field(w, block, w->vm->block_header_size, field);
+	walk_begin_peeks();
+	while (values < end && walk_peek(host, &word, blob + field->offset, 1))
+		*values++ = walk_field_value(word, blob, *field++);
+	walk_end_peeks();
+	return values == end;
 }
 
 /*
@@ -87,7 +84,8 @@ static void classify(struct walk *w, u64 name, struct walk_blob *blob)
 	u64 words[2];
 	const char *text = (const char *)words + name % WORD;
 
-	if (!walk_read(w, words, name & -WORD, name % WORD ? 2 : 1))
+	if (!walk_charge(w, 1) || !walk_peek_once(w, words, name, 1) ||
+	    (name % WORD && !walk_peek_once(w, &words[1], name + WORD, 1)))
 		return;
 	blob->is_named = true;
 	blob->is_nmethod = !memcmp(text, "nmethod", 8) ||
@@ -97,18 +95,16 @@ static void classify(struct walk *w, u64 name, struct walk_blob *blob)
 
 static bool read_nmethod(struct walk *w, struct walk_blob *blob)
 {
-	const struct jstack_hotspot *vm = w->vm;
-	u64 block = blob->block;
+	u64 values[NMETHOD_FIELDS];
 
-	if (!read_header(w, block, header_end(vm, &vm->blob_frame_complete),
-			 header_end(vm, &vm->nmethod_orig_pc_offset)))
+	if (!read_fields(w, blob->block, FIELD_AT(nmethod_compile_id), values,
+			 NMETHOD_FIELDS))
 		return false;
-	blob->compile_id = blob_field(w, block, vm->nmethod_compile_id);
-	blob->orig_pc_offset = blob_field(w, block, vm->nmethod_orig_pc_offset);
-	blob->deopt_handler = blob_field(w, block, vm->nmethod_deopt_handler);
-	blob->deopt_mh_handler =
-		blob_field(w, block, vm->nmethod_deopt_mh_handler);
-	blob->stubs = blob_field(w, block, vm->nmethod_stubs);
+	blob->compile_id = values[NMETHOD_COMPILE_ID];
+	blob->orig_pc_offset = values[NMETHOD_ORIG_PC_OFFSET];
+	blob->deopt_handler = values[NMETHOD_DEOPT];
+	blob->deopt_mh_handler = values[NMETHOD_DEOPT_MH];
+	blob->stubs = values[NMETHOD_STUBS];
 	/* Native wrappers may have no stub section. */
 	if (blob->stubs <= blob->code_start || blob->stubs > blob->code_end)
 		blob->stubs = blob->code_end;
@@ -118,33 +114,30 @@ static bool read_nmethod(struct walk *w, struct walk_blob *blob)
 bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 {
 	const struct jstack_code_heap *heap = walk_find_heap(w, pc);
-	const struct jstack_hotspot *vm = w->vm;
 	u64 block = heap ? find_block(w, heap, pc) : 0;
-	s64 frame_words, complete;
+	u64 used, values[BLOB_FIELDS];
 
-	if (!block ||
-	    !read_header(w, block, -(s32)vm->block_header_size,
-			 header_end(vm, &vm->blob_frame_complete)) ||
-	    !header_field(w, block, 0, vm->block_used))
+	if (!block || !walk_read_field(w, block, w->vm->block_used, &used) ||
+	    !used ||
+	    !read_fields(w, block, FIELD_AT(blob_name), values, BLOB_FIELDS))
 		return false;
 
 	*blob = (struct walk_blob){
 		.block = block,
-		.code_start = blob_field(w, block, vm->blob_code_start),
-		.code_end = blob_field(w, block, vm->blob_code_end),
+		.code_start = values[BLOB_CODE_START],
+		.code_end = values[BLOB_CODE_END],
 	};
 	/* A call that never returns may be the code's last instruction. */
 	if (blob->code_start < block || blob->code_end > heap->end ||
 	    !walk_within(pc, blob->code_start, blob->code_end + 1))
 		return false;
 
-	frame_words = blob_field(w, block, vm->blob_frame_size);
-	if (frame_words > 0 && frame_words <= MAX_FRAME_WORDS)
-		blob->frame_bytes = frame_words * WORD;
-	complete = blob_field(w, block, vm->blob_frame_complete);
-	if (complete >= 0)
-		blob->frame_complete = blob->code_start + complete;
+	if (values[BLOB_FRAME_SIZE] <= MAX_FRAME_WORDS)
+		blob->frame_bytes = values[BLOB_FRAME_SIZE] * WORD;
+	if ((s64)values[BLOB_FRAME_COMPLETE] >= 0)
+		blob->frame_complete =
+			blob->code_start + values[BLOB_FRAME_COMPLETE];
 
-	classify(w, blob_field(w, block, vm->blob_name), blob);
+	classify(w, values[BLOB_NAME], blob);
 	return !blob->is_nmethod || read_nmethod(w, blob);
 }

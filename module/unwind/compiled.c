@@ -11,72 +11,24 @@
 #include "site.h"
 #include "steps.h"
 
-/* A run reads up to four words a frame, and is charged as for so many windows. */
-#define MAX_RUN WALK_WINDOW_WORDS
-#define READS_PER_RUN 4
-
-/* fp is an ordinary register here, but an interpreted caller needs it. */
-static __always_inline u64 peek_saved_fp(void *host, u64 caller_sp)
+enum jstack_end walk_step_java_call(struct walk *w,
+				    const struct walk_site *site)
 {
-	u64 fp;
+	u64 sp = w->at.sp + site->shape.sp.offset;
+	struct walk_cursor caller = { .sp = sp };
 
-	return likely(walk_peek(host, &fp, caller_sp - FRAME_RECORD, 1)) ? fp :
-									   0;
-}
-
-/*
- * Most of a stack is such frames, and this loop is most of a sample's cost. It
- * stays for as long as they last, and leaves all else to its caller. If it
- * fails, the cursor's sp is that of the last frame that it has emitted.
- */
-static __always_inline enum jstack_end
-peek_java_calls(struct walk *w, const struct walk_site *site)
-{
-	struct jstack_frame *frame = &w->request.frames[w->nr_frames];
-	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
-	const u64 mask = w->request.code_mask, high = w->stack.high;
-	u64 pc = w->at.pc, sp = w->at.sp, fp = w->at.fp;
-	void *host = w->request.host;
-	struct walk_site *next;
-
-	for (;; site = next) {
-		walk_report_cursor(w, frame,
-				   (struct walk_cursor){ pc, sp, fp });
-		*frame++ = site->frame;
-		sp += site->shape.sp.offset;
-		if (unlikely(sp > high ||
-			     !walk_peek(host, &pc, sp - WORD, 1))) {
-			w->nr_frames = frame - w->request.frames;
-			w->at.sp = sp - site->shape.sp.offset;
-			return sp > high ? JSTACK_END_STACK : JSTACK_END_MEMORY;
-		}
-		pc &= mask;
-		next = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
-		if (next->kind != SITE_JAVA_CALL || frame == limit ||
-		    !walk_peek_site(w, next, pc))
-			break;
-		if (WALK_REPORTS_CURSORS && w->request.cursors)
-			fp = peek_saved_fp(host, sp);
-	}
-	w->nr_frames = frame - w->request.frames;
-	w->at = (struct walk_cursor){ pc, sp, peek_saved_fp(host, sp) };
-	return WALK_ON;
-}
-
-enum jstack_end walk_step_java_calls(struct walk *w,
-				     const struct walk_site *site)
-{
-	enum jstack_end end;
-
-	if (!walk_within(w->at.sp, w->stack.low, w->stack.high) ||
-	    !walk_charge(w, READS_PER_RUN)) {
-		walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc, site->frame.id);
-		return walk_stack_failure(w, w->at.sp);
-	}
-	walk_begin_peeks();
-	end = peek_java_calls(w, site);
-	walk_end_peeks();
-	return end;
+	walk_report_cursor(w,
+			   walk_emit(w, JSTACK_FRAME_COMPILED, w->at.pc,
+				     site->frame.id),
+			   w->at);
+	if (!walk_on_stack(w, w->at.sp, 1))
+		return JSTACK_END_STACK;
+	if (!walk_stack_word(w, sp - WORD, &caller.pc))
+		return walk_stack_failure(w, sp - WORD);
+	caller.pc &= w->request.code_mask;
+	/* Only an interpreted caller needs it, and will fail without. */
+	walk_stack_word(w, sp - FRAME_RECORD, &caller.fp);
+	return walk_move(w, &caller, ARRIVED_FROM_JAVA);
 }
 
 static enum walk_verdict try_shape(struct walk *w, const struct walk_site *site,

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Frames of HotSpot's template interpreter, which always keeps fp. */
 #include "arch.h"
+#include "interpreted.h"
 #include "memory.h"
-#include "method.h"
 #include "rule.h"
-#include "site.h"
-#include "slots.h"
 #include "steps.h"
 
 #define FIXED_SLOTS (SLOT_RETURN_PC + 1 - SLOT_METHOD)
@@ -14,9 +12,6 @@
 #define MAX_LOCALS_PADDING 6
 /* Below the operands: a return address, alignment and a runtime call's pushes. */
 #define CALL_WORDS 16
-/* So many frames' words would fit in a window, and their methods' in another. */
-#define MAX_RUN (WALK_WINDOW_WORDS / (FIXED_SLOTS + 1))
-#define READS_PER_RUN 2
 
 struct interpreted_frame {
 	const struct walk_method *method;
@@ -35,28 +30,14 @@ static bool read_pointer(struct walk *w, u64 fp, s8 slot, u64 *addr)
 }
 
 /* Does a frame's fixed part fit between its sp and the end of the stack? */
-static __always_inline bool has_room(const struct walk_cursor *at,
-				     u64 slot_bytes, u64 high)
+static bool has_room(const struct walk *w, const struct walk_cursor *at)
 {
-	return at->fp % WORD == 0 && at->fp <= high - FRAME_RECORD &&
-	       at->fp >= at->sp && at->fp - at->sp >= slot_bytes;
-}
+	u64 slot_bytes = walk_slot_bytes(w),
+	    last = w->stack.high - FRAME_RECORD;
 
-/* Of the slots below fp; or 0 if the cursor can be on no interpreted frame. */
-static u64 slot_bytes_at(const struct walk *w, const struct walk_cursor *at)
-{
-	if (!walk_within(at->sp, w->stack.low, w->stack.high - FRAME_RECORD))
-		return 0;
-	return -(s64)w->vm->slot_monitor_top * WORD;
-}
-
-/*
- * A callee extends its caller's frame, so only this slot has a compiled caller's
- * sp. An interpreted caller's may lie below, and does not matter.
- */
-static __always_inline u64 caller_sp(u64 fp, u64 sender_sp)
-{
-	return sender_sp > fp + FRAME_RECORD ? sender_sp : fp + FRAME_RECORD;
+	return slot_bytes && walk_within(at->sp, w->stack.low, last) &&
+	       at->fp % WORD == 0 && at->fp <= last &&
+	       at->fp >= at->sp + slot_bytes;
 }
 
 static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
@@ -70,7 +51,7 @@ static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
 		return false;
 	frame->caller.pc = slots[SLOT_RETURN_PC] & w->request.code_mask;
 	frame->caller.fp = slots[SLOT_CALLER_FP];
-	frame->caller.sp = caller_sp(fp, slots[SLOT_SENDER_SP]);
+	frame->caller.sp = walk_sender_sp(fp, slots[SLOT_SENDER_SP]);
 	frame->last_sp = slots[SLOT_LAST_SP];
 	frame->method_addr = slots[SLOT_METHOD];
 	return true;
@@ -79,11 +60,9 @@ static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
 static bool read_frame(struct walk *w, const struct walk_cursor *at,
 		       struct interpreted_frame *frame)
 {
-	u64 slot_bytes = slot_bytes_at(w, at);
 	bool ok;
 
-	if (!slot_bytes || !has_room(at, slot_bytes, w->stack.high) ||
-	    !walk_charge(w, 1))
+	if (!has_room(w, at) || !walk_charge(w, 1))
 		return false;
 	walk_begin_peeks();
 	ok = peek_frame(w, w->request.host, at->fp, frame);
@@ -142,21 +121,13 @@ bool walk_interpreted_fits(struct walk *w, const struct walk_cursor *at)
 	return read_frame(w, at, &frame) && geometry_fits(w, at, &frame, true);
 }
 
-static __always_inline u16 bci_of(const struct walk_method *method, u64 bcp)
-{
-	if (likely(bcp - method->bytecodes < method->code_size))
-		return bcp - method->bytecodes;
-	/* During a collection, JDK 8 keeps the index there instead. */
-	return bcp < method->code_size ? bcp : JSTACK_NO_BCI;
-}
-
 static void emit_frame(struct walk *w, const struct interpreted_frame *frame)
 {
 	struct jstack_frame *emitted = walk_emit(w, JSTACK_FRAME_INTERPRETED,
 						 frame->method_addr,
 						 frame->method->id);
 
-	emitted->bci = bci_of(frame->method, frame->bcp);
+	emitted->bci = walk_bci(frame->method, frame->bcp);
 	walk_report_cursor(w, emitted, w->at);
 }
 
@@ -180,106 +151,6 @@ static void prefer_live_bcp(struct walk *w, struct interpreted_frame *frame)
 		frame->bcp = bcp;
 }
 
-static __always_inline bool is_known_return(struct walk *w, u64 pc)
-{
-	const struct walk_site *site = walk_site_slot(w, pc, ARRIVED_FROM_JAVA);
-
-	return site->kind == SITE_INTERPRETED && site->frame.addr == pc &&
-	       site->serial == w->map_serial;
-}
-
-/*
- * Reads the four words that a run needs of a frame, and moves @at past it.
- * validate_slots() has seen to it that all lie within what is reached here.
- */
-static __always_inline bool peek_past(void *host, struct walk_cursor *at,
-				      u64 slot_bytes, s64 bcp_offset,
-				      u64 *method, u64 *bcp)
-{
-	u64 fp = at->fp - slot_bytes;
-
-	if (!walk_reach(host, &fp, (slot_bytes + FRAME_RECORD) / WORD))
-		return false;
-	fp += slot_bytes;
-	at->sp = at->fp + FRAME_RECORD;
-	return walk_load(host, method, fp + SLOT_METHOD * WORD) &&
-	       walk_load(host, bcp, fp + bcp_offset) &&
-	       walk_load(host, &at->pc, fp + SLOT_RETURN_PC * WORD) &&
-	       walk_load(host, &at->fp, fp + SLOT_CALLER_FP * WORD);
-}
-
-/* Only the caller of a run's last frame, at @fp, can need its true sp. */
-static __always_inline u64 peek_caller_sp(struct walk *w, u64 fp)
-{
-	u64 sender_sp;
-
-	if (!walk_peek(w->request.host, &sender_sp, fp + SLOT_SENDER_SP * WORD,
-		       1))
-		return w->stack.high; /* where no frame fits */
-	return caller_sp(fp, sender_sp);
-}
-
-/* Returns the method that it stopped at because it is new; or 0. */
-static __always_inline u64 peek_callers(struct walk *w, u64 slot_bytes)
-{
-	struct jstack_frame *next = &w->request.frames[w->nr_frames];
-	const struct jstack_frame *limit = walk_run_limit(w, MAX_RUN);
-	const s64 bcp_offset = (s64)w->vm->slot_bcp * WORD;
-	const u64 high = w->stack.high;
-	struct walk_cursor at = w->at;
-	void *host = w->request.host;
-	u64 unread = 0, known_pc = ~at.pc, method, bcp;
-
-	while (next < limit &&
-	       (likely(at.pc == known_pc) || is_known_return(w, at.pc)) &&
-	       has_room(&at, slot_bytes, high)) {
-		struct walk_cursor caller = at;
-		struct walk_method *slot;
-
-		if (!peek_past(host, &caller, slot_bytes, bcp_offset, &method,
-			       &bcp))
-			break;
-		slot = walk_method_slot(w, method);
-		if (!walk_peek_method(w, slot, method)) {
-			unread = method;
-			break;
-		}
-		walk_report_cursor(w, next, at);
-		walk_set_frame(next, JSTACK_FRAME_INTERPRETED, method,
-			       slot->id);
-		next++->bci = bci_of(slot, bcp);
-		known_pc = at.pc;
-		at = caller;
-		at.pc &= w->request.code_mask;
-	}
-	if (at.sp != w->at.sp)
-		at.sp = peek_caller_sp(w, at.sp - FRAME_RECORD);
-	w->nr_frames = next - w->request.frames;
-	w->at = at;
-	return unread;
-}
-
-/*
- * Callers need no check of their geometry, so take a run of them in one step.
- * It follows fp alone from one to the next, as HotSpot does. The main loop
- * takes any frame that it leaves.
- */
-static noinline void step_callers(struct walk *w)
-{
-	u64 unread, slot_bytes = slot_bytes_at(w, &w->at);
-	u32 first;
-
-	do {
-		if (!slot_bytes || !walk_charge(w, READS_PER_RUN))
-			return;
-		first = w->nr_frames;
-		walk_begin_peeks();
-		unread = peek_callers(w, slot_bytes);
-		walk_end_peeks();
-	} while (unread ? !!walk_method(w, unread) :
-			  w->nr_frames - first == MAX_RUN);
-}
-
 enum jstack_end walk_step_interpreted(struct walk *w)
 {
 	struct interpreted_frame frame;
@@ -292,10 +163,7 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 		prefer_live_bcp(w, &frame);
 	}
 	emit_frame(w, &frame);
-	walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
-	if (walk_in_interpreter(w, w->at.pc))
-		step_callers(w);
-	return WALK_ON;
+	return walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);
 }
 
 static bool is_running(struct walk *w, const struct walk_cursor *at)

@@ -34,7 +34,7 @@ static noinline bool learn_method(struct walk *w, struct walk_method *method,
 		.checked = w->id,
 		.id = id,
 		.code_size = code_size,
-		.fingerprint = walk_method_fingerprint(identity),
+		.fingerprint = walk_method_fingerprint(w, identity),
 	};
 	return true;
 }
@@ -47,13 +47,13 @@ bool walk_read_method(struct walk *w, u64 addr, struct walk_method *method)
 	if (!addr || addr % WORD || !walk_charge(w, 1))
 		return false;
 	walk_begin_peeks();
-	ok = walk_peek_identity(w, addr, &identity);
+	ok = walk_peek_identity(w, addr, true, &identity);
 	walk_end_peeks();
 	if (!ok)
 		return false;
 
 	if (method->addr != addr ||
-	    method->fingerprint != walk_method_fingerprint(&identity))
+	    method->fingerprint != walk_method_fingerprint(w, &identity))
 		return learn_method(w, method, addr, &identity);
 	method->checked = w->id;
 	return true;

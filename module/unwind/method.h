@@ -29,28 +29,33 @@ static __always_inline struct walk_method *walk_method_slot(struct walk *w,
 	return w->methods + walk_hash(addr, WALK_METHOD_BITS);
 }
 
-/* Fails on a pointer that cannot be one, without the cost of a fault. */
 static __always_inline bool walk_peek_link(void *host, u64 *object,
-					   struct jstack_field pointer)
+					   struct jstack_field pointer,
+					   bool is_new)
 {
 	return walk_peek(host, object, *object + pointer.offset, 1) &&
-	       *object && *object % WORD == 0;
+	       (!is_new || (*object && *object % WORD == 0));
 }
 
+/*
+ * A method that @is_new may be any word at all, so each link must look like a
+ * pointer. For a known one, the fingerprint asks more than that.
+ */
 static __always_inline bool walk_peek_identity(struct walk *w, u64 addr,
+					       bool is_new,
 					       struct walk_identity *identity)
 {
 	const struct jstack_hotspot *vm = w->vm;
 	void *host = w->request.host;
 
-	if (!walk_peek_link(host, &addr, vm->method_const) ||
+	if (!walk_peek_link(host, &addr, vm->method_const, is_new) ||
 	    !walk_peek(host, &identity->idnum, addr + vm->const_idnum.offset,
 		       1))
 		return false;
 	identity->constant = addr;
-	if (!walk_peek_link(host, &addr, vm->const_pool) ||
-	    !walk_peek_link(host, &addr, vm->pool_holder) ||
-	    !walk_peek_link(host, &addr, vm->klass_name))
+	if (!walk_peek_link(host, &addr, vm->const_pool, is_new) ||
+	    !walk_peek_link(host, &addr, vm->pool_holder, is_new) ||
+	    !walk_peek_link(host, &addr, vm->klass_name, is_new))
 		return false;
 	identity->symbol = addr;
 	/* The JVM may never have touched that page of its class data archive. */
@@ -59,10 +64,10 @@ static __always_inline bool walk_peek_identity(struct walk *w, u64 addr,
 	return true;
 }
 
-static __always_inline u32
-walk_method_fingerprint(const struct walk_identity *identity)
+static __always_inline u32 walk_method_fingerprint(
+	const struct walk *w, const struct walk_identity *identity)
 {
-	return walk_fingerprint(identity->constant, identity->idnum,
+	return walk_fingerprint(w, identity->constant, identity->idnum,
 				identity->hash);
 }
 
@@ -72,8 +77,8 @@ static __always_inline bool walk_peek_is_method(struct walk *w, u64 addr,
 {
 	struct walk_identity identity;
 
-	return walk_peek_identity(w, addr, &identity) &&
-	       walk_method_fingerprint(&identity) == fingerprint;
+	return walk_peek_identity(w, addr, false, &identity) &&
+	       walk_method_fingerprint(w, &identity) == fingerprint;
 }
 
 /*

@@ -6,10 +6,12 @@
  * walk_begin_peeks()  starts a run
  * walk_peek()         reads a small, constant number of words, from the one that
  *                     holds @addr; which may be any number at all
- * walk_reach()        admits at most a page's worth of words, and makes @addr
- *                     that of the first
+ * walk_reach()        admits at most a page's worth of words, and the rest of
+ *                     the page that they end in
  * walk_load()         reads one word that was so admitted. These two may fail
  *                     where walk_peek() would not
+ * walk_load_mask()    must be applied to the address of such a load. It aligns
+ *                     it, and keeps it out of the kernel under speculation
  * walk_end_peeks()    ends the run
  *
  * Within a run, call only what is __always_inline: objtool insists on it. Nor
@@ -31,10 +33,14 @@ static inline void walk_begin_peeks(void)
 {
 }
 
-static inline bool walk_reach(void *host, u64 *addr, u64 words)
+static inline bool walk_reach(void *host, u64 addr, u64 words)
 {
-	*addr &= -WORD;
 	return true;
+}
+
+static inline u64 walk_load_mask(const void *host)
+{
+	return -WORD;
 }
 
 static inline bool walk_load(void *host, u64 *to, u64 addr)

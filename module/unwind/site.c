@@ -173,6 +173,23 @@ static bool describe_generated(struct walk *w, struct walk_site *site,
 	return true;
 }
 
+static void remember(struct walk *w, const struct walk_site *site,
+		     enum walk_arrival arrival)
+{
+	u64 pc = site->frame.addr;
+
+	if (site->kind != SITE_JAVA_CALL)
+		*walk_site_slot(w, pc, arrival) = *site;
+	else if (pc - site->block == (u32)(pc - site->block))
+		*walk_call_slot(w, pc) = (struct walk_call){
+			.frame = site->frame,
+			.block_distance = pc - site->block,
+			.fingerprint = site->fingerprint,
+			.checked = w->id,
+			.frame_bytes = site->shape.sp.offset,
+		};
+}
+
 static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
 						  enum walk_arrival arrival)
 {
@@ -187,7 +204,7 @@ static noinline const struct walk_site *make_site(struct walk *w, u64 pc,
 		lasting = describe_native(w, site, arrival);
 	/* What was made without its reads must not outlive this walk. */
 	if (lasting && w->fetches_left >= 0 && w->decodes_left >= 0)
-		*walk_site_slot(w, pc, arrival) = *site;
+		remember(w, site, arrival);
 	return site;
 }
 
@@ -207,8 +224,37 @@ static struct walk_site *recall_site(struct walk *w, u64 pc,
 	return slot;
 }
 
+static bool check_call(struct walk *w, struct walk_call *call)
+{
+	bool is_there;
+
+	if (!walk_charge(w, 1))
+		return false;
+	walk_begin_peeks();
+	is_there = walk_peek_call(w, call);
+	walk_end_peeks();
+	return is_there;
+}
+
+/* The same for a Java call, which gives only its frame and that frame's size. */
+static struct walk_site *recall_call(struct walk *w, u64 pc)
+{
+	struct walk_call *call = walk_call_slot(w, pc);
+
+	if (call->frame.addr != pc ||
+	    (call->checked != w->id && !check_call(w, call)))
+		return NULL;
+	w->uncached.kind = SITE_JAVA_CALL;
+	w->uncached.frame = call->frame;
+	w->uncached.shape.sp.offset = call->frame_bytes;
+	return &w->uncached;
+}
+
 const struct walk_site *walk_resolve_site(struct walk *w, u64 pc,
 					  enum walk_arrival arrival)
 {
-	return recall_site(w, pc, arrival) ?: make_site(w, pc, arrival);
+	const struct walk_site *site =
+		arrival == ARRIVED_FROM_JAVA ? recall_call(w, pc) : NULL;
+
+	return site ?: recall_site(w, pc, arrival) ?: make_site(w, pc, arrival);
 }

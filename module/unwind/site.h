@@ -31,22 +31,23 @@ static __always_inline u32 walk_peek_fingerprint(struct walk *w, u64 block)
 	if (!walk_peek(host, &id, blob + vm->nmethod_compile_id.offset, 1) ||
 	    !walk_peek(host, header, block, WALK_HEADER_WORDS))
 		return 0;
-	return walk_fingerprint(id, header[0], header[1]);
+	return walk_fingerprint(w, id, header[0], header[1]);
 }
 
-/* Does @slot tell the truth about @pc? This is for a run of peeks. */
-static __always_inline bool walk_peek_site(struct walk *w,
-					   struct walk_site *slot, u64 pc)
+static __always_inline struct walk_call *walk_call_slot(struct walk *w, u64 pc)
 {
-	if (unlikely(slot->frame.addr != pc))
+	return w->calls + walk_hash(pc, WALK_CALL_BITS);
+}
+
+/* Is @call's nmethod still there? This is for a run of peeks. */
+static __always_inline bool walk_peek_call(struct walk *w,
+					   struct walk_call *call)
+{
+	u64 block = call->frame.addr - call->block_distance;
+
+	if (!block || walk_peek_fingerprint(w, block) != call->fingerprint)
 		return false;
-	if (slot->checked == w->id)
-		return true;
-	if (slot->serial != w->map_serial ||
-	    (slot->block &&
-	     walk_peek_fingerprint(w, slot->block) != slot->fingerprint))
-		return false;
-	slot->checked = w->id;
+	call->checked = w->id;
 	return true;
 }
 

@@ -20,8 +20,9 @@
 /* A window reads further ahead each time, since most stacks are short. */
 #define WALK_FIRST_READ_WORDS 32
 #define WALK_WINDOW_WORDS 128
-#define WALK_SITE_BITS 12
-#define WALK_METHOD_BITS 10
+#define WALK_SITE_BITS 10
+#define WALK_CALL_BITS 13
+#define WALK_METHOD_BITS 12
 
 /* How the cursor came to its frame, which decides what the frame looks like. */
 enum walk_arrival {
@@ -77,6 +78,15 @@ struct walk_site {
 	u8 flags;
 };
 
+/* Most frames are at a SITE_JAVA_CALL, so those have a denser table of their own. */
+struct walk_call {
+	struct jstack_frame frame;
+	u32 block_distance; /* back from the pc */
+	u32 fingerprint;    /* of that block */
+	u32 checked;
+	u32 frame_bytes;
+};
+
 struct walk_method {
 	u64 addr;
 	u64 bytecodes;
@@ -111,6 +121,7 @@ struct walk {
 	u32 nr_frames;
 	u32 id; /* counts walks; never 0 */
 	u64 map_serial;
+	u64 mixer;	  /* odd, and made of that serial */
 	s32 fetches_left; /* of this batch; negative once all are spent */
 	s32 fetches_in_reserve;
 	s32 decodes_left;
@@ -128,9 +139,9 @@ struct walk {
 
 	struct walk_window stack;
 	struct walk_window code;
-	u64 header[JSTACK_MAX_BLOB_HEADER / WORD];
 	struct walk_site uncached;
 	struct walk_site sites[1 << WALK_SITE_BITS];
+	struct walk_call calls[1 << WALK_CALL_BITS];
 	struct walk_method methods[1 << WALK_METHOD_BITS];
 };
 
@@ -140,12 +151,14 @@ static __always_inline u32 walk_hash(u32 addr, unsigned int bits)
 	return addr * 0x9e3779b1 >> (32 - bits);
 }
 
-/* Never 0. Whole words are quick to mix; a change next to a field costs a look-up. */
-static __always_inline u32 walk_fingerprint(u64 a, u64 b, u64 c)
+/*
+ * Never 0, and another under each map. Whole words are quick to mix; a change next
+ * to a field costs a look-up.
+ */
+static __always_inline u32 walk_fingerprint(const struct walk *w, u64 a, u64 b,
+					    u64 c)
 {
-	const u64 mixer = 0x9e3779b97f4a7c15;
-
-	return ((a * mixer + b) * mixer + c) * mixer >> 32 | 1;
+	return ((a * w->mixer + b) * w->mixer + c) * w->mixer >> 32 | 1;
 }
 
 static inline bool walk_within(u64 addr, u64 start, u64 end)
@@ -209,17 +222,6 @@ static inline bool walk_emit_gap(struct walk *w, u32 gap)
 		return false;
 	walk_emit(w, JSTACK_FRAME_GAP, 0, gap)->flags = 0;
 	return true;
-}
-
-/* Where a step that emits up to @count frames must stop. */
-static __always_inline struct jstack_frame *walk_run_limit(const struct walk *w,
-							   u32 count)
-{
-	u32 limit = w->nr_frames + count;
-
-	return &w->request.frames[limit < w->request.max_frames ?
-					  limit :
-					  w->request.max_frames];
 }
 
 static inline enum jstack_end walk_move(struct walk *w,

@@ -8,6 +8,10 @@
 
 #include "blob.h"
 
+/* run.c */
+/* Needs room for a frame, and may take none. Returns whether more may follow. */
+bool walk_run(struct walk *w);
+
 /* anchor.c */
 u64 walk_java_thread(struct walk *w);
 /* The last Java frame, if Java has called out from at or above @sp. */
@@ -45,8 +49,8 @@ enum jstack_end walk_step_entry(struct walk *w);
 bool walk_is_root(struct walk *w);
 
 /* compiled.c */
-enum jstack_end walk_step_java_calls(struct walk *w,
-				     const struct walk_site *site);
+enum jstack_end walk_step_java_call(struct walk *w,
+				    const struct walk_site *site);
 enum jstack_end walk_step_compiled(struct walk *w,
 				   const struct walk_site *cached);
 enum jstack_end walk_step_deoptimized(struct walk *w);

@@ -14,6 +14,8 @@
 /* Stale words do not make a chain this long, so it proves a guess as a root does. */
 #define CONVINCING_FRAMES 64
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
+
 size_t walk_size(void)
 {
 	return sizeof(struct walk);
@@ -33,6 +35,7 @@ struct walk_request *walk_request(struct walk *w)
 static void forget_all(struct walk *w)
 {
 	memset(w->sites, 0, sizeof(w->sites));
+	memset(w->calls, 0, sizeof(w->calls));
 	memset(w->methods, 0, sizeof(w->methods));
 	w->id = 1;
 }
@@ -64,8 +67,10 @@ static void start(struct walk *w)
 	w->vm = request->map ? request->map->hotspot : NULL;
 	walk_enter_stack(w);
 
-	if (request->map)
+	if (request->map) {
 		w->map_serial = request->map->serial;
+		w->mixer = (2 * w->map_serial + 1) * GOLDEN_RATIO;
+	}
 	if (!request->thread && regs->known >> arch->thread & 1 &&
 	    walk_find_heap(w, w->at.pc))
 		w->thread_register = regs->regs[arch->thread];
@@ -87,7 +92,7 @@ static enum jstack_end step(struct walk *w)
 
 	switch (site->kind) {
 	case SITE_JAVA_CALL:
-		return walk_step_java_calls(w, site);
+		return walk_step_java_call(w, site);
 	case SITE_COMPILED:
 		return walk_step_compiled(w, site);
 	case SITE_DEOPTIMIZED:
@@ -174,10 +179,20 @@ static enum jstack_end recover(struct walk *w, u32 index, enum jstack_end end)
 		       end;
 }
 
+/* Takes the frames that need no step. Returns whether there is room for one. */
+static bool run_to_step(struct walk *w)
+{
+	bool goes_on = w->arrival == ARRIVED_FROM_JAVA;
+
+	while (goes_on && !walk_full(w))
+		goes_on = walk_run(w);
+	return !walk_full(w);
+}
+
 static enum jstack_end follow_map(struct walk *w)
 {
-	for (u32 steps = w->request.max_frames * STEPS_PER_FRAME; !walk_full(w);
-	     steps--) {
+	for (u32 steps = w->request.max_frames * STEPS_PER_FRAME;
+	     run_to_step(w); steps--) {
 		u32 index = w->nr_frames;
 		enum jstack_end end = steps ? step(w) : JSTACK_END_BUDGET;
 

@@ -95,6 +95,33 @@ static bool module_accepts(void)
 	       !validate_threads(&jvm.thread, 1, USER_LIMIT);
 }
 
+static struct walk_result walk_within_bounds(struct walk *walk, u32 max_frames)
+{
+	struct walk_result result = fake_walk(&jvm, walk, max_frames);
+
+	if (result.nr_frames > max_frames || result.end > JSTACK_END_BUDGET ||
+	    jvm.fetches > MAX_FETCHES)
+		abort();
+	return result;
+}
+
+/* The first walk goes step by step. The second remembers, and must agree with it. */
+static void walk_twice(struct walk *walk, u32 max_frames)
+{
+	const struct jstack_frame *frames =
+		jvm.frames + FAKE_MAX_FRAMES - max_frames;
+	struct jstack_frame stepped[FAKE_MAX_FRAMES];
+	struct walk_result first = walk_within_bounds(walk, max_frames), second;
+	size_t size = first.nr_frames * sizeof(*frames);
+
+	memcpy(stepped, frames, size);
+	second = walk_within_bounds(walk, max_frames);
+	if (first.end != JSTACK_END_BUDGET &&
+	    (second.end != first.end || second.nr_frames != first.nr_frames ||
+	     memcmp(stepped, frames, size) != 0))
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct walk *walk;
@@ -115,13 +142,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		apply(&change);
 	}
 
-	/* The second walk meets what the first has remembered. */
-	for (int round = 0; round < 2 && module_accepts(); round++) {
-		struct walk_result result = fake_walk(&jvm, walk, max_frames);
-
-		if (result.nr_frames > max_frames ||
-		    result.end > JSTACK_END_BUDGET || jvm.fetches > MAX_FETCHES)
-			abort();
-	}
+	if (module_accepts())
+		walk_twice(walk, max_frames);
 	return 0;
 }

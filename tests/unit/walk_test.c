@@ -384,6 +384,22 @@ static void reused_code_is_noticed_amid_a_run_of_frames(void **state)
 	expect(walk_from(pc), JSTACK_END_UNKNOWN_CODE, 1);
 }
 
+/* Two JVMs may have the same address, block length and compile id in use. */
+static void a_call_is_not_recalled_under_another_map(void **state)
+{
+	u64 back, pc = enter_spinner(&back);
+	u64 blob = fake_block_of(back - 5) + jvm.layout.block_header_size;
+	u8 *frame_size =
+		(u8 *)fake_word(&jvm, blob) + jvm.layout.blob_frame_size.offset;
+
+	for (int i = 0; i < 2; i++)
+		expect_called_from(walk_from(pc), back);
+	*frame_size += 2;
+	expect_called_from(walk_from(pc), back);
+	jvm.map.serial += 1000000;
+	assert_int_not_equal(walk_from(pc).end, JSTACK_END_ROOT);
+}
+
 static void a_deoptimized_frame_has_its_original_pc(void **state)
 {
 	u64 back, pc = enter_spinner(&back);
@@ -713,6 +729,7 @@ int main(void)
 		cmocka_unit_test(a_used_flag_far_into_its_block_is_heeded),
 		cmocka_unit_test(a_proof_is_forgotten_with_its_caller),
 		cmocka_unit_test(reused_code_is_noticed_amid_a_run_of_frames),
+		cmocka_unit_test(a_call_is_not_recalled_under_another_map),
 		cmocka_unit_test(a_deoptimized_frame_has_its_original_pc),
 		cmocka_unit_test(a_top_interpreted_frame_must_fit_its_method),
 		cmocka_unit_test(
