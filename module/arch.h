@@ -18,7 +18,7 @@
  * js_guard_open()           starts a run of loads, in which nothing is called
  * js_guard_close()          ends it
  * js_guard_knows()          whether it has found an address safe to load from
- * js_guard_learn()          finds out whether a user address is, and notes it
+ * js_guard_learn()          finds out whether a user address is
  * js_load_word()            from such an address, with page faults disabled
  * js_load_words()           the same, for many words of one page
  */

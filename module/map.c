@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/err.h>
 #include <linux/overflow.h>
+#include <linux/random.h>
 
 #include "arch.h"
 #include "bounds.h"
 #include "map.h"
 #include "unwind/validate.h"
 #include "upload.h"
-
-static atomic64_t last_serial;
 
 static int load_hotspot(struct js_map *map, const struct jstack_map *request)
 {
@@ -93,7 +92,7 @@ struct js_map *js_map_create(struct js_tables *tables, struct js_quota *quota,
 	map->walk = (struct walk_map){
 		.ranges = map->ranges,
 		.flags = request->flags,
-		.serial = atomic64_inc_return(&last_serial),
+		.serial = get_random_u64(),
 	};
 
 	err = load_hotspot(map, request);

@@ -13,6 +13,7 @@
 
 /* Each may take a page fault, which costs as much as a short walk. */
 #define MAX_FAILED_READS 16
+/* The fast path closes after so many. A run may add two faults to each. */
 #define MAX_FAST_PATH_FAULTS 8
 
 static void open_slow_path(struct js_user_memory *memory)
@@ -155,7 +156,7 @@ bool js_read_slowly(struct js_user_memory *memory, u64 *to, u64 addr, u32 words)
 
 	if (!memory->is_slow_path_open)
 		open_slow_path(memory);
-	/* If the fast path admits it, it has tried, and faulted. */
+	/* If the fast path admits it, it has most likely faulted there. */
 	if (js_may_load(memory, addr) &&
 	    ++memory->faults >= MAX_FAST_PATH_FAULTS)
 		close_fast_path(memory);

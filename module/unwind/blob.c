@@ -37,7 +37,7 @@ static u64 find_block(struct walk *w, const struct jstack_code_heap *heap,
 	return 0;
 }
 
-/* In the layout's order, from blob_name and from nmethod_compile_id. */
+/* As struct jstack_hotspot orders them, which is ABI: from blob_name and from nmethod_compile_id. */
 enum {
 	BLOB_NAME,
 	BLOB_CODE_START,
@@ -55,13 +55,11 @@ enum {
 	NMETHOD_FIELDS
 };
 
-#define FIELD_AT(name) offsetof(struct jstack_hotspot, name)
-
-/* Reads @count fields of the blob in @block, from the one at @first in the layout. */
-static bool read_fields(struct walk *w, u64 block, size_t first, u64 *values,
+/* Reads @count fields of the blob in @block, from @field on. */
+static bool read_fields(struct walk *w, u64 block,
+			const struct jstack_field *field, u64 *values,
 			u32 count)
 {
-	const struct jstack_field *field = (const void *)w->vm + first;
 	const u64 *end = values + count;
 	u64 word, blob = block + w->vm->block_header_size;
 	void *host = w->request.host;
@@ -97,7 +95,7 @@ static bool read_nmethod(struct walk *w, struct walk_blob *blob)
 {
 	u64 values[NMETHOD_FIELDS];
 
-	if (!read_fields(w, blob->block, FIELD_AT(nmethod_compile_id), values,
+	if (!read_fields(w, blob->block, &w->vm->nmethod_compile_id, values,
 			 NMETHOD_FIELDS))
 		return false;
 	blob->compile_id = values[NMETHOD_COMPILE_ID];
@@ -119,7 +117,7 @@ bool walk_find_blob(struct walk *w, u64 pc, struct walk_blob *blob)
 
 	if (!block || !walk_read_field(w, block, w->vm->block_used, &used) ||
 	    !used ||
-	    !read_fields(w, block, FIELD_AT(blob_name), values, BLOB_FIELDS))
+	    !read_fields(w, block, &w->vm->blob_name, values, BLOB_FIELDS))
 		return false;
 
 	*blob = (struct walk_blob){

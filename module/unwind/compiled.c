@@ -8,7 +8,6 @@
 #include "memory.h"
 #include "rule.h"
 #include "scan.h"
-#include "site.h"
 #include "steps.h"
 
 enum jstack_end walk_step_java_call(struct walk *w,

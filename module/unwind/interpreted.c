@@ -36,8 +36,8 @@ static bool has_room(const struct walk *w, const struct walk_cursor *at)
 	    last = w->stack.high - FRAME_RECORD;
 
 	return slot_bytes && walk_within(at->sp, w->stack.low, last) &&
-	       at->fp % WORD == 0 && at->fp <= last &&
-	       at->fp >= at->sp + slot_bytes;
+	       at->fp % WORD == 0 && at->fp <= last && at->fp >= at->sp &&
+	       at->fp - at->sp >= slot_bytes;
 }
 
 static __always_inline bool peek_frame(struct walk *w, void *host, u64 fp,
@@ -161,6 +161,8 @@ enum jstack_end walk_step_interpreted(struct walk *w)
 		if (!geometry_fits(w, &w->at, &frame, false))
 			return JSTACK_END_INTERPRETED;
 		prefer_live_bcp(w, &frame);
+	} else if (walk_in_interpreter(w, frame.caller.pc)) {
+		frame.caller.sp = w->at.fp + FRAME_RECORD; /* as in a run */
 	}
 	emit_frame(w, &frame);
 	return walk_move(w, &frame.caller, ARRIVED_FROM_JAVA);

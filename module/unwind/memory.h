@@ -46,7 +46,8 @@ static inline const u64 *walk_stack_words(struct walk *w, u64 addr, u32 words)
 }
 
 /* Are there @words aligned words of the stack at @addr? */
-static inline bool walk_on_stack(const struct walk *w, u64 addr, u32 words)
+static __always_inline bool walk_on_stack(const struct walk *w, u64 addr,
+					  u32 words)
 {
 	return addr % WORD == 0 &&
 	       walk_within(addr, w->stack.low, w->stack.high) &&

@@ -129,7 +129,7 @@ static __always_inline bool load_frame(struct run *run, u64 fp, s64 bcp_slot)
 	return true;
 }
 
-/* Only the caller of a run's last interpreted frame, at @fp, can need its true sp. */
+/* For the compiled caller of the interpreted frame at @fp. */
 static __always_inline u64 peek_caller_sp(const struct run *run, u64 fp)
 {
 	u64 sender_sp;
@@ -171,7 +171,7 @@ static __always_inline void take_interpreted(struct run *run, u64 slot_bytes)
 		if (unlikely(run->next == run->limit))
 			break;
 	}
-	if (at.sp != w->at.sp)
+	if (at.sp != w->at.sp && !walk_in_interpreter(w, at.pc))
 		at.sp = peek_caller_sp(run, at.sp - FRAME_RECORD);
 	w->at = at;
 }
@@ -188,7 +188,8 @@ static __always_inline void take_frames(struct run *run)
 			break;
 		if (!walk_in_interpreter(w, w->at.pc))
 			take_compiled(run);
-		else if (slot_bytes && is_known_return(w, w->at.pc))
+		else if (slot_bytes && w->at.fp >= w->at.sp &&
+			 is_known_return(w, w->at.pc))
 			take_interpreted(run, slot_bytes);
 	} while (run->next != first && run->next < run->limit);
 }

@@ -66,12 +66,11 @@ enum walk_site_kind {
 
 /* What a pc means. */
 struct walk_site {
-	/* The pc, and an nmethod's compile id: ready to copy, for a Java call. */
-	struct jstack_frame frame;
-	u64 serial;	 /* the map's */
-	u64 block;	 /* its nmethod's HeapBlock, or 0 */
-	u32 fingerprint; /* of that block */
-	u32 checked;	 /* the walk that last saw its nmethod alive */
+	struct jstack_frame frame; /* the pc, and an nmethod's compile id */
+	u64 serial;		   /* the map's */
+	u64 block;		   /* its nmethod's HeapBlock, or 0 */
+	u32 fingerprint;	   /* of that block */
+	u32 checked; /* the walk that last saw its nmethod alive */
 	struct walk_shape shape;
 	u32 code_bytes; /* from @block to the end of the nmethod's code */
 	u8 kind;
@@ -80,9 +79,9 @@ struct walk_site {
 
 /* Most frames are at a SITE_JAVA_CALL, so those have a denser table of their own. */
 struct walk_call {
-	struct jstack_frame frame;
-	u32 block_distance; /* back from the pc */
-	u32 fingerprint;    /* of that block */
+	struct jstack_frame frame; /* ready to copy */
+	u32 block_distance;	   /* back from the pc */
+	u32 fingerprint;	   /* of that block */
 	u32 checked;
 	u32 frame_bytes;
 };
@@ -152,16 +151,16 @@ static __always_inline u32 walk_hash(u32 addr, unsigned int bits)
 }
 
 /*
- * Never 0, and another under each map. Whole words are quick to mix; a change next
- * to a field costs a look-up.
+ * Never 0. It is keyed by the map, so that no process can pass its code off as
+ * another's. Whole words are quick to mix; a change next to a field costs a look-up.
  */
 static __always_inline u32 walk_fingerprint(const struct walk *w, u64 a, u64 b,
 					    u64 c)
 {
-	return ((a * w->mixer + b) * w->mixer + c) * w->mixer >> 32 | 1;
+	return (((a + 1) * w->mixer + b) * w->mixer + c) * w->mixer >> 32 | 1;
 }
 
-static inline bool walk_within(u64 addr, u64 start, u64 end)
+static __always_inline bool walk_within(u64 addr, u64 start, u64 end)
 {
 	return addr >= start && addr < end;
 }
@@ -171,7 +170,7 @@ static inline bool walk_interrupted(const struct walk *w)
 	return w->arrival == ARRIVED_INTERRUPTED;
 }
 
-static inline bool walk_in_interpreter(const struct walk *w, u64 pc)
+static __always_inline bool walk_in_interpreter(const struct walk *w, u64 pc)
 {
 	return w->vm && walk_within(pc, w->vm->interpreter_start,
 				    w->vm->interpreter_end);

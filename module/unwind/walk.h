@@ -35,7 +35,7 @@ struct walk_map {
 	u32 nr_ranges;
 	u32 flags;
 	/* Not 0, and never the same for two maps that one walk may meet. */
-	u64 serial;
+	u64 serial; /* no other map's; random, where targets share a walk */
 };
 
 struct walk_regs {

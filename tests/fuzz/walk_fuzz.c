@@ -53,6 +53,9 @@ static void build(enum jstack_arch arch, const uint8_t *code, u8 top,
 	fake_enter_interpreted(&jvm,
 			       frozen ? FAKE_BARRIER : FAKE_CALL_STUB_RETURN,
 			       fake_method(&jvm, 2, false), 2);
+	for (int i = 0; i < 2; i++)
+		fake_enter_interpreted(&jvm, FAKE_INTERPRETER,
+				       fake_method(&jvm, 2, false), 2);
 	fake_enter_compiled(&jvm, FAKE_INTERPRETER, 32);
 	fake_enter_interpreted(&jvm, places[2] + 20, fake_method(&jvm, 4, true),
 			       1);
@@ -105,7 +108,7 @@ static struct walk_result walk_within_bounds(struct walk *walk, u32 max_frames)
 	return result;
 }
 
-/* The first walk goes step by step. The second remembers, and must agree with it. */
+/* The second walk takes in runs what the first took in steps, and must agree. */
 static void walk_twice(struct walk *walk, u32 max_frames)
 {
 	const struct jstack_frame *frames =
