@@ -9,6 +9,7 @@
 #define MAX_ENTRIES 8192 /* a table; JDK 21 has under 1,000 */
 #define MAX_STRIDE 128
 #define MAX_NAME 160
+#define NR_ANSWERS 251
 
 enum table_id {
 	FIELDS,
@@ -55,10 +56,16 @@ struct entry {
 	const char *type; /* of a field, unless HotSpot does not say */
 };
 
+struct answer {
+	const char *names;
+	const struct entry *entry; /* or NULL */
+};
+
 struct vm_structs {
 	struct table tables[NR_TABLES];
 	GHashTable *entries; /* by name */
 	GStringChunk *strings;
+	struct answer *answers; /* recent ones, by the address of the question */
 };
 
 struct reader {
@@ -174,6 +181,7 @@ struct vm_structs *vm_structs_read(struct process *process,
 
 	structs->entries =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	structs->answers = g_new0(struct answer, NR_ANSWERS);
 	structs->strings = g_string_chunk_new(16384);
 	for (enum table_id id = 0; id < NR_TABLES; id++) {
 		structs->tables[id].bytes = g_byte_array_new();
@@ -191,6 +199,7 @@ void vm_structs_free(struct vm_structs *structs)
 		g_byte_array_unref(structs->tables[id].bytes);
 	g_hash_table_unref(structs->entries);
 	g_string_chunk_free(structs->strings);
+	g_free(structs->answers);
 	g_free(structs);
 }
 
@@ -208,8 +217,8 @@ bool vm_structs_are_current(struct vm_structs *structs, struct process *process)
 	return true;
 }
 
-static const struct entry *find(const struct vm_structs *structs,
-				const char *names)
+static const struct entry *search(const struct vm_structs *structs,
+				  const char *names)
 {
 	const struct entry *entry = NULL;
 	char name[MAX_NAME];
@@ -222,6 +231,19 @@ static const struct entry *find(const struct vm_structs *structs,
 		names += length + (names[length] == '|');
 	}
 	return entry;
+}
+
+/* A dump asks the same few questions about each thread. */
+static const struct entry *find(const struct vm_structs *structs,
+				const char *names)
+{
+	struct answer *last = &structs->answers[(uintptr_t)names % NR_ANSWERS];
+
+	if (!last->names || strcmp(last->names, names) != 0)
+		*last = (struct answer){ g_string_chunk_insert_const(
+						 structs->strings, names),
+					 search(structs, names) };
+	return last->entry;
 }
 
 bool vm_has(const struct vm_structs *structs, const char *name)
