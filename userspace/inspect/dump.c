@@ -2,12 +2,15 @@
 /* Puts a dump together: its title, any safepoint, the threads, and deadlocks. */
 #include "inspect/dump.h"
 
+#include <unistd.h>
+
 #include "hotspot/safepoint.h"
 #include "hotspot/threads.h"
 #include "inspect/deadlock_report.h"
 #include "inspect/groups.h"
 #include "inspect/lines.h"
 #include "inspect/thread_report.h"
+#include "proc/lookahead.h"
 
 /* A whole dump waits this long for collections to end, and then reads on. */
 #define PATIENCE_US 500000
@@ -19,6 +22,7 @@
 struct dump {
 	FILE *to;
 	const struct dump_options *options;
+	GArray *stacks; /* struct thread_stack */
 	struct thread_reporter reporter;
 	struct virtual_threads *virtual;
 	struct deadlock_report *deadlocks;
@@ -59,7 +63,7 @@ static void report_safepoint(GString *report,
 static void print_paragraph(FILE *to, GString *lines)
 {
 	if (lines->len)
-		fprintf(to, "%s\n", lines->str);
+		fputs(g_string_append_c(lines, '\n')->str, to);
 	g_string_truncate(lines, 0);
 }
 
@@ -97,17 +101,57 @@ static bool has_ended(const struct dump *dump, const struct thread_stack *stack)
 	       !task_exists(dump->reporter.process, stack->tid);
 }
 
-static void dump_platform(struct dump *dump, GArray *stacks, bool java)
+static void dump_one(struct dump *dump, struct thread_stack *stack, int runs_fd)
 {
-	for (size_t i = 0; i < stacks->len; i++) {
-		struct thread_stack *stack =
-			&g_array_index(stacks, struct thread_stack, i);
+	if (has_ended(dump, stack))
+		return;
+	dump->reporter.runs_fd = runs_fd;
+	thread_report(&dump->reporter, stack);
+	take_entry(dump, true);
+	dump->unseen += stack->java_thread && stack->source == STACK_NONE;
+}
 
-		if (!!stack->java_thread != java || has_ended(dump, stack))
-			continue;
-		thread_report(&dump->reporter, stack);
-		take_entry(dump, true);
-		dump->unseen += java && stack->source == STACK_NONE;
+/* Without the module, this file tells whether the thread has run since its walk. */
+static void open_runs(const void *data, size_t index, void *fd)
+{
+	const struct dump *dump = data;
+	const struct inspection *inspection = dump->reporter.inspection;
+	pid_t tid = g_array_index(dump->stacks, struct thread_stack, index).tid;
+
+	*(int *)fd = inspection->target ?
+			     -1 :
+			     task_runs_open(dump->reporter.process, tid);
+}
+
+static void close_runs(void *fd)
+{
+	if (*(int *)fd >= 0)
+		close(*(int *)fd);
+}
+
+static void dump_java(struct dump *dump)
+{
+	struct lookahead *runs = lookahead_new((struct lookahead_job){
+		dump->stacks->len, sizeof(int), open_runs, close_runs, dump });
+
+	for (size_t i = 0; i < dump->stacks->len; i++) {
+		struct thread_stack *stack =
+			&g_array_index(dump->stacks, struct thread_stack, i);
+
+		if (stack->java_thread)
+			dump_one(dump, stack, *(int *)lookahead_get(runs, i));
+	}
+	lookahead_free(runs);
+}
+
+static void dump_others(struct dump *dump)
+{
+	for (size_t i = 0; i < dump->stacks->len; i++) {
+		struct thread_stack *stack =
+			&g_array_index(dump->stacks, struct thread_stack, i);
+
+		if (!stack->java_thread)
+			dump_one(dump, stack, -1);
 	}
 }
 
@@ -219,6 +263,7 @@ static void dump_clear(struct dump *dump)
 	g_clear_pointer(&dump->groups, groups_free);
 	virtual_threads_free(dump->virtual);
 	g_array_unref(reporter->threads);
+	g_array_unref(dump->stacks);
 }
 
 unsigned int dump_threads(FILE *to, const struct inspection *inspection,
@@ -226,17 +271,17 @@ unsigned int dump_threads(FILE *to, const struct inspection *inspection,
 {
 	struct jvm *jvm = inspection->description->jvm;
 	struct dump dump = { to, options };
-	g_autoptr(GArray) stacks = NULL;
 	unsigned int unmounted;
 
 	print_title(to, jvm);
-	stacks = snapshot_take(inspection->description, inspection->target);
+	dump.stacks =
+		snapshot_take(inspection->description, inspection->target);
 	dump_init(&dump, inspection);
 	unmounted = count_unmounted(&dump);
 	/* Java threads come first, as in the JDK's dumps. */
-	dump_platform(&dump, stacks, true);
+	dump_java(&dump);
 	dump_virtual(&dump);
-	dump_platform(&dump, stacks, false);
+	dump_others(&dump);
 	if (dump.groups)
 		groups_print(dump.groups, to);
 	print_omissions(&dump, unmounted);

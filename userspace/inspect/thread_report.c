@@ -142,7 +142,8 @@ static bool has_not_run(const struct thread_reporter *reporter,
 
 	if (stack->is_as_sighted)
 		return stack->stat.state != 'R' &&
-		       has_rested(&observer, stack->tid, &stack->stamp, -1);
+		       has_rested(&observer, stack->tid, &stack->stamp,
+				  reporter->runs_fd);
 	return task_status(reporter->process, stack->tid, &now) &&
 	       now.state != 'R' && now.switches == stack->stamp.switches;
 }

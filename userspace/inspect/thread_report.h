@@ -17,6 +17,7 @@ struct thread_reporter {
 	struct synchronizers *synchronizers; /* or NULL, to show none */
 	struct local_walk *walk;
 	struct heap_look look;
+	int runs_fd;	     /* task_runs_open() of the thread in hand, or -1 */
 	int64_t patience_us; /* left, for collections to end */
 	int64_t wakeful_us; /* left, for threads that have woken to sleep again */
 

@@ -42,18 +42,10 @@ bool has_rested(const struct observer *observer, pid_t tid,
 		const struct rest_stamp *since, int runs_fd)
 {
 	struct off_cpu_position now;
-	bool is_still;
 
 	if (observer->target)
 		return off_cpu_find(observer->process, observer->target, tid,
 				    &now) &&
 		       now.switches == since->switches;
-	if (runs_fd >= 0)
-		return task_runs_are_still(runs_fd, since->runs);
-	runs_fd = task_runs_open(observer->process, tid);
-	if (runs_fd < 0)
-		return false;
-	is_still = task_runs_are_still(runs_fd, since->runs);
-	close(runs_fd);
-	return is_still;
+	return task_runs_are_still(runs_fd, since->runs);
 }

@@ -33,7 +33,7 @@ void sighting_take(const struct observer *observer, pid_t tid,
 		   struct sighting *seen);
 void sighting_clear(struct sighting *seen);
 
-/* Is it certain that a thread which was seen at rest has not run? @runs_fd may be -1. */
+/* Is it certain that a thread seen at rest has not run? The module needs no @runs_fd. */
 bool has_rested(const struct observer *observer, pid_t tid,
 		const struct rest_stamp *since, int runs_fd);
 

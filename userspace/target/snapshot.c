@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target/snapshot.h"
 
-#include <unistd.h>
-
 #include "hotspot/threads.h"
+#include "proc/lookahead.h"
 #include "target/sampling.h"
 
 #define SAMPLE_PERIOD_NS 2000000
 #define SAMPLE_WAIT_US 500000
 #define LOOKS 10
 #define LOOK_INTERVAL_US 10000
-/* So many threads are walked on one reading of the code that they share. */
-#define BATCH 128
 
 struct snapshot {
 	struct description *description;
 	struct observer observer;
 	struct local_walk *walk;
+	const GArray *tids;
 	GArray *java_threads;
 	GArray *stacks;
 	unsigned int missing;
@@ -123,19 +121,35 @@ static void add_thread(struct snapshot *snapshot, const struct sighting *seen)
 	g_array_append_val(snapshot->stacks, stack);
 }
 
-static void add_batch(struct snapshot *snapshot, const pid_t *tids,
-		      size_t count)
+static void sight(const void *data, size_t index, void *seen)
 {
-	struct sighting batch[BATCH];
+	const struct snapshot *snapshot = data;
 
-	for (size_t i = 0; i < count; i++)
-		sighting_take(&snapshot->observer, tids[i], &batch[i]);
-	local_walk_forget(snapshot->walk);
-	for (size_t i = 0; i < count; i++) {
-		if (batch[i].own_tid)
-			add_thread(snapshot, &batch[i]);
-		sighting_clear(&batch[i]);
+	sighting_take(&snapshot->observer,
+		      g_array_index(snapshot->tids, pid_t, index), seen);
+}
+
+static void clear_sighting(void *seen)
+{
+	sighting_clear(seen);
+}
+
+/* A batch of threads is walked on one reading of the code that they share. */
+static void add_threads(struct snapshot *snapshot)
+{
+	struct lookahead *sightings = lookahead_new((struct lookahead_job){
+		snapshot->tids->len, sizeof(struct sighting), sight,
+		clear_sighting, snapshot });
+
+	for (size_t i = 0; i < snapshot->tids->len; i++) {
+		const struct sighting *seen = lookahead_get(sightings, i);
+
+		if (lookahead_begins_batch(sightings, i))
+			local_walk_forget(snapshot->walk);
+		if (seen->own_tid)
+			add_thread(snapshot, seen);
 	}
+	lookahead_free(sightings);
 }
 
 GArray *snapshot_take(struct description *description, struct target *target)
@@ -148,16 +162,13 @@ GArray *snapshot_take(struct description *description, struct target *target)
 		.walk = local_walk_new(description, JSTACK_MAX_DEPTH),
 		.stacks = g_array_sized_new(
 			FALSE, FALSE, sizeof(struct thread_stack), tids->len),
+		.tids = tids,
 		.java_threads = description_java_threads(description),
 	};
-	/* Each thread of a batch takes a descriptor. */
-	size_t batch = CLAMP(sysconf(_SC_OPEN_MAX) / 8, 1, BATCH);
 	g_autoptr(GError) error = NULL;
 
 	g_array_set_clear_func(snapshot.stacks, clear_stack);
-	for (size_t i = 0; i < tids->len; i += batch)
-		add_batch(&snapshot, &g_array_index(tids, pid_t, i),
-			  MIN(tids->len - i, batch));
+	add_threads(&snapshot);
 	walk_unsettled(&snapshot);
 	if (snapshot.missing && target &&
 	    !sampling_run(target, SAMPLE_PERIOD_NS, SAMPLE_WAIT_US, take_sample,
