@@ -83,8 +83,7 @@ static int64_t first_tick_ns(const struct wall *wall, uint64_t ticks)
 	return wall->tick_ns - (int64_t)((ticks - 1) * wall->period_ns);
 }
 
-/* This and watched_stack_holds() are inline, as each idle thread needs them. */
-inline void watched_count_off_cpu(struct wall *wall, struct watched *thread)
+void watched_count_off_cpu(struct wall *wall, struct watched *thread)
 {
 	uint64_t ticks = wall->tick - thread->counted;
 
@@ -120,8 +119,7 @@ static bool is_java_now(const struct wall *wall, const struct watched *thread)
 	return known && known->thread.java_thread;
 }
 
-inline bool watched_stack_holds(const struct wall *wall,
-				const struct watched *thread)
+bool watched_stack_holds(const struct wall *wall, const struct watched *thread)
 {
 	if (thread->state_in_doubt &&
 	    !heap_collections(wall->description->jvm).is_under_way)
@@ -133,16 +131,38 @@ inline bool watched_stack_holds(const struct wall *wall,
 				  thread->switches);
 }
 
+/* As most are: nothing but a new profile spoils its stack, and it charges no holder. */
+static bool is_plainly_idle(const struct watched *thread)
+{
+	return thread->java_thread && !thread->state_in_doubt &&
+	       !thread->lock_class &&
+	       thread->stamp.end <= JSTACK_END_TRUNCATED &&
+	       thread->stamp.switches == thread->switches;
+}
+
 size_t watched_count_rested(struct wall *wall, struct watched *const *threads,
 			    size_t count)
 {
-	size_t counted = 0;
+	const uint64_t tick = wall->tick,
+		       longest = MAX_RUN_NS / wall->period_ns;
+	const uint32_t profile_nr = wall->aggregator->profile_nr;
+	size_t counted = count;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!watched_stack_holds(wall, threads[i]))
-			continue;
-		watched_count_off_cpu(wall, threads[i]);
-		counted++;
+		struct watched *thread = threads[i];
+		uint64_t run_ticks = thread->run_ticks + tick - thread->counted;
+
+		/* The first case is a short cut through the second. */
+		if (is_plainly_idle(thread) &&
+		    thread->profile_nr == profile_nr && thread->run_ticks &&
+		    run_ticks < longest) {
+			thread->run_ticks = run_ticks;
+			thread->counted = tick;
+		} else if (watched_stack_holds(wall, thread)) {
+			watched_count_off_cpu(wall, thread);
+		} else {
+			counted--;
+		}
 	}
 	return counted;
 }
