@@ -33,6 +33,12 @@ struct jvm *jvm_new(struct process *process, struct image *libjvm,
 	return jvm;
 }
 
+void jvm_read_densely(struct jvm *jvm)
+{
+	memory_free(jvm->memory);
+	jvm->memory = memory_new(jvm->process, MEMORY_DENSE);
+}
+
 void jvm_free(struct jvm *jvm)
 {
 	if (!jvm)

@@ -32,6 +32,9 @@ enum jvm_stage jvm_stage(const struct jvm *jvm);
 /* NULL while JVM_LOADING. */
 const struct jstack_hotspot *jvm_layout(const struct jvm *jvm);
 
+/* Reads whole pages from now on, which pays if every thread is to be read. */
+void jvm_read_densely(struct jvm *jvm);
+
 struct process *jvm_process(const struct jvm *jvm);
 /* "17.0.15+6", or NULL. */
 const char *jvm_release(struct jvm *jvm);

@@ -273,6 +273,7 @@ unsigned int dump_threads(FILE *to, const struct inspection *inspection,
 	struct dump dump = { to, options };
 	unsigned int unmounted;
 
+	jvm_read_densely(jvm);
 	print_title(to, jvm);
 	dump.stacks =
 		snapshot_take(inspection->description, inspection->target);
