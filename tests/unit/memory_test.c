@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+/* The reader has a fail() of its own. */
 #undef fail
 #include <unistd.h>
 
