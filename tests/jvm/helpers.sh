@@ -245,8 +245,9 @@ start_recorder() {
 	await is_waiting_for_samples "$pid"
 }
 
+# Linux 5.10 gives no wchan on x86-64.
 is_waiting_for_samples() {
-	grep -qE 'poll|nanosleep' "/proc/$1/wchan" || ! kill -0 "$1"
+	grep -qE 'poll|nanosleep' "/proc/$1/stack" || ! kill -0 "$1"
 }
 
 # stop_recorder [SIGNAL]: fails unless it ends well.
