@@ -258,11 +258,24 @@ uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference)
 	return heap_resolve(jvm, reference);
 }
 
+struct guesses heap_guess_local(struct jvm *jvm, uint64_t reference)
+{
+	if (reference && heap_is_readable(jvm, NULL) && jvm->heap->zgc)
+		return zgc_guess_local(jvm, jvm->heap->zgc, reference);
+	return (struct guesses){ { heap_resolve(jvm, reference) } };
+}
+
 bool heap_local_is(struct jvm *jvm, uint64_t reference, uint64_t object)
 {
 	return heap_resolve_local(jvm, reference) == object ||
 	       (reference && jvm->heap->zgc &&
 		zgc_has_moved_to(jvm, jvm->heap->zgc, reference, object));
+}
+
+bool heap_is_left_behind(struct jvm *jvm, uint64_t object)
+{
+	return heap_is_readable(jvm, NULL) && jvm->heap->zgc &&
+	       zgc_is_free(jvm, jvm->heap->zgc, object);
 }
 
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field)

@@ -53,12 +53,24 @@ static inline bool heap_look_lasts(const struct heap_look *look)
 	return look->until_us;
 }
 
+/* ZGC leaves no mark in an object's old copy, to which a dead stack slot may lead. */
+bool heap_is_left_behind(struct jvm *jvm, uint64_t object);
+
 /* Follows a full-width reference, as C++ code holds them. */
 uint64_t heap_resolve(struct jvm *jvm, uint64_t reference);
 /* The same for one in a thread's stack. */
 uint64_t heap_resolve_local(struct jvm *jvm, uint64_t reference);
 /* Does that lead to @object? This may be known where the above gives 0. */
 bool heap_local_is(struct jvm *jvm, uint64_t reference, uint64_t object);
+
+/* Some may be 0, or the same. */
+struct guesses {
+	uint64_t objects[3];
+};
+
+/* Each place where its object may be, even if heap_resolve_local() cannot tell. */
+struct guesses heap_guess_local(struct jvm *jvm, uint64_t reference);
+
 /* Follows the oop or OopHandle @field of the C++ object at @owner. */
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
 

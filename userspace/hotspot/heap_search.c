@@ -107,8 +107,11 @@ static void add_words(struct heap_search *search, uint64_t start, uint64_t end)
 	struct jvm *jvm = search->jvm;
 
 	for (uint64_t at = start; at < end && take_slot(search); at += 8) {
-		heap_search_add(search,
-				heap_resolve_local(jvm, jvm_word(jvm, at)));
+		struct guesses guesses =
+			heap_guess_local(jvm, jvm_word(jvm, at));
+
+		for (size_t i = 0; i < G_N_ELEMENTS(guesses.objects); i++)
+			heap_search_add(search, guesses.objects[i]);
 		if (heap_reference_bytes(jvm) == 4)
 			add_references(search, at, 2);
 	}

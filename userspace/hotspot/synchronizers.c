@@ -62,7 +62,7 @@ static bool search_batch(struct synchronizers *found,
 		g_autofree char *class =
 			owner ? heap_class_name(found->jvm, object) : NULL;
 
-		if (class)
+		if (class && !heap_is_left_behind(found->jvm, object))
 			findings[count++] = (struct finding){
 				owner, { object, g_intern_string(class) }
 			};

@@ -24,6 +24,9 @@ struct zgc {
 	uint64_t colour_bits;
 	uint64_t forwardings[2]; /* arrays, by granule; 0 if not known */
 
+	uint64_t pages; /* an array, by granule; 0 if not known */
+	uint16_t page_top;
+
 	bool forwards_by_page; /* JDK 11: those are arrays of pages instead */
 	uint16_t page_forwarding;
 	uint16_t page_type;
@@ -106,6 +109,22 @@ static void bind_forwarding(struct binder *binder, struct zgc *zgc)
 				map);
 }
 
+/* Only zgc_is_free() needs these, so their absence is no error. */
+static void bind_page_table(struct binder binder, struct zgc *zgc)
+{
+	uint64_t table;
+
+	binder.error = NULL;
+	table = jvm_static(binder.jvm, "Universe::_collectedHeap") +
+		lookup(&binder, "?CollectedHeap::_heap") +
+		lookup(&binder, "?Heap::_page_table") +
+		lookup(&binder, "?PageTable::_map") +
+		lookup(&binder, "?GranuleMapForPageTable::_map");
+	zgc->page_top = lookup(&binder, "?Page::_top");
+	zgc->pages = binder.error ? 0 : jvm_word(binder.jvm, table);
+	g_clear_error(&binder.error);
+}
+
 static void bind_pages(struct binder *binder, struct zgc *zgc)
 {
 	uint64_t heap = jvm_static(binder->jvm, "Universe::_collectedHeap") +
@@ -155,6 +174,7 @@ struct zgc *zgc_new(struct jvm *jvm, GError **error)
 				&binder,
 				"?GlobalsForVMStructs::_?AddressOffsetMask"));
 		bind_forwarding(&binder, zgc);
+		bind_page_table(binder, zgc);
 	}
 	if (!binder.error)
 		return g_steal_pointer(&zgc);
@@ -295,11 +315,16 @@ uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc, uint64_t reference)
 	return forward(jvm, zgc, OLD, addr);
 }
 
+/* Past any address, it has a colour: a collection has seen its stack chunk. */
+static bool is_colourless(const struct zgc *zgc, uint64_t reference)
+{
+	return zgc->generational && reference / 2 <= zgc->offset_mask;
+}
+
 uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 			   uint64_t reference)
 {
-	/* Past any address, it has a colour: a collection has seen its stack chunk. */
-	if (!zgc->generational || reference / 2 > zgc->offset_mask)
+	if (!is_colourless(zgc, reference))
 		return zgc_resolve(jvm, zgc, reference);
 	/*
 	 * It has no colour, and frames are brought up to date lazily. Where an
@@ -311,9 +336,29 @@ uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 	return reference;
 }
 
+struct guesses zgc_guess_local(struct jvm *jvm, const struct zgc *zgc,
+			       uint64_t reference)
+{
+	if (!is_colourless(zgc, reference))
+		return (struct guesses){ { zgc_resolve(jvm, zgc, reference) } };
+	return (struct guesses){ { reference,
+				   forward(jvm, zgc, YOUNG, reference),
+				   forward(jvm, zgc, OLD, reference) } };
+}
+
 bool zgc_has_moved_to(struct jvm *jvm, const struct zgc *zgc, uint64_t addr,
 		      uint64_t object)
 {
 	return zgc->generational && (forward(jvm, zgc, YOUNG, addr) == object ||
 				     forward(jvm, zgc, OLD, addr) == object);
+}
+
+bool zgc_is_free(struct jvm *jvm, const struct zgc *zgc, uint64_t addr)
+{
+	uint64_t offset = addr & zgc->offset_mask, page;
+
+	if (!zgc->pages)
+		return false;
+	page = jvm_word(jvm, zgc->pages + 8 * (offset >> GRANULE_SHIFT));
+	return !page || offset >= jvm_word(jvm, page + zgc->page_top);
 }

@@ -6,6 +6,7 @@
 #ifndef KJSTACK_HOTSPOT_ZGC_H
 #define KJSTACK_HOTSPOT_ZGC_H
 
+#include "hotspot/heap.h"
 #include "hotspot/internal.h"
 
 struct zgc;
@@ -21,9 +22,13 @@ uint64_t zgc_resolve(struct jvm *jvm, const struct zgc *zgc,
 /* The same for a reference in a thread's stack. */
 uint64_t zgc_resolve_local(struct jvm *jvm, const struct zgc *zgc,
 			   uint64_t reference);
+struct guesses zgc_guess_local(struct jvm *jvm, const struct zgc *zgc,
+			       uint64_t reference);
 
 /* Has the last relocation taken what was at @addr to @object? */
 bool zgc_has_moved_to(struct jvm *jvm, const struct zgc *zgc, uint64_t addr,
 		      uint64_t object);
+/* Is it certain that no object is at @addr now? */
+bool zgc_is_free(struct jvm *jvm, const struct zgc *zgc, uint64_t addr);
 
 #endif
