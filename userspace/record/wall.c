@@ -221,7 +221,8 @@ static bool settle_queue(struct wall *wall, GQueue *queue, int64_t deadline_us)
 	unsigned int left = queue->length;
 
 	while (link && thread_cpu_us() < deadline_us) {
-		int count = 0;
+		size_t count = 0;
+		int settled;
 
 		for (; link && count < RESTING_BATCH; link = link->next) {
 			struct watched *thread = link->data;
@@ -229,14 +230,14 @@ static bool settle_queue(struct wall *wall, GQueue *queue, int64_t deadline_us)
 			if (!thread->has_stack)
 				continue;
 			threads[count] = thread;
-			asked[count++] = (struct jstack_resting_thread){
-				.tid = thread->tid, .switches = thread->switches
-			};
+			asked[count].tid = thread->tid;
+			asked[count].reserved = 0;
+			asked[count++].switches = thread->switches;
 		}
-		count = count_resting(wall, threads, asked, count);
-		if (count < 0)
+		settled = count_resting(wall, threads, asked, (int)count);
+		if (settled < 0)
 			break;
-		left -= count;
+		left -= settled;
 	}
 	return !left;
 }

@@ -36,6 +36,7 @@ struct watched {
 	uint32_t stack;
 	char *lock_class; /* of the lock that it waits for, or NULL */
 	uint32_t lock_stack;
+	bool is_plain; /* it waits for no lock, and only a new profile spoils its stack */
 };
 
 struct wall {

@@ -131,15 +131,6 @@ bool watched_stack_holds(const struct wall *wall, const struct watched *thread)
 				  thread->switches);
 }
 
-/* As most are: nothing but a new profile spoils its stack, and it charges no holder. */
-static bool is_plainly_idle(const struct watched *thread)
-{
-	return thread->java_thread && !thread->state_in_doubt &&
-	       !thread->lock_class &&
-	       thread->stamp.end <= JSTACK_END_TRUNCATED &&
-	       thread->stamp.switches == thread->switches;
-}
-
 size_t watched_count_rested(struct wall *wall, struct watched *const *threads,
 			    size_t count)
 {
@@ -153,9 +144,8 @@ size_t watched_count_rested(struct wall *wall, struct watched *const *threads,
 		uint64_t run_ticks = thread->run_ticks + tick - thread->counted;
 
 		/* The first case is a short cut through the second. */
-		if (is_plainly_idle(thread) &&
-		    thread->profile_nr == profile_nr && thread->run_ticks &&
-		    run_ticks < longest) {
+		if (thread->is_plain && thread->profile_nr == profile_nr &&
+		    thread->run_ticks && run_ticks < longest) {
 			thread->run_ticks = run_ticks;
 			thread->counted = tick;
 		} else if (watched_stack_holds(wall, thread)) {

@@ -91,6 +91,9 @@ static void keep_stack(struct wall *wall, struct watched *thread,
 	thread->has_contended |= !!lock_class;
 	g_free(thread->lock_class);
 	thread->lock_class = g_strdup(lock_class);
+	thread->is_plain = thread->java_thread && !thread->state_in_doubt &&
+			   !lock_class &&
+			   thread->stamp.end <= JSTACK_END_TRUNCATED;
 	if (thread->wanted)
 		thread->stack = name_stack(wall, EVENT_WALL, known, state, raw);
 	if (lock_class && records(wall, EVENT_LOCK)) {
