@@ -189,17 +189,12 @@ uint32_t sampled_process_stack(struct sampled_process *sampled,
 			       enum event_kind kind, struct raw_stack *raw)
 {
 	struct stacks *stacks = sampled->stacks[kind];
-	const GArray *frames;
 	uint32_t id;
 
 	forget_outdated(sampled);
 	if (stacks_find(stacks, raw, &id))
 		return id;
-	frames = stacks_new_frames(stacks, raw);
-	for (unsigned int i = 0; i < frames->len; i++)
-		learn_from_frame(&sampled->learner,
-				 &g_array_index(frames, struct jstack_frame,
-						i));
+	learn_from_frames(&sampled->learner, stacks_new_frames(stacks, raw));
 	forget_outdated(sampled);
 	return stacks_add(stacks, sampled->aggregator->profiles[kind], raw);
 }

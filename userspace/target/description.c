@@ -142,6 +142,9 @@ static int stat_range(const struct description *description,
 
 	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64,
 		 range->start, range->end);
+	/* The first thread mostly lives, and to make sure of that takes three calls. */
+	if (!fstatat(process_leader_dirfd(description->process), name, file, 0))
+		return 0;
 	return fstatat(process_dirfd(description->process), name, file, 0);
 }
 

@@ -98,17 +98,34 @@ static const struct code_range *locate(struct learner *learner, uint64_t pc)
 	return range;
 }
 
-void learn_from_frame(struct learner *learner, const struct jstack_frame *frame)
+/* *@confirmed is the start of a range that needs no second look. */
+static void learn_from_native_pc(struct learner *learner, uint64_t pc,
+				 uint64_t *confirmed)
 {
-	const struct code_range *range;
+	const struct code_range *range = locate(learner, pc);
 
-	if (frame->kind == JSTACK_FRAME_STUB)
-		description_visit(learner->description, frame->addr);
-	if (frame->kind != JSTACK_FRAME_NATIVE)
+	if (!range || range->start == *confirmed)
 		return;
-	range = locate(learner, frame_instruction(frame));
-	if (range && !description_confirm(learner->description, range))
+	if (description_confirm(learner->description, range))
+		*confirmed = range->start;
+	else
 		refresh(learner);
+}
+
+void learn_from_frames(struct learner *learner, const GArray *frames)
+{
+	uint64_t confirmed = UINT64_MAX;
+
+	for (unsigned int i = 0; i < frames->len; i++) {
+		const struct jstack_frame *frame =
+			&g_array_index(frames, struct jstack_frame, i);
+
+		if (frame->kind == JSTACK_FRAME_STUB)
+			description_visit(learner->description, frame->addr);
+		else if (frame->kind == JSTACK_FRAME_NATIVE)
+			learn_from_native_pc(learner, frame_instruction(frame),
+					     &confirmed);
+	}
 }
 
 /* The JVM makes the code for virtual threads at their first run and first yield. */

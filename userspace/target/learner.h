@@ -40,9 +40,8 @@ void learner_close(struct learner *learner);
 uint32_t learn_from_sample(struct learner *learner,
 			   const struct known_thread *thread,
 			   const struct jstack_sample *sample);
-/* For each frame, before it is first named. */
-void learn_from_frame(struct learner *learner,
-		      const struct jstack_frame *frame);
+/* For the struct jstack_frame of one stack that are about to be first named. */
+void learn_from_frames(struct learner *learner, const GArray *frames);
 
 /* Looks for what no sample has shown yet, and uploads all that has been learnt. */
 void learner_catch_up(struct learner *learner);
