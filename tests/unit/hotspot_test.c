@@ -221,11 +221,14 @@ static void assert_thread(struct jvm *jvm, const char *wanted,
 			&g_array_index(threads, struct jstack_thread, i);
 		g_autofree char *name =
 			jvm_thread_name(jvm, thread->java_thread);
+		uint64_t slot = 0;
 
 		assert_true(i == 0 || thread[-1].own_tid < thread->own_tid);
-		assert_int_equal(jvm_thread_is_named(jvm, thread->java_thread,
-						     wanted, &mark),
-				 !g_strcmp0(name, wanted));
+		for (int again = 0; again < 2; again++)
+			assert_int_equal(
+				jvm_thread_is_named(jvm, thread->java_thread,
+						    &slot, wanted, &mark),
+				!g_strcmp0(name, wanted));
 		if (g_strcmp0(name, wanted))
 			continue;
 		assert_string_equal(jvm_thread_state(jvm, thread->java_thread),

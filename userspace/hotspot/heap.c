@@ -278,17 +278,23 @@ bool heap_is_left_behind(struct jvm *jvm, uint64_t object)
 	       zgc_is_free(jvm, jvm->heap->zgc, object);
 }
 
-uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field)
+uint64_t heap_root_slot(struct jvm *jvm, uint64_t owner, const char *field)
 {
 	const char *type = vm_type(jvm->structs, field);
-	uint64_t word;
+	uint64_t slot;
 
 	if (!type || !owner)
 		return 0;
-	word = jvm_word(jvm, owner + vm_value(jvm->structs, field));
-	if (g_str_equal(type, "OopHandle"))
-		word = jvm_word(jvm, word);
-	return heap_resolve(jvm, word);
+	slot = owner + vm_value(jvm->structs, field);
+	return g_str_equal(type, "OopHandle") ? jvm_word(jvm, slot) : slot;
+}
+
+uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field)
+{
+	if (!owner || !vm_type(jvm->structs, field))
+		return 0;
+	return heap_resolve(jvm,
+			    jvm_word(jvm, heap_root_slot(jvm, owner, field)));
 }
 
 static uint64_t expand(const struct compression *compression, uint32_t narrow)

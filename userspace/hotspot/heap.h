@@ -73,6 +73,8 @@ struct guesses heap_guess_local(struct jvm *jvm, uint64_t reference);
 
 /* Follows the oop or OopHandle @field of the C++ object at @owner. */
 uint64_t heap_root(struct jvm *jvm, uint64_t owner, const char *field);
+/* Where that reference is kept, for heap_resolve(); or 0. */
+uint64_t heap_root_slot(struct jvm *jvm, uint64_t owner, const char *field);
 
 /* Follows a compressed reference. */
 uint64_t heap_resolve_narrow(struct jvm *jvm, uint32_t reference);

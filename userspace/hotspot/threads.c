@@ -119,16 +119,26 @@ GArray *jvm_threads(struct jvm *jvm)
 	return threads;
 }
 
-uint64_t jvm_thread_object_in_look(struct jvm *jvm, uint64_t java_thread)
+static uint64_t object_slot(struct jvm *jvm, uint64_t java_thread)
+{
+	return heap_root_slot(jvm, java_thread, "JavaThread::_threadObj");
+}
+
+static uint64_t object_at(struct jvm *jvm, uint64_t java_thread, uint64_t slot)
 {
 	uint64_t object, back;
 
 	if (!heap_is_readable(jvm, NULL))
 		return 0;
-	object = heap_root(jvm, java_thread, "JavaThread::_threadObj");
+	object = heap_resolve(jvm, jvm_word(jvm, slot));
 	/* A compacting collector changes references first; another Thread may be there. */
 	back = heap_field(jvm, object, thread_class, "eetop");
 	return back && jvm_word(jvm, back) == java_thread ? object : 0;
+}
+
+uint64_t jvm_thread_object_in_look(struct jvm *jvm, uint64_t java_thread)
+{
+	return object_at(jvm, java_thread, object_slot(jvm, java_thread));
 }
 
 uint64_t jvm_thread_object(struct jvm *jvm, uint64_t java_thread)
@@ -165,16 +175,18 @@ char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread)
 }
 
 /* @name was believed before, so this is its second reading. */
-bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread,
+bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread, uint64_t *slot,
 			 const char *name, uint64_t *mark)
 {
 	g_autofree char *now = NULL;
 
 	*mark = *mark ?: memory_mark(jvm->memory);
 	memory_reuse_since(jvm->memory, *mark);
-	now = jvm_thread_object_name(
-		jvm, jvm_thread_object_in_look(jvm, java_thread));
+	*slot = *slot ?: object_slot(jvm, java_thread);
+	now = jvm_thread_object_name(jvm, object_at(jvm, java_thread, *slot));
 	memory_forget(jvm->memory);
+	if (!now)
+		*slot = 0;
 	return now && g_str_equal(now, name);
 }
 

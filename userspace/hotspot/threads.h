@@ -22,8 +22,9 @@ char *jvm_thread_name(struct jvm *jvm, uint64_t java_thread);
 /*
  * Is that still @name? This is much cheaper. Calls that share a *@mark, which is
  * 0 at first, share what they read, and so answer as of the first of them.
+ * *@slot, also 0 at first, keeps where this thread's object is referred to.
  */
-bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread,
+bool jvm_thread_is_named(struct jvm *jvm, uint64_t java_thread, uint64_t *slot,
 			 const char *name, uint64_t *mark);
 
 /* "RUNNABLE", "BLOCKED", "WAITING" or "TIMED_WAITING", as Java has it; or NULL. */

@@ -237,7 +237,7 @@ static bool was_renamed_since(const struct thread_table *table,
 
 /* Checks it against memory that was read after @time_ns. */
 static bool has_last_name(struct thread_table *table,
-			  const struct known_thread *known, uint64_t time_ns,
+			  struct known_thread *known, uint64_t time_ns,
 			  uint64_t now_ns)
 {
 	if (!known->name.last)
@@ -247,7 +247,8 @@ static bool has_last_name(struct thread_table *table,
 		table->marked_ns = now_ns;
 	}
 	return jvm_thread_is_named(table->target->description->jvm,
-				   known->thread.java_thread, known->name.last,
+				   known->thread.java_thread,
+				   &known->object_slot, known->name.last,
 				   &table->mark);
 }
 
@@ -266,7 +267,7 @@ static char *read_new_name(struct jvm *jvm, const struct jstack_thread *thread)
  * the present, and is moved back to when the name was read.
  */
 static char *read_java_name(struct thread_table *table,
-			    const struct known_thread *known, uint64_t time_ns,
+			    struct known_thread *known, uint64_t time_ns,
 			    uint64_t *read_ns)
 {
 	uint64_t now_ns = *read_ns;

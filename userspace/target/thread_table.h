@@ -13,7 +13,8 @@ struct known_thread {
 	char comm[COMM_BYTES];
 	uint64_t comm_changed_ns;
 	struct thread_name name;
-	uint64_t named_ns; /* @name is right for samples until then */
+	uint64_t named_ns;    /* @name is right for samples until then */
+	uint64_t object_slot; /* for jvm_thread_is_named() */
 
 	/* The recorder's, to save a look-up for each sample. */
 	uint32_t origin;
