@@ -7,14 +7,19 @@ import one.profiler.AsyncProfiler;
 
 /**
  * Does a fixed amount of work on request, so that profilers can attach in between.
- * Usage: {@code java [-Didle=THREADS] [-Dspawning=true] Bench
+ * Usage: {@code java [-Didle=THREADS] [-Dspawning=true] [-Droots=FRAMES] Bench
  * (cost DEPTH MILLION_ROUNDS | javac SOURCE TIMES | tomcat CLIENTS REQUESTS)}.
  *
  * <p>It answers each line of input with a line: "work", "rest" (collects garbage), or "agent
  * LIBRARY COMMAND" for async-profiler.
  */
 public class Bench {
+    /** Frames below the work that nothing touches, not even a collection. */
+    static final int ROOTS = Integer.getInteger("roots", 0);
+    static int rootsEntered;
+
     public static void main(String[] args) throws Exception {
+        if (rootsEntered++ < ROOTS) main(args);
         boolean javac = args[0].equals("javac"), tomcat = args[0].equals("tomcat");
         int amount = Integer.parseInt(args[2]);
         String classes = javac ? Files.createTempDirectory("bench").toString() : null;
@@ -27,7 +32,7 @@ public class Bench {
         for (String line; (line = input.readLine()) != null; System.out.println("done")) {
             String[] words = line.split(" ");
             if (words[0].equals("rest")) {
-                System.gc();
+                if (ROOTS == 0) System.gc();
             } else if (words[0].equals("agent")) {
                 new AsyncProfiler(words[1]).execute0(words[2]);
             } else if (javac) {
