@@ -65,22 +65,12 @@ $(selftests): $(O)/%: %.c
 	$(Q)$(LINK) $(BASE_CFLAGS) $(addprefix -isystem ,$(KSELFTEST)) -MMD -MP -MT $@ -o $@ $<
 
 workloads := $(sort $(shell find tests/jvm/workloads -name '*.java'))
-workloads21 := $(filter tests/jvm/workloads/jdk21/%,$(workloads))
 
-$(O)/classes.ok: $(filter-out $(workloads21),$(workloads))
+$(O)/classes.ok: $(workloads)
 	$(call step,JAVAC)
 	$(Q)rm -rf $(O)/classes
 	$(Q)javac -g -encoding UTF-8 -Xlint:-options --release 8 -d $(O)/classes $^
 	@touch $@
-
-# JDK21 is a toolchain of tests/vm's, since the host's JDK may be older.
-$(O)/classes21.ok: $(workloads21) $(O)/classes.ok
-	$(call step,JAVAC)
-	$(Q)tests/vm/with-toolchain $(JDK21) /$(javac21) -g -encoding UTF-8 \
-		-cp $(O)/classes -d $(O)/classes $(workloads21)
-	@touch $@
-
-javac21 = $(patsubst $(JDK21)/%,%,$(wildcard $(JDK21)/usr/lib/jvm/java-21-*/bin/javac))
 
 # These copy to STAGE, a target for each program: "make -k" then copies all
 # that built, and nothing stale.
@@ -92,7 +82,7 @@ stage-tests: $(guest_programs:=.staged) stage-classes
 %.staged: % FORCE
 	$(Q)cp $< $(STAGE)/bin
 
-stage-classes: $(O)/classes.ok $(if $(JDK21),$(O)/classes21.ok)
+stage-classes: $(O)/classes.ok
 	$(Q)cp -r $(O)/classes $(STAGE)
 
 .PHONY: test-setup test test-matrix demo bench lint
