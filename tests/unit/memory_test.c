@@ -34,10 +34,24 @@ static void an_object_is_read_after_its_pointer(void **state)
 	memory_free(memory);
 }
 
+static void a_range_may_end_in_the_last_line(void **state)
+{
+	g_autoptr(process_t) self = process_open(getpid(), NULL);
+	struct memory *memory = memory_new(self, MEMORY_SPARSE);
+
+	for (uint64_t addr = -2 * MEMORY_SPARSE; addr; addr += 8) {
+		memory_forget_before(memory, 0, addr, 256);
+		assert_int_equal(memory_word(memory, addr), 0);
+	}
+	assert_true(memory_failed(memory));
+	memory_free(memory);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_object_is_read_after_its_pointer),
+		cmocka_unit_test(a_range_may_end_in_the_last_line),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,16 +102,20 @@ static void add_references(struct heap_search *search, uint64_t addr,
 				heap_load(search->jvm, addr + i * width));
 }
 
+void heap_search_add_local(struct heap_search *search, uint64_t reference)
+{
+	struct guesses guesses = heap_guess_local(search->jvm, reference);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(guesses.objects); i++)
+		heap_search_add(search, guesses.objects[i]);
+}
+
 static void add_words(struct heap_search *search, uint64_t start, uint64_t end)
 {
 	struct jvm *jvm = search->jvm;
 
 	for (uint64_t at = start; at < end && take_slot(search); at += 8) {
-		struct guesses guesses =
-			heap_guess_local(jvm, jvm_word(jvm, at));
-
-		for (size_t i = 0; i < G_N_ELEMENTS(guesses.objects); i++)
-			heap_search_add(search, guesses.objects[i]);
+		heap_search_add_local(search, jvm_word(jvm, at));
 		if (heap_reference_bytes(jvm) == 4)
 			add_references(search, at, 2);
 	}

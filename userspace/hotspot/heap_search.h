@@ -13,6 +13,8 @@ void heap_search_free(struct heap_search *search);
 
 /* These add roots. */
 void heap_search_add(struct heap_search *search, uint64_t object);
+/* Each place to which it may have moved. */
+void heap_search_add_local(struct heap_search *search, uint64_t reference);
 void heap_search_add_stack(struct heap_search *search,
 			   const struct jstack_thread *thread);
 /* The static fields of every class. */

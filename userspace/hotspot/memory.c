@@ -82,8 +82,9 @@ void memory_forget_before(struct memory *memory, uint64_t pointer,
 	uint64_t mask = -(uint64_t)memory->line_size;
 	uint64_t serial = memory->lines[index_of(pointer & mask)].serial;
 
-	for (uint64_t at = addr & mask; at < addr + size;
-	     at += memory->line_size) {
+	for (size_t done = 0; done < (addr & ~mask) + size;
+	     done += memory->line_size) {
+		uint64_t at = (addr & mask) + done;
 		struct line *line = &memory->lines[index_of(at)];
 
 		if (line->addr == at && line->serial < serial)

@@ -26,7 +26,7 @@ void memory_forget(struct memory *memory);
  */
 void memory_forget_before(struct memory *memory, uint64_t pointer,
 			  uint64_t addr, size_t size);
-/* As memory_forget(). It gives a mark, which is not 0, for the next. */
+/* As memory_forget(). It gives a mark for memory_reuse_since(), which is not 0. */
 uint64_t memory_mark(struct memory *memory);
 /* Starts a question for which all that was read since @mark is new enough. */
 void memory_reuse_since(struct memory *memory, uint64_t mark);

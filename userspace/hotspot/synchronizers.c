@@ -62,7 +62,9 @@ static bool search_batch(struct synchronizers *found,
 		g_autofree char *class =
 			owner ? heap_class_name(found->jvm, object) : NULL;
 
-		if (class && !heap_is_left_behind(found->jvm, object))
+		if (class && heap_is_left_behind(found->jvm, object))
+			heap_search_add_local(search, object);
+		else if (class)
 			findings[count++] = (struct finding){
 				owner, { object, g_intern_string(class) }
 			};

@@ -258,8 +258,12 @@ static struct wait monitor_wait(struct waits *waits, enum wait_kind kind,
 	struct wait wait = { kind, monitor_object(waits->jvm, monitor),
 			     monitor };
 
-	if (kind != WAIT_NOTIFY)
-		find_monitor_owner(waits, before, &wait);
+	if (kind == WAIT_NOTIFY)
+		return wait;
+	/* A carrier soon mounts another thread, so read owner and mount together. */
+	if (vm_has(waits->jvm->structs, "JavaThread::_vthread"))
+		memory_forget(waits->jvm->memory);
+	find_monitor_owner(waits, before, &wait);
 	return wait;
 }
 

@@ -73,11 +73,9 @@ const char *known_owner(const struct known_lines *known, uint64_t key)
 	return g_hash_table_lookup(known->owners, GSIZE_TO_POINTER(key));
 }
 
-const char *known_owner_add(struct known_lines *known, uint64_t key,
-			    char *title)
+void known_owner_add(struct known_lines *known, uint64_t key, char *title)
 {
 	g_hash_table_insert(known->owners, GSIZE_TO_POINTER(key), title);
-	return title;
 }
 
 void known_lines_forget_owners(struct known_lines *known)

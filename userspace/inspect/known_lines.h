@@ -24,9 +24,8 @@ void known_frame_add(struct known_lines *known,
 
 /* The title of a lock's owner, or NULL. It may be running, so forget these soon. */
 const char *known_owner(const struct known_lines *known, uint64_t key);
-/* Takes over @title, and returns it. */
-const char *known_owner_add(struct known_lines *known, uint64_t key,
-			    char *title);
+/* Takes over @title. */
+void known_owner_add(struct known_lines *known, uint64_t key, char *title);
 void known_lines_forget_owners(struct known_lines *known);
 
 #endif

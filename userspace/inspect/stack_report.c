@@ -109,15 +109,16 @@ static void report_owner(const struct progress *progress,
 {
 	const struct stack_reporter *reporter = progress->reporter;
 	uint64_t key = wait->owner_id ?: wait->owner;
-	const char *title = progress->thread->is_from_snapshot ?
-				    known_owner(reporter->known, key) :
-				    NULL;
+	bool is_shared = progress->thread->is_from_snapshot;
+	const char *known = is_shared ? known_owner(reporter->known, key) :
+					NULL;
+	g_autofree char *title =
+		known ? NULL :
+			thread_title(reporter, wait->owner, wait->owner_id);
 
-	if (!title)
-		title = known_owner_add(reporter->known, key,
-					thread_title(reporter, wait->owner,
-						     wait->owner_id));
-	add_line(progress->report, "\t- owned by %s", title);
+	add_line(progress->report, "\t- owned by %s", known ?: title);
+	if (is_shared && !known)
+		known_owner_add(reporter->known, key, g_steal_pointer(&title));
 }
 
 static void report_wait(struct progress *progress)

@@ -65,7 +65,7 @@ static void append_task(GString *line, struct thread_reporter *reporter,
 
 /*
  * jvm_thread_name() reads twice, in case objects move or the name changes. The look
- * tells of the first, and a thread at rest with the kernel's name rules out the second.
+ * tells of the first, and heap_follow_changing() copes with the second.
  */
 static char *name_of(const struct thread_reporter *reporter,
 		     const struct thread_stack *stack)
@@ -148,7 +148,7 @@ static bool has_not_run(const struct thread_reporter *reporter,
 	       now.state != 'R' && now.switches == stack->stamp.switches;
 }
 
-/* For a thread that has run: nothing that was read earlier is true of it. */
+/* For a thread of which nothing that was read earlier need still be true. */
 static void read_anew(struct thread_reporter *reporter,
 		      struct thread_stack *stack)
 {

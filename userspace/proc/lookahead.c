@@ -7,7 +7,7 @@
 
 #define SLOTS 4
 #define MAX_BATCH 96
-/* The items take no more than one part in so many of the descriptors allowed. */
+/* The items take no more than one part in so many of the spare descriptors. */
 #define DESCRIPTOR_SHARE 2
 #define OTHER_DESCRIPTORS 64
 
@@ -87,10 +87,20 @@ static void grow_descriptor_table(size_t size)
 		close(fd);
 }
 
+static long spare_descriptors(void)
+{
+	g_autoptr(GDir) in_use = g_dir_open("/proc/self/fd", 0, NULL);
+	long spare = sysconf(_SC_OPEN_MAX);
+
+	while (in_use && g_dir_read_name(in_use))
+		spare--;
+	return spare;
+}
+
 struct lookahead *lookahead_new(struct lookahead_job job)
 {
 	struct lookahead *ahead = g_new0(struct lookahead, 1);
-	long share = sysconf(_SC_OPEN_MAX) / DESCRIPTOR_SHARE / SLOTS;
+	long share = spare_descriptors() / DESCRIPTOR_SHARE / SLOTS;
 
 	ahead->job = job;
 	ahead->batch_size = CLAMP(share, 1, MAX_BATCH);
