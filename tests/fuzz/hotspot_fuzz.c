@@ -185,7 +185,7 @@ static void read_waits(struct jvm *jvm)
 
 	g_ptr_array_unref(deadlocks_find(&(struct wait_graph){
 		waits, threads, virtual, &(int64_t){ 0 } }));
-	safepoint_read(jvm, threads, laggards);
+	safepoint_read(jvm, laggards);
 	heap_search_add_stack(search, &main_thread);
 	heap_search_add_classes(search);
 	while (heap_search_next(search))
