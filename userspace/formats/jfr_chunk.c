@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "formats/source.h"
+#include "util/hash.h"
 
 #define TYPE_METADATA 0
 #define TYPE_CHECKPOINT 1
@@ -266,7 +267,7 @@ static void skip_value(struct cursor *cursor, const struct jfr_type *type,
 /* Keys are numbers, held in pointers. Their high halves differ as well. */
 static guint hash_key(gconstpointer key)
 {
-	return (uintptr_t)key * 0x9e3779b97f4a7c15 >> 32;
+	return (uintptr_t)key * HASH_FACTOR >> 32;
 }
 
 static void type_free(gpointer data)

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "util/hash.h"
+
 #define LINE_BITS 7
 #define NR_LINES (1 << LINE_BITS)
 
@@ -73,7 +75,7 @@ static bool fetch(struct memory *memory, uint64_t addr, void *to, size_t size)
 
 static size_t index_of(uint64_t start)
 {
-	return start * 0x9e3779b97f4a7c15 >> (64 - LINE_BITS);
+	return start * HASH_FACTOR >> (64 - LINE_BITS);
 }
 
 void memory_forget_before(struct memory *memory, uint64_t pointer,

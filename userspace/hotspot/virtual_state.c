@@ -5,6 +5,7 @@
 #include "hotspot/internal.h"
 #include "hotspot/stack_chunk.h"
 #include "hotspot/threads.h"
+#include "util/hash.h"
 
 #define ATTEMPTS 3
 /* A thread that has run has changed its innermost frames, or nothing that shows. */
@@ -77,7 +78,7 @@ uint64_t virtual_fingerprint(struct jvm *jvm, const struct virtual_state *state)
 
 	for (uint64_t at = chunk.sp;
 	     at < MIN(chunk.end, chunk.sp + FINGERPRINT_BYTES); at += 8)
-		sum = sum * 0x9e3779b97f4a7c15 + jvm_word(jvm, at);
+		sum = sum * HASH_FACTOR + jvm_word(jvm, at);
 	return sum;
 }
 

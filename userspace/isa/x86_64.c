@@ -6,6 +6,7 @@
 
 #include "module/unwind/x86_64.h"
 #include "isa/insn.h"
+#include "util/hash.h"
 
 struct decoded {
 	ZydisDecodedInstruction head;
@@ -243,7 +244,7 @@ static void decode(const uint8_t *code, size_t size, struct insn *insn)
 		return;
 	}
 	memcpy(&key, code, sizeof(key));
-	memo = &memos[(key << 24) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+	memo = &memos[(key << 24) * HASH_FACTOR >> (64 - MEMO_BITS)];
 	if (memo->insn.kind == INSN_INVALID ||
 	    memcmp(memo->code, code, memo->insn.length) != 0) {
 		decode_afresh(code, size, &memo->insn);

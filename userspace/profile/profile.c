@@ -7,6 +7,7 @@
 #include "profile/pairs.h"
 #include "util/byte_set.h"
 #include "util/error.h"
+#include "util/hash.h"
 
 /* What malloc and a hash table add to each record, roughly. */
 #define RECORD_OVERHEAD 40
@@ -45,11 +46,11 @@ struct profile {
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	hash = (hash ^ value) * HASH_FACTOR;
 	return hash ^ (hash >> 32);
 }
 
-/* A word at a time: Java's names are long, and g_str_hash() takes each byte. */
+/* A word at a time: thread names are long, and g_str_hash() takes each byte. */
 static guint hash_text(gconstpointer key)
 {
 	const char *text = key ?: "";
