@@ -176,43 +176,63 @@ static __always_inline void take_interpreted(struct run *run, u64 slot_bytes)
 	w->at = at;
 }
 
-static __always_inline void take_frames(struct run *run)
+static __always_inline struct run begin_run(struct walk *w)
 {
-	struct walk *w = run->w;
-	const u64 slot_bytes = walk_slot_bytes(w);
-	const struct jstack_frame *first;
+	struct jstack_frame *frames = w->request.frames;
+	u32 limit = w->nr_frames + MAX_RUN;
 
-	do {
-		first = run->next;
-		if (!walk_on_stack(w, w->at.sp, 1))
-			break;
-		if (!walk_in_interpreter(w, w->at.pc))
-			take_compiled(run);
-		else if (slot_bytes && w->at.fp >= w->at.sp &&
-			 is_known_return(w, w->at.pc))
-			take_interpreted(run, slot_bytes);
-	} while (run->next != first && run->next < run->limit);
-}
-
-bool walk_run(struct walk *w)
-{
-	u32 room = w->request.max_frames - w->nr_frames;
-	struct jstack_frame *first = &w->request.frames[w->nr_frames];
-	struct run run = {
+	walk_begin_peeks();
+	return (struct run){
 		.w = w,
 		.host = w->request.host,
 		.load_mask = walk_load_mask(w->request.host),
 		.code_mask = w->request.code_mask,
-		.next = first,
-		.limit = first + (room < MAX_RUN ? room : MAX_RUN),
+		.next = frames + w->nr_frames,
+		.limit = frames + (limit < w->request.max_frames ?
+					   limit :
+					   w->request.max_frames),
 	};
+}
 
-	if (!w->vm || !walk_charge(w, 1))
-		return false;
-	walk_begin_peeks();
-	take_frames(&run);
+static __always_inline void end_run(const struct run *run)
+{
 	walk_end_peeks();
-	w->nr_frames += run.next - first;
-	return walk_charge(w, (u32)(run.next - first) / FRAMES_PER_READ) &&
-	       run.next == run.limit;
+	run->w->nr_frames = run->next - run->w->request.frames;
+}
+
+/* In one function, the two loops would be short of registers. */
+static noinline void run_compiled(struct walk *w)
+{
+	struct run run = begin_run(w);
+
+	take_compiled(&run);
+	end_run(&run);
+}
+
+static noinline void run_interpreted(struct walk *w)
+{
+	struct run run = begin_run(w);
+
+	take_interpreted(&run, walk_slot_bytes(w));
+	end_run(&run);
+}
+
+void walk_run(struct walk *w)
+{
+	u32 first;
+
+	do {
+		first = w->nr_frames;
+		if (w->fetches_left < 0 || !w->vm ||
+		    !walk_on_stack(w, w->at.sp, 1))
+			return;
+		if (walk_call_slot(w, w->at.pc)->frame.addr == w->at.pc)
+			run_compiled(w);
+		else if (is_known_return(w, w->at.pc) && walk_slot_bytes(w) &&
+			 w->at.fp >= w->at.sp)
+			run_interpreted(w);
+		else
+			return;
+	} while (walk_charge(w, 1 + (w->nr_frames - first) / FRAMES_PER_READ) &&
+		 w->nr_frames != first && !walk_full(w));
 }

@@ -9,8 +9,8 @@
 #include "blob.h"
 
 /* run.c */
-/* Needs room for a frame, and may take none. Returns whether more may follow. */
-bool walk_run(struct walk *w);
+/* Needs room for a frame, and may take none. */
+void walk_run(struct walk *w);
 
 /* anchor.c */
 u64 walk_java_thread(struct walk *w);

@@ -182,10 +182,8 @@ static enum jstack_end recover(struct walk *w, u32 index, enum jstack_end end)
 /* Takes the frames that need no step. Returns whether there is room for one. */
 static bool run_to_step(struct walk *w)
 {
-	bool goes_on = w->arrival == ARRIVED_FROM_JAVA;
-
-	while (goes_on && !walk_full(w))
-		goes_on = walk_run(w);
+	if (w->arrival == ARRIVED_FROM_JAVA && !walk_full(w))
+		walk_run(w);
 	return !walk_full(w);
 }
 
