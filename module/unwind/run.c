@@ -146,7 +146,7 @@ static __always_inline u64 peek_caller_sp(const struct run *run, u64 fp)
 static __always_inline void take_interpreted(struct run *run, u64 slot_bytes)
 {
 	struct walk *w = run->w;
-	const s64 bcp_slot = w->vm->slot_bcp;
+	const s64 bcp_slot = (s64)w->vm->slot_bcp;
 	struct walk_cursor at = w->at;
 	u64 return_pc, caller_fp, reached = 0;
 
