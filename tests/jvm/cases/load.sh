@@ -7,7 +7,7 @@ on_load='^\[load tid='
 case_split() {
 	start_load split "$short_loops"
 	let_run "$pid" 2
-	collect profile 3000 'Load\.(sixty|thirty|ten)' -t "$pid"
+	collect profile 9000 'Load\.(sixty|thirty|ten)' -t "$pid"
 	check_share "sixty has 60%" 56 64 profile ';Load\.sixty[; ]' "$on_load"
 	check_share "thirty has 30%" 26 34 profile ';Load\.thirty[; ]' "$on_load"
 	check_share "ten has 10%" 6 14 profile ';Load\.ten[; ]' "$on_load"
