@@ -37,7 +37,7 @@ static u64 find_block(struct walk *w, const struct jstack_code_heap *heap,
 	return 0;
 }
 
-/* As struct jstack_hotspot orders them, which is ABI: from blob_name and from nmethod_compile_id. */
+/* In the order of struct jstack_hotspot, which is ABI. */
 enum {
 	BLOB_NAME,
 	BLOB_CODE_START,

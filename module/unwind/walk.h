@@ -34,8 +34,11 @@ struct walk_map {
 	const struct jstack_hotspot *hotspot; /* or NULL */
 	u32 nr_ranges;
 	u32 flags;
-	/* Not 0, and never the same for two maps that one walk may meet. */
-	u64 serial; /* no other map's; random, where targets share a walk */
+	/*
+	 * Not 0, and never the same for two maps that one walk may meet. It keys
+	 * fingerprints, so it is random where targets share a walk.
+	 */
+	u64 serial;
 };
 
 struct walk_regs {
