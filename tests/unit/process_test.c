@@ -233,26 +233,32 @@ static void it_outlives_any_of_its_threads(void **state)
 	process_close(late);
 }
 
+/* It has to run in order to stop, which being woken does not prove. */
+static void stop_child(struct process *child)
+{
+	pid_t pid = process_pid(child);
+	uint64_t sp, pc;
+
+	kill(pid, SIGSTOP);
+	waitpid(pid, NULL, WUNTRACED);
+	while (!task_position(child, pid, &sp, &pc))
+		g_usleep(1000);
+}
+
 static void runs_tell_whether_a_thread_has_run(void **state)
 {
 	struct process *child = start_child(0);
 	pid_t pid = process_pid(child);
 	int fd = task_runs_open(child, pid);
 	struct task_runs before;
-	uint64_t sp, pc;
 
 	assert_false(task_runs_are_still(-1, task_runs_read(-1)));
-	kill(pid, SIGSTOP);
-	waitpid(pid, NULL, WUNTRACED);
-	while (!task_position(child, pid, &sp, &pc))
-		g_usleep(1000);
+	stop_child(child);
 	before = task_runs_read(fd);
 	/* A kernel that keeps no count leaves it uncertain. */
 	assert_int_equal(task_runs_are_still(fd, before), !!before.count);
 	kill(pid, SIGCONT);
-	waitpid(pid, NULL, WCONTINUED);
-	while (!task_position(child, pid, &sp, &pc))
-		g_usleep(1000);
+	stop_child(child);
 	assert_false(task_runs_are_still(fd, before));
 	before = task_runs_read(fd);
 	end_child(child);
