@@ -51,7 +51,10 @@ struct cache {
 	GArray *blobs;	/* struct blob, by address */
 };
 
-/* The JVM must be stopped. Both exit if they fail. */
+/*
+ * The JVM must be stopped. Both exit if they fail; with EX_TEMPFAIL if a compiler
+ * was stopped as it installed a method.
+ */
 void cache_save(pid_t pid, const char *path);
 struct cache *cache_load(const char *path);
 

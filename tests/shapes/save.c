@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copies a JVM's code, the ways into it, and the reader's rules for its stubs. */
 #include <err.h>
+#include <stdlib.h>
+#include <sysexits.h>
 
 #include "cache.h"
 #include "hotspot/code_cache.h"
@@ -11,6 +13,7 @@
 
 /* What the product has no use for. JDK 17 to 25. */
 struct nmethod_fields {
+	uint16_t state; /* a byte, negative until it is installed */
 	struct jstack_field constants;
 	struct jstack_field verified_entry;
 	struct jstack_field osr_entry;
@@ -25,6 +28,7 @@ struct nmethod_fields {
 	}
 
 static const struct vm_binding bindings[] = {
+	FIELD(state, VM_OFFSET, "nmethod::_state"),
 	FIELD(constants, VM_PLACE,
 	      "CodeBlob::_content_begin|CodeBlob::_content_offset"),
 	FIELD(verified_entry, VM_UNSIGNED,
@@ -165,6 +169,14 @@ static void mark_stubs(struct saver *s)
 	}
 }
 
+/* An nmethod has its name and bounds before it has its code. */
+static bool is_installed(struct saver *s)
+{
+	struct jstack_field state = { s->fields.state, 1, JSTACK_FIELD_SIGNED };
+
+	return s->blob.compile_id && (int64_t)field(s, state) >= 0;
+}
+
 static void save_blob(struct saver *s)
 {
 	g_autoptr(GVariantBuilder) marks =
@@ -175,6 +187,8 @@ static void save_blob(struct saver *s)
 
 	s->marks = marks;
 	if (blob->is_nmethod) {
+		if (!is_installed(s))
+			exit(EX_TEMPFAIL);
 		level = field(s, s->jvm->fields.nmethod_level);
 		mark_nmethod(s);
 	} else {
