@@ -47,11 +47,14 @@ class Browser:
         self.events.append(json.loads(message))
         return self.events[-1]
 
-    def call(self, method, **params):
+    def send(self, method, **params):
         self.serial += 1
         message = {"id": self.serial, "method": method, "params": params, **self.session}
         self.process.stdin.write(json.dumps(message).encode() + b"\0")
         self.process.stdin.flush()
+
+    def call(self, method, **params):
+        self.send(method, **params)
         while (reply := self.receive()).get("id") != self.serial:
             pass
         assert "error" not in reply, reply
@@ -158,13 +161,21 @@ class Browser:
                       clickCount=1)
         self.settle()
 
-    def touch(self, *places):
-        """A tap, or with several places a drag."""
+    def tap(self, x, y):
+        self.evaluate("window.tapped = false;"
+                      "addEventListener('click', () => tapped = true, {capture: true, once: true})")
+        # Both go at once, since a delay between them would make a long press.
+        for phase, points in ("touchStart", [{"x": x, "y": y}]), ("touchEnd", []):
+            self.send("Input.dispatchTouchEvent", type=phase, touchPoints=points)
+        self.wait_for("tapped")
+        self.settle()
+
+    def swipe(self, *places):
         for index, (x, y) in enumerate(places):
             self.call("Input.dispatchTouchEvent", type="touchMove" if index else "touchStart",
                       touchPoints=[{"x": x, "y": y}])
         # Lifted in motion, a finger starts a fling, and the next tap only stops that.
-        time.sleep(0.2 if len(places) > 1 else 0)
+        time.sleep(0.2)
         self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
         self.settle()
         self.settle()

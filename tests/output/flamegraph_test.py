@@ -263,7 +263,7 @@ class FlameGraph(PageCase):
         for width in 360, 390:
             self.phone(width)
             self.open("report", "in.collapsed")
-            self.page.touch(self.point(0.3, 2))
+            self.page.tap(*self.point(0.3, 2))
             self.shows("frame", f"{name} 80.00% (4,000 samples) Copy Self 20.00%")
             self.assertEqual(self.cut_off(), [])
             self.assertTrue(self.page.evaluate("tip.hidden"))
@@ -271,7 +271,7 @@ class FlameGraph(PageCase):
             for args in ("report", PPROF), ("diff", PPROF, "in.collapsed"):
                 self.open(*args)
                 self.assertGreater(self.page.area("canvas")["height"], 250)
-                self.page.touch(self.page.centre("about"))
+                self.page.tap(*self.page.centre("about"))
                 self.shows("facts", "java -jar shop.jar")
                 self.search("[broken")
                 self.assertEqual(self.cut_off(), [])

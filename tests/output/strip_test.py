@@ -107,10 +107,9 @@ class Strip(PageCase):
     def test_by_touch(self):
         self.phone(360)
         self.replay(busy_minute(), "cpu", "10", "60000")
-        self.page.touch(self.at(20.1 / 60), self.at(0.5), self.at(39.9 / 60))
+        self.page.swipe(self.at(20.1 / 60), self.at(0.5), self.at(39.9 / 60))
         self.shows("span", "03:10:20 – 03:10:40 (20 s)")
-        self.page.touch(self.page.centre("compare"))
-        self.page.wait_for("document.getElementById('frame').innerText.includes('Span')")
+        self.page.tap(*self.page.centre("compare"))
         self.shows("frame", "Span 100.00% (20 s, 2,000 samples)")
         self.assertEqual(self.cut_off(), [])
 
