@@ -95,6 +95,15 @@ FIXTURE(caller32)
 	bool runs;
 };
 
+static int ask(const FIXTURE_DATA(caller32) * caller, struct request request)
+{
+	int result;
+
+	MUST(write(caller->requests, &request, sizeof(request)) > 0);
+	MUST(read(caller->results, &result, sizeof(result)) > 0);
+	return result;
+}
+
 /* @data is copied to the caller's DATA, and back after the call. */
 static int call32(const FIXTURE_DATA(caller32) * caller, struct request request,
 		  void *data, size_t size)
@@ -104,8 +113,7 @@ static int call32(const FIXTURE_DATA(caller32) * caller, struct request request,
 
 	MUST(process_vm_writev(caller->pid, &here, 1, &there, 1, 0) ==
 	     (ssize_t)size);
-	MUST(write(caller->requests, &request, sizeof(request)) > 0);
-	MUST(read(caller->results, &result, sizeof(result)) > 0);
+	result = ask(caller, request);
 	MUST(process_vm_readv(caller->pid, &here, 1, &there, 1, 0) ==
 	     (ssize_t)size);
 	return result;
@@ -134,6 +142,10 @@ FIXTURE_SETUP(caller32)
 	self->results = out[0];
 	self->runs = !read(failure[0], &error, sizeof(error));
 	ASSERT_TRUE(self->runs || error == ENOEXEC);
+	/* exec closes the pipe before it maps the program. */
+	if (self->runs)
+		ASSERT_EQ(self->pid,
+			  ask(self, (struct request){ .number = GETPID }));
 }
 
 FIXTURE_TEARDOWN(caller32)

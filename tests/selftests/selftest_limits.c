@@ -212,7 +212,7 @@ TEST_F(limits, the_callers_cgroup_pays)
 }
 
 /* Bit n: CPU n has a cpu-clock timer. */
-static __u64 cpus_with_timers(void)
+static __u64 cpus_in_timer_list(void)
 {
 	FILE *list = fopen("/proc/timer_list", "r");
 	__u64 cpus = 0, bit = 0;
@@ -226,6 +226,16 @@ static __u64 cpus_with_timers(void)
 			cpus |= bit;
 	}
 	fclose(list);
+	return cpus;
+}
+
+/* The list leaves a timer out if an earlier one fires while it is printed. */
+static __u64 cpus_with_timers(void)
+{
+	__u64 cpus = 0;
+
+	for (int i = 0; i < 5; i++)
+		cpus |= cpus_in_timer_list();
 	return cpus;
 }
 
