@@ -52,7 +52,7 @@ check_bytes() {
 }
 
 allocate_under() {
-	start_allocating "$1" 800
+	start_allocating "$1" 3200
 	record_allocations -e alloc -i 100k --total -o collapsed -f profile "$pid"
 	check_bytes profile
 	check "the probes go with the recording" has_no_probes "$pid"

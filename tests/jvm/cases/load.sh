@@ -5,12 +5,13 @@
 on_load='^\[load tid='
 
 case_split() {
+	local work=("$on_load" '!System\.nanoTime')
 	start_load split "$short_loops"
 	let_run "$pid" 2
 	collect profile 9000 'Load\.(sixty|thirty|ten)' -t "$pid"
-	check_share "sixty has 60%" 56 64 profile ';Load\.sixty[; ]' "$on_load"
-	check_share "thirty has 30%" 26 34 profile ';Load\.thirty[; ]' "$on_load"
-	check_share "ten has 10%" 6 14 profile ';Load\.ten[; ]' "$on_load"
+	check_share "sixty has 60%" 56 64 profile ';Load\.sixty[; ]' "${work[@]}"
+	check_share "thirty has 30%" 26 34 profile ';Load\.thirty[; ]' "${work[@]}"
+	check_share "ten has 10%" 6 14 profile ';Load\.ten[; ]' "${work[@]}"
 	check_share "stacks begin at Thread.run" 99 100 profile \
 		'^[^;]*;java/lang/Thread\.run;.*;Load\.drive' "$on_load"
 	check "the summary counts the samples written" \
@@ -35,8 +36,9 @@ depths() {
 }
 
 case_deep() {
-	start_load deep
-	collect profile 1000 ';Load\.spin[; ]' -t "$pid"
+	start_load deep "${exact_inlining[@]}"
+	let_run "$pid" 2
+	collect profile 4000 ';Load\.spin[; ]' -t "$pid"
 	depths <(stacks profile ';Load\.spin[; ]') Load.recurse >counted
 	check_share "spin is under 1,501 frames of recurse" 99 100 counted 'depth=1501 '
 	check_whole profile
@@ -63,7 +65,7 @@ case_native() {
 
 case_intrinsics() {
 	start_load intrinsics
-	collect profile 8000 'Intrinsics\.run' -t --bci -g "$pid"
+	collect profile 16000 'Intrinsics\.run' -t --bci -g "$pid"
 	check_whole profile
 	check_some "a copy stub is under its callers" profile 'Load\.drive.*Intrinsics\.run.*_arraycopy'
 	check_edges profile
@@ -106,7 +108,7 @@ case_javac() {
 	rm -rf /tmp/javac/classes
 	program javac 0 -XX:+UseG1GC
 	# A guest is slow to search a large profile. The matrix checks its edges, on the host.
-	start_recorder -i 40ms -o collapsed -f profile -- "${command[@]}"
+	start_recorder -i 10ms -o collapsed -f profile -- "${command[@]}"
 	await_from "$recorder" grep -q . "/proc/$recorder/task/$recorder/children"
 	pid=$(xargs <"/proc/$recorder/task/$recorder/children")
 	defer "kill -9 $pid"
