@@ -36,6 +36,7 @@ skip() {
 
 show_logs() {
 	tail -n 8 ./*.log 2>/dev/null | cut -c -300 | sed 's/^/#   /'
+	sed -n '/^#  SIG/p; /^# Problematic frame/{n;p}' ./hs_err_pid*.log 2>/dev/null || true
 }
 
 # has FILE REGEX; lacks FILE REGEX
