@@ -23,10 +23,11 @@ use_local_jdk() {
 	PATH=/usr/lib/jvm/local/bin:$PATH
 }
 
-# start_allocating COLLECTOR MEGABYTES: sets $pid.
+# start_allocating COLLECTOR MEGABYTES: sets $pid. With -Xbatch its one thread is at rest
+# while entries are patched, which torn_fetch.sh says the emulator needs.
 start_allocating() {
 	use_local_jdk
-	start_java "-XX:+Use$1GC" -Xms96m -Xmx96m Allocate "$2"
+	start_java "-XX:+Use$1GC" -Xbatch -Xms96m -Xmx96m Allocate "$2"
 }
 
 # record_allocations ARGUMENT...: one round of Allocate. Sets $bytes to the JVM's count.
