@@ -94,7 +94,7 @@ case_alloc_traps() {
 	check_some "CPU samples land in traps" running 'send_allocation.*uprobe'
 	check_share "and have their true callers" 100 100 running \
 		'^Allocate\.main;.*;(MemAllocator|[A-Za-z]*Klass)::[^;]*;AllocTracer::send_allocation' \
-		'send_allocation'
+		'send_allocation_(in_new|outside)_tlab'
 	check_whole running
 }
 
