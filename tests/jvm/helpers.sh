@@ -16,6 +16,7 @@ broken='(^|;)\[(broken:[a-z_]+|truncated)\]'
 # QEMU is much slower in a loop that straddles two pages, as an unrolled one often does. That
 # would change the true shares of methods whose shares are supposed to be known.
 short_loops=-XX:LoopUnrollLimit=0
+exact_inlining=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 started='!\[broken:starting\]'
 
 # ---- Verdicts

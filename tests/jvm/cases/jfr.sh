@@ -34,7 +34,7 @@ most_at_once() {
 case_spike() {
 	local from to range spike='Spike\.reprice'
 	((jdk > 8)) || { skip "Tomcat 10 needs JDK 11" && return; }
-	program spike 0 -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints
+	program spike 0 "${exact_inlining[@]}"
 	start_java "${command[@]:1}"
 	let_run "$pid" 10
 	mkdir files

@@ -4,14 +4,20 @@
 
 on_load='^\[load tid='
 
+# check_split FILE AMONG
+# The driver's clock is no part of the split, and takes 3% of an emulated aarch64.
+check_split() {
+	local work=("$2" '!System\.nanoTime')
+	check_share "$1: sixty has 60%" 56 64 "$1" ';Load\.sixty[; ]' "${work[@]}"
+	check_share "$1: thirty has 30%" 26 34 "$1" ';Load\.thirty[; ]' "${work[@]}"
+	check_share "$1: ten has 10%" 6 14 "$1" ';Load\.ten[; ]' "${work[@]}"
+}
+
 case_split() {
-	local work=("$on_load" '!System\.nanoTime')
 	start_load split "$short_loops"
 	let_run "$pid" 2
 	collect profile 9000 'Load\.(sixty|thirty|ten)' -t "$pid"
-	check_share "sixty has 60%" 56 64 profile ';Load\.sixty[; ]' "${work[@]}"
-	check_share "thirty has 30%" 26 34 profile ';Load\.thirty[; ]' "${work[@]}"
-	check_share "ten has 10%" 6 14 profile ';Load\.ten[; ]' "${work[@]}"
+	check_split profile "$on_load"
 	check_share "stacks begin at Thread.run" 99 100 profile \
 		'^[^;]*;java/lang/Thread\.run;.*;Load\.drive' "$on_load"
 	check "the summary counts the samples written" \

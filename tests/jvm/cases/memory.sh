@@ -3,7 +3,6 @@
 # Servers whose JVMs have cold pages: with two NUMA nodes, and with swap.
 
 met_absent_page='\[broken:memory\]'
-exact_inlining=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 
 vmstat() {
 	awk -v name="$1" '$1 == name { print $2 }' /proc/vmstat

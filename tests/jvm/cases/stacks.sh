@@ -109,7 +109,7 @@ line_of() {
 
 case_inlining_exact() {
 	local leaf
-	start_inlining -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints
+	start_inlining "${exact_inlining[@]}"
 	collect profile 3000 'Scenes\.inlining' -a --lines "$pid"
 	check_share "a leaf has its three parts" 46 54 profile 'first[^;]*;Scenes\.leafOfThree[:0-9]*_\[i\]'
 	check_share "a leaf has its two parts" 29.3 37.3 profile 'second[^;]*;Scenes\.leafOfTwo[:0-9]*_\[i\]'
@@ -132,14 +132,6 @@ case_inlining_approximate() {
 	check "the table ranks the physical methods" has ranking '^Scenes\.first Scenes\.second$'
 }
 
-# The driver's clock is no part of the split, and takes 3% of an emulated aarch64.
-check_split() {
-	local work=('Load\.drive' '!System\.nanoTime')
-	check_share "$1: sixty has 60%" 56 64 "$1" ';Load\.sixty[; ]' "${work[@]}"
-	check_share "$1: thirty has 30%" 26 34 "$1" ';Load\.thirty[; ]' "${work[@]}"
-	check_share "$1: ten has 10%" 6 14 "$1" ';Load\.ten[; ]' "${work[@]}"
-}
-
 old_code_percent() {
 	sed -n 's/.* \([0-9.]*\)% of samples were in code compiled before.*/\1/p' "$1" | tail -n 1
 }
@@ -147,7 +139,7 @@ old_code_percent() {
 case_exact_inlining_launched() {
 	kjstack --exact-inlining -i 2ms -o collapsed -f launched -- \
 		sh -c "java -XX:+UseSerialGC $short_loops Load split 12 >out 2>&1; true" 2>launched.log
-	check_split launched
+	check_split launched 'Load\.drive'
 	check "the command's output is its own" lacks out '^[^s]'
 	check "hardly any code is older than the flag" holds "$(old_code_percent launched.log) < 2"
 	check "there is no other notice" lacks launched.log DebugNonSafepoints
@@ -163,7 +155,7 @@ case_exact_inlining_attached() {
 	echo >go
 	let_run "$pid" 20
 	stop_recorder
-	check_split attached
+	check_split attached 'Load\.drive'
 	kjstack -d 2 -o collapsed "$pid" >later 2>later.log
 	check "a later recording finds that code exact" holds "$(old_code_percent later.log) < 2"
 	kill "$pid"
