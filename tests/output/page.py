@@ -22,6 +22,8 @@ class PageCase(Case):
         self.kjstack(*args, "-f", "out.html")
         self.page.move(0, 0)
         self.page.open(self.dir / "out.html")
+        # The first frame only tells the page its size; the graph is drawn in the next.
+        self.page.settle()
 
     def tearDown(self):
         self.assertEqual(self.page.seen("Runtime.exceptionThrown"), [])
